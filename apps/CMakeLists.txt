@@ -3,12 +3,15 @@ add_library(polykos_workloads_host OBJECT
   polykos/add/addition.cpp
   polykos/add/cliffs.cpp
   polykos/channels/stream.cpp
+  polykos/channels/tile.cpp
   polykos/filter/result.cpp
   polykos/lattice/result.cpp
   polykos/lattice/rule.cpp
+  polykos/solve/ledger.cpp
   polykos/solve/problem.cpp
   polykos/solve/solver.cpp
-  polykos/solve/sources.cpp)
+  polykos/solve/sources.cpp
+  polykos/workload/progress.cpp)
 target_include_directories(polykos_workloads_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(polykos_workloads_host PRIVATE -ffp-contract=off)
 target_link_libraries(polykos_workloads_host PUBLIC Polykos::io PRIVATE fmt::fmt)
@@ -31,23 +34,12 @@ polykos_warnings(polykos_workloads)
 if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  add_library(polykos_command_host OBJECT
-    command/add.cpp
-    command/channels.cpp
-    command/command.cpp
-    command/console.cpp
-    command/demo.cpp
-    command/filter.cpp
-    command/heat.cpp
-    command/import.cpp
-    command/job.cpp
-    command/lattice.cpp
-    command/parameters.cpp
-    command/report.cpp
-    command/solve.cpp)
+  file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS command/*.cpp)
+  list(FILTER command_sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(polykos_command_host OBJECT ${command_sources})
   target_include_directories(polykos_command_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_command_host
-    PRIVATE Polykos::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+    PRIVATE Polykos::io polykos_diagnose CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
   polykos_warnings(polykos_command_host)
 
   add_executable(polykos_command command/main.cpp)
@@ -59,7 +51,7 @@ endif()
 if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
   add_custom_target(polykos_examples)
   foreach(example IN ITEMS farm_cublas first_program own_integrand own_iteration own_model
-      plain_kokkos relax two_phase)
+      plain_kokkos relax resumable two_phase)
     add_executable(example_${example} examples/${example}.cpp)
     target_link_libraries(example_${example} PRIVATE polykos_workloads)
     polykos_warnings(example_${example})

@@ -114,8 +114,8 @@ Command add_command() {
   return {"add", "Add two datasets, or find the size at which a device slows down",
           "polykos add a.h5:/x b.h5:/x --output sum.h5",
           Job::options(
-              {{"A", "FILE.h5[:/DATASET]", "The first operand"},
-               {"B", "FILE.h5[:/DATASET]", "The second, of the same shape and type"},
+              {{"A", "FILE[:DATASET|:COLUMN]", "The first operand"},
+               {"B", "FILE[:DATASET|:COLUMN]", "The second, of the same shape and type"},
                {"--size", "N", "Add N generated uint32 instead; with --sweep, the largest size"},
                {"--sweep", "", "Double the size up to 90% of the free memory, and flag any jump"},
                {"--chunk", "N", "The most elements on the devices at once (default: what fits)"}}),

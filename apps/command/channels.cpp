@@ -10,7 +10,10 @@ using namespace channels::detail;
 Report report_on(const Result& result) {
   const auto rate = [&](Index in_each_channel) -> Report::Value {
     if (result.seconds <= 0) return {};
-    return static_cast<double>(result.channels * in_each_channel) / result.seconds;
+    const auto blocks = static_cast<double>(result.channels * result.blocks);
+    const double share_of_this_run = 1 - static_cast<double>(result.resumed_blocks) / blocks;
+    return share_of_this_run * static_cast<double>(result.channels * in_each_channel) /
+           result.seconds;
   };
   return {{"channels", result.channels},
           {"samples", result.samples},
@@ -32,9 +35,11 @@ Exit run_channels(const Arguments& arguments) {
   const io::Reader taps(arguments.text("--taps"));
   const std::vector<double> tap_values = read_taps(taps, signal);
 
-  Job job("channels", arguments, {signal.location().file, taps.location().file});
+  Job job("channels", arguments, {signal.location().file, taps.location().file},
+          Job::Kind::resumable);
   options.output = job.output();
   options.progress = job.progress();
+  options.checkpoint = job.checkpoint();
   const Result result = filter_dataset(job.group(), signal, tap_values, options);
   job.finish({{"input", signal.name()}, {"taps", taps.name()}, {"block", options.block}},
              report_on(result), result.digest, result.seconds);
@@ -44,14 +49,16 @@ Exit run_channels(const Arguments& arguments) {
 }  // namespace
 
 Command channels_command() {
-  return {"channels", "Stream channels of samples through a FIR filter, block by block",
-          "polykos channels ecg.h5:/mV --taps lowpass.h5:/taps --block 4096 --output filtered.h5",
-          Job::options({{"INPUT", "FILE.h5[:/DATASET]", "Channels x samples, or one channel",
-                         Option::required},
-                        {"--taps", "FILE.h5[:/DATASET]", "The filter's taps", Option::required},
-                        {"--block", "N", "The samples in a block (default: 4096)"},
-                        {"--threads", "T", "Feed the channels from T threads (default: 1)"}}),
-          run_channels};
+  return Job::resumable(
+      {"channels",
+       "Stream channels of samples through a FIR filter, block by block",
+       "polykos channels ecg.h5:/mV --taps lowpass.h5:/taps --block 4096 --output filtered.h5",
+       {{"INPUT", "FILE[:DATASET|:COLUMN]", "Channels x samples, or one channel", Option::required},
+        {"--taps", "FILE[:DATASET|:COLUMN]", "The filter's taps", Option::required},
+        {"--block", "N", "The samples in a block (default: 4096)"},
+        {"--threads", "T", "Feed the channels from T threads (default: 1)"}},
+       run_channels},
+      "blocks, of all channels together");
 }
 
 }  // namespace pk::command

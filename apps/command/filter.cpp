@@ -58,13 +58,20 @@ Exit run_filter(const Arguments& arguments) {
   options.particles =
       arguments.integer("--particles", 1, Index{1} << 62).value_or(options.particles);
   options.seed = arguments.seed();
+  const std::string transform = arguments.text("--transform", "none");
+  if (transform != "none" && transform != "log-returns") {
+    throw UsageError(fmt::format("there is no transform '{}'; use none or log-returns", transform));
+  }
   const io::Reader input(arguments.text("INPUT"));
   input.require_rank(1);
-  const std::vector<double> series = input.read_all<double>();
+  std::vector<double> series = input.read_all<double>();
+  if (transform == "log-returns") series = filter::detail::log_returns(series, input.name());
   filter::detail::checked(series, options);
 
-  Job job("filter", arguments, {input.location().file});
+  Job job("filter", arguments, {input.location().file}, Job::Kind::resumable);
   options.progress = job.progress();
+  parameters.add({{"model", model_name}, {"transform", transform}});
+  options.checkpoint = job.checkpoint(parameters);
   const filter::Result result = filter::detail::run_builtin(job.group(), model, series, options);
 
   warn_of_collapse(result, options.particles);
@@ -73,7 +80,7 @@ Exit run_filter(const Arguments& arguments) {
     output->write<double>("/variance", result.variance);
     output->write<double>("/ess", result.ess);
   }
-  parameters.add({{"input", input.name()}, {"model", model_name}, {"seed", options.seed}});
+  parameters.add({{"input", input.name()}, {"seed", options.seed}});
   job.finish(parameters,
              {{"log_likelihood", result.log_likelihood},
               {"steps", std::ssize(series)},
@@ -90,17 +97,21 @@ Exit run_filter(const Arguments& arguments) {
 }  // namespace
 
 Command filter_command() {
-  return {"filter", "Run a bootstrap particle filter over a series",
-          "polykos filter returns.h5:/returns --model sv --particles 2^24 --seed 1 --devices 4",
-          Job::options({{"INPUT", "FILE.h5[:/DATASET]", "The series; NaN is a missing observation",
-                         Option::required},
-                        {"--model", "sv|local-level", "The state-space model (default: sv)"},
-                        {"--param", "NAME=VALUE",
-                         "sv: mu, rho, sigma; local-level: obs_var, state_var, init_mean, init_var",
-                         Option::repeated},
-                        {"--particles", "N", "How many particles (default: 65536)"},
-                        {"--seed", "S", "The random seed (default: 0)"}}),
-          run_filter};
+  return Job::resumable(
+      {"filter",
+       "Run a bootstrap particle filter over a series",
+       "polykos filter returns.h5:/returns --model sv --particles 2^24 --seed 1 --devices 4",
+       {{"INPUT", "FILE[:DATASET|:COLUMN]",
+         "The series; NaN or an empty cell is a missing observation", Option::required},
+        {"--model", "sv|local-level", "The state-space model (default: sv)"},
+        {"--param", "NAME=VALUE",
+         "sv: mu, rho, sigma; local-level: obs_var, state_var, init_mean, init_var",
+         Option::repeated},
+        {"--transform", "none|log-returns", "log-returns turns prices into 100 * diff(log)"},
+        {"--particles", "N", "How many particles (default: 65536)"},
+        {"--seed", "S", "The random seed (default: 0)"}},
+       run_filter},
+      "steps");
 }
 
 }  // namespace pk::command

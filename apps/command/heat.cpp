@@ -51,20 +51,25 @@ Exit run_heat(const Arguments& arguments) {
     throw InputError(
         fmt::format("{} has rank {}, and heat needs a field of rank 2 or 3", input.name(), rank));
   }
-  Job job("heat", arguments, {input.location().file});
+  Job job("heat", arguments, {input.location().file}, Job::Kind::resumable);
   options.progress = job.progress();
+  options.checkpoint =
+      job.checkpoint(options.tolerance ? Report{{"tolerance", *options.tolerance}} : Report{});
   return rank == 2 ? relax_field<2>(job, input, options) : relax_field<3>(job, input, options);
 }
 
 }  // namespace
 
 Command heat_command() {
-  return {"heat", "Relax a 2-D or 3-D field by Jacobi steps, keeping its boundary",
-          "polykos heat plate.h5:/u --steps 10000 --tolerance 1e-6 --output relaxed.h5",
-          Job::options({{"INPUT", "FILE.h5[:/DATASET]", "The field", Option::required},
-                        {"--steps", "N", "How many steps, or the most", Option::required},
-                        {"--tolerance", "T", "Stop when no cell changes by more than T"}}),
-          run_heat};
+  return Job::resumable(
+      {"heat",
+       "Relax a 2-D or 3-D field by Jacobi steps, keeping its boundary",
+       "polykos heat plate.h5:/u --steps 10000 --tolerance 1e-6 --output relaxed.h5",
+       {{"INPUT", "FILE[:DATASET|:COLUMN]", "The field", Option::required},
+        {"--steps", "N", "How many steps, or the most", Option::required},
+        {"--tolerance", "T", "Stop when no cell changes by more than T"}},
+       run_heat},
+      "steps");
 }
 
 }  // namespace pk::command

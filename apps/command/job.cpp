@@ -1,19 +1,76 @@
 #include "command/job.hpp"
 
+#include <fmt/format.h>
+
 #include <type_traits>
 #include <utility>
 
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/staged_file.hpp>
 
 #include "command/console.hpp"
 
 namespace pk::command {
 namespace {
 
+namespace fs = std::filesystem;
+
+void warn(const std::string& message) { say("warning", message); }
+
+struct File {
+  std::string role;
+  fs::path path;
+};
+
+std::vector<File> files_to_write(const Arguments& arguments, Job::Kind kind) {
+  const auto path_of = [&](const std::string& option) {
+    if (arguments.text(option).empty()) throw UsageError(option + " needs a file name");
+    return fs::path(arguments.text(option));
+  };
+  std::vector<File> files;
+  if (arguments.has("--output")) files.push_back({"output", path_of("--output")});
+  const fs::path trace = pk::detail::trace_path(arguments.text("--trace"));
+  if (!trace.empty()) files.push_back({"trace", trace});
+  if (kind == Job::Kind::resumable && arguments.has("--checkpoint")) {
+    for (const fs::path& file : io::Checkpoint::files(path_of("--checkpoint"))) {
+      files.push_back({"checkpoint", file});
+    }
+  }
+  return files;
+}
+
+void require_distinct(const File& written, const File& other) {
+  // A save that was killed may leave two of a checkpoint's names on one file.
+  if (written.role == other.role || !io::detail::is_same_file(written.path, other.path)) return;
+  throw UsageError(fmt::format("the {0} {1} is the same file as the {2} {3}; choose another {0}",
+                               written.role, written.path.native(), other.role,
+                               other.path.native()));
+}
+
 std::optional<io::Writer> open_output(const Arguments& arguments,
-                                      const std::vector<std::filesystem::path>& inputs) {
+                                      const std::vector<fs::path>& inputs, Job::Kind kind) {
+  const std::vector<File> files = files_to_write(arguments, kind);
+  for (const File& file : files) {
+    for (const fs::path& input : inputs) require_distinct(file, {"input", input});
+    for (const File& other : files) require_distinct(file, other);
+  }
   if (!arguments.has("--output")) return std::nullopt;
-  return io::Writer(checked_output_path(arguments, inputs), io::Writer::Mode::replace);
+  return io::Writer(arguments.text("--output"), io::Writer::Mode::replace);
+}
+
+std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job::Kind kind) {
+  if (kind != Job::Kind::resumable) return nullptr;
+  const std::optional<Index> every = arguments.integer("--checkpoint-every", 1, Index{1} << 60);
+  const bool resumes = arguments.has("--resume");
+  if (!arguments.has("--checkpoint")) {
+    if (!every && !resumes) return nullptr;
+    throw UsageError(
+        fmt::format("{} needs --checkpoint FILE.h5", resumes ? "--resume" : "--checkpoint-every"));
+  }
+  return std::make_unique<io::Checkpoint>(
+      arguments.text("--checkpoint"),
+      io::CheckpointOptions{.resume = resumes, .every = every.value_or(0), .warn = warn});
 }
 
 GroupOptions group_options(const Arguments& arguments) {
@@ -22,20 +79,27 @@ GroupOptions group_options(const Arguments& arguments) {
     const std::string name(flag.name);
     if (arguments.has(name)) options.set(name, arguments.text(name));
   }
-  options.warn = [](const std::string& message) { say("warning", message); };
+  options.warn = warn;
   return options;
 }
 
-void set_attributes(io::Writer& writer, const Report& report) {
+template <class Visit>
+void for_each_plain_entry(const Report& report, const Visit& visit) {
   for (const Report::Entry& entry : report.entries()) {
     std::visit(
         [&]<class T>(const T& value) {
           if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-            writer.set_attribute(entry.first, value);
+            visit(entry.first, value);
           }
         },
         entry.second);
   }
+}
+
+void set_attributes(io::Writer& writer, const Report& report) {
+  for_each_plain_entry(report, [&](const std::string& name, const auto& value) {
+    writer.set_attribute(name, value);
+  });
 }
 
 }  // namespace
@@ -57,13 +121,41 @@ std::vector<Option> Job::options(std::vector<Option> own) {
   return own;
 }
 
+Command Job::resumable(Command command, const std::string& units) {
+  command.options.insert(
+      command.options.end(),
+      {{"--checkpoint", "FILE.h5", "Save the run here: as it goes, at the end, and on a signal"},
+       {"--checkpoint-every", "N", fmt::format("Save every N {} (default: every minute)", units)},
+       {"--resume", "", "Go on from the checkpoint, with any devices"}});
+  command.options = options(std::move(command.options));
+  command.run = [run = std::move(command.run)](const Arguments& arguments) {
+    try {
+      return run(arguments);
+    } catch (const io::Stopped& stopped) {
+      say("note", stopped.what());
+      return static_cast<Exit>(stopped.exit_status());
+    }
+  };
+  return command;
+}
+
 Job::Job(std::string name, const Arguments& arguments,
-         const std::vector<std::filesystem::path>& inputs)
+         const std::vector<std::filesystem::path>& inputs, Kind kind)
     : name_(std::move(name)),
       wants_json_(arguments.has("--json")),
-      output_(open_output(arguments, inputs)),
+      output_(open_output(arguments, inputs, kind)),
+      checkpoint_(open_checkpoint(arguments, kind)),
       runtime_(group_options(arguments)),
       group_(runtime_.devices()) {}
+
+io::Checkpoint* Job::checkpoint(const Report& settings) {
+  if (!checkpoint_) return nullptr;
+  checkpoint_->expect("workload", name_);
+  for_each_plain_entry(settings, [&](const std::string& name, const auto& value) {
+    checkpoint_->expect(name, fmt::to_string(value));
+  });
+  return checkpoint_.get();
+}
 
 ProgressCallback Job::progress() const { return wants_json_ ? ProgressCallback{} : progress_bar(); }
 
@@ -82,6 +174,7 @@ void Job::finish(const Report& parameters, const Report& results, std::uint64_t 
     set_attributes(*output_, parameters);
     set_attributes(*output_, report);
     output_->commit();
+    if (checkpoint_) checkpoint_->discard_segments();
   }
   report.print(wants_json_);
 }

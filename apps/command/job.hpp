@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <polykos/device/runtime.hpp>
+#include <polykos/io/checkpoint.hpp>
 #include <polykos/io/writer.hpp>
 #include <polykos/workload/progress.hpp>
 
@@ -17,20 +19,27 @@ namespace pk::command {
 std::filesystem::path checked_output_path(const Arguments& arguments,
                                           const std::vector<std::filesystem::path>& inputs);
 
-/// What every workload shares: its devices, its output file and its report.
+/// What every workload shares: its devices, its output file, its checkpoint and its report.
 class Job {
  public:
   /// The workload's own options, followed by the shared ones.
   static std::vector<Option> options(std::vector<Option> own);
 
-  /// Opens the output before anything is computed, so that a bad path costs no time.
+  /// The command with the shared options and those of checkpoints, which count `units`.
+  static Command resumable(Command command, const std::string& units);
+
+  enum class Kind { plain, resumable };
+  /// Checks every file that it will write before anything is computed, so that a bad path costs no
+  /// time.
   Job(std::string name, const Arguments& arguments,
-      const std::vector<std::filesystem::path>& inputs);
+      const std::vector<std::filesystem::path>& inputs, Kind kind = Kind::plain);
 
   const Group& group() const { return group_; }
   bool measures_balance() const { return runtime_.defaults().measure_balance; }
   /// Null without --output.
   io::Writer* output() { return output_ ? &*output_ : nullptr; }
+  /// Null without --checkpoint. It will refuse a run that differs in these settings.
+  io::Checkpoint* checkpoint(const Report& settings = {});
   ProgressCallback progress() const;
 
   /// Publishes the output, with the parameters and results as attributes, then prints the results.
@@ -41,6 +50,7 @@ class Job {
   std::string name_;
   bool wants_json_;
   std::optional<io::Writer> output_;
+  std::unique_ptr<io::Checkpoint> checkpoint_;
   Runtime runtime_;
   Group group_;
 };

@@ -53,8 +53,12 @@ Exit run_lattice(const Arguments& arguments) {
   lattice::detail::make_axes(rule, options);
   if (const auto doubt = lattice::doubt_about(rule, options.points)) say("warning", *doubt);
 
-  Job job("lattice", arguments, {io::parse_location(arguments.text("RULE")).file});
+  Job job("lattice", arguments, {io::parse_location(arguments.text("RULE")).file},
+          Job::Kind::resumable);
   options.progress = job.progress();
+  Report settings = parameters;
+  settings.add("integrand", name.substr(name.starts_with("genz-") ? 5 : 0));
+  options.checkpoint = job.checkpoint(settings);
   const lattice::Result result =
       lattice::detail::run_builtin(job.group(), rule, integrand, options);
 
@@ -79,21 +83,23 @@ Exit run_lattice(const Arguments& arguments) {
 }  // namespace
 
 Command lattice_command() {
-  return {
-      "lattice", "Integrate over the unit cube with a randomly shifted lattice rule",
-      "polykos lattice rule.txt --integrand keister --dim 25 --points 2^20 --shifts 32 --seed 1",
-      Job::options(
-          {{"RULE", "FILE", "The generating vector: a text file, or FILE.h5[:/DATASET]",
-            Option::required},
-           {"--integrand", "NAME",
-            fmt::format("keister (the default), genz-{}", fmt::join(genz_names, ", genz-"))},
-           {"--param", "NAME=VALUE", "Genz's integrands: a (default 1), u (default 0.5)",
-            Option::repeated},
-           {"--dim", "D", "The dimension", Option::required},
-           {"--points", "N", "Points for each shift (default: the rule's largest, else 65536)"},
-           {"--shifts", "R", "How many random shifts (default: 32)"},
-           {"--seed", "S", "The random seed (default: 0)"}}),
-      run_lattice};
+  return Job::resumable(
+      {"lattice",
+       "Integrate over the unit cube with a randomly shifted lattice rule",
+       "polykos lattice rule.txt --integrand keister --dim 25 --points 2^20 --shifts 32 --seed 1",
+
+       {{"RULE", "FILE", "The generating vector: a rule file, FILE.h5[:/DATASET] or TABLE:COLUMN",
+         Option::required},
+        {"--integrand", "NAME",
+         fmt::format("keister (the default), genz-{}", fmt::join(genz_names, ", genz-"))},
+        {"--param", "NAME=VALUE", "Genz's integrands: a (default 1), u (default 0.5)",
+         Option::repeated},
+        {"--dim", "D", "The dimension", Option::required},
+        {"--points", "N", "Points for each shift (default: the rule's largest, else 65536)"},
+        {"--shifts", "R", "How many random shifts (default: 32)"},
+        {"--seed", "S", "The random seed (default: 0)"}},
+       run_lattice},
+      "shifts");
 }
 
 }  // namespace pk::command

@@ -53,8 +53,9 @@ Exit run_solve(const Arguments& arguments) {
     inputs.push_back(io::parse_location(arguments.text("--rhs")).file);
     parameters.add("rhs", arguments.text("--rhs"));
   }
-  Job job("solve", arguments, inputs);
+  Job job("solve", arguments, inputs, Job::Kind::resumable);
   options.progress = job.progress();
+  options.checkpoint = job.checkpoint();
   const Result result = Solver(job.group()).run(sources, options, job.output());
 
   if (result.interrupted) {
@@ -82,16 +83,19 @@ Exit run_solve(const Arguments& arguments) {
 }  // namespace
 
 Command solve_command() {
-  return {"solve", "Solve many sparse systems by Jacobi-preconditioned CG or BiCGStab",
-          "polykos solve first.mtx second.mtx --output solutions.h5",
-          Job::options(
-              {{"MATRIX", "FILE.mtx|FILE.h5[:/GROUP]", "Matrix Market files, or CSR groups",
-                Option::repeated},
-               {"--rhs", "INPUT", "The right-hand side of every system; default: A * ones"},
-               {"--method", "auto|cg|bicgstab", "Default: auto, which is CG where A is symmetric"},
-               {"--rtol", "T", "Converged means |b - A x| <= T |b|; default: 1e-8"},
-               {"--max-iterations", "N", "Default: ten for each row, and at least 10000"}}),
-          run_solve};
+  return Job::resumable(
+      {"solve",
+       "Solve many sparse systems by Jacobi-preconditioned CG or BiCGStab",
+       "polykos solve first.mtx second.mtx --output solutions.h5",
+
+       {{"MATRIX", "FILE.mtx|FILE.h5[:/GROUP]", "Matrix Market files, or CSR groups",
+         Option::repeated},
+        {"--rhs", "INPUT", "The right-hand side of every system; default: A * ones"},
+        {"--method", "auto|cg|bicgstab", "Default: auto, which is CG where A is symmetric"},
+        {"--rtol", "T", "Converged means |b - A x| <= T |b|; default: 1e-8"},
+        {"--max-iterations", "N", "Default: ten for each row, and at least 10000"}},
+       run_solve},
+      "systems");
 }
 
 }  // namespace pk::command

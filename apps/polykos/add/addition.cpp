@@ -84,7 +84,7 @@ Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader
   const auto load = [&](const Operands<WordFor<T>>& operands, Index first, Index size) {
     values.resize(size);
     for (const auto& [reader, array] : {std::pair{&a, &operands.a}, std::pair{&b, &operands.b}}) {
-      reader->read_rows(first / row_size, std::span(values));
+      reader->read_rows(reader->is_series() ? first : first / row_size, std::span(values));
       upload_rows(*array, 0, as_words(std::span(values)));
     }
   };
@@ -94,7 +94,8 @@ Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader
 }  // namespace
 
 void require_addable(const io::Reader& a, const io::Reader& b) {
-  if (a.shape() != b.shape()) {
+  const bool are_equal_series = a.is_series() && b.is_series() && a.size() == b.size();
+  if (a.shape() != b.shape() && !are_equal_series) {
     throw InputError(fmt::format("{} has the shape ({}) and {} has ({}); they must be equal",
                                  a.name(), fmt::join(a.shape(), ", "), b.name(),
                                  fmt::join(b.shape(), ", ")));

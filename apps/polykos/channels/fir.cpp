@@ -42,11 +42,13 @@ struct Remember {
 
 template <class T>
 struct Summarise {
+  View<const Index> starts;
+
   POLYKOS_FUNCTION void operator()(const BatchItem<T>& item, Index i, Summary& summary) const {
     const T filtered = item.output[summary_size<T> + i];
     const double wide = filtered;
     summary.sum_of_squares = std::fma(wide, wide, summary.sum_of_squares);
-    summary.digest += pk::detail::digest_term(item.position + i, filtered);
+    summary.digest += pk::detail::digest_term(starts(item.channel) + item.position + i, filtered);
   }
 };
 
@@ -68,8 +70,11 @@ struct StoreSummary {
 
 template <class T>
 Batcher<T> make_fir(const Group& group, std::span<const T> taps, Index channels, Index block,
-                    Index queue_size) {
+                    Index queue_size, std::span<const Index> starts) {
   const Replicated<T> table(group, "taps", taps);
+  const Replicated<Index> start_table = starts.empty()
+                                            ? Replicated<Index>(group, "starts", channels)
+                                            : Replicated<Index>(group, "starts", starts);
   const auto ring_size = static_cast<Index>(std::bit_ceil(taps.size() - 1));
   const BatcherOptions options{.channels = channels,
                                .input_size = block,
@@ -78,14 +83,17 @@ Batcher<T> make_fir(const Group& group, std::span<const T> taps, Index channels,
                                .queue_size = queue_size,
                                .replay = true};
   const Convolve<T> convolve{table.read(), ring_size};
-  return {group, "channels", options, [convolve](const Batch<T>& batch) {
+  const Summarise<T> summarise{start_table.read()};
+  return {group, "channels", options, [convolve, summarise](const Batch<T>& batch) {
             batch.parallel_for("convolve", convolve);
             batch.parallel_for("remember", convolve.ring_size, Remember<T>{convolve.ring_size});
-            batch.parallel_reduce("power", Summarise<T>{}, AddSummaries{}, StoreSummary<T>{});
+            batch.parallel_reduce("power", summarise, AddSummaries{}, StoreSummary<T>{});
           }};
 }
 
-template Batcher<float> make_fir(const Group&, std::span<const float>, Index, Index, Index);
-template Batcher<double> make_fir(const Group&, std::span<const double>, Index, Index, Index);
+template Batcher<float> make_fir(const Group&, std::span<const float>, Index, Index, Index,
+                                 std::span<const Index>);
+template Batcher<double> make_fir(const Group&, std::span<const double>, Index, Index, Index,
+                                  std::span<const Index>);
 
 }  // namespace pk::channels::detail

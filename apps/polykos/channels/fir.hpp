@@ -32,9 +32,10 @@ struct FilteredBlock {
 };
 
 /// A causal FIR filter for each channel, starting at rest. An item is one block of samples.
-/// `T` is float or double.
+/// `T` is float or double. `starts` has the position in the signal of each channel's first item,
+/// which the digest needs; it is empty if all are 0.
 template <class T>
 Batcher<T> make_fir(const Group& group, std::span<const T> taps, Index channels, Index block,
-                    Index queue_size);
+                    Index queue_size, std::span<const Index> starts = {});
 
 }  // namespace pk::channels::detail

@@ -4,8 +4,10 @@
 #include <limits>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include <polykos/channels/feeder.hpp>
+#include <polykos/channels/ledger.hpp>
 #include <polykos/channels/stream.hpp>
 #include <polykos/error.hpp>
 
@@ -31,7 +33,8 @@ struct Portions {
   Index window;
 };
 
-Portions portions_for(const Result& size, Index block, Index element_bytes) {
+Portions portions_for(const Result& size, const Options& options, Index element_bytes) {
+  const Index block = std::min(options.block, size.samples);
   const Index block_bytes = block * element_bytes;
   const Index slots = std::clamp<Index>(slot_bytes / block_bytes, 1, most_slots);
   const Index blocks =
@@ -39,8 +42,18 @@ Portions portions_for(const Result& size, Index block, Index element_bytes) {
   // Files move long rows fastest, and batches need many channels.
   const Index rows = std::clamp<Index>(std::min(blocks / 4, 256 / size.threads), 1,
                                        divide_up(size.channels, size.threads));
+  // Saves come between tiles, so a tile must not span many of them.
+  const Index every = options.checkpoint != nullptr ? options.checkpoint->options().every : 0;
+  const Index in_row = every > 0 ? std::min(blocks / rows, divide_up(every, rows)) : blocks / rows;
   // Two blocks of a channel keep the device busy, and more would only wait.
-  return {block, rows, blocks / rows * block, std::clamp<Index>(slots / size.threads, 1, 2 * rows)};
+  return {block, rows, in_row * block, std::clamp<Index>(slots / size.threads, 1, 2 * rows)};
+}
+
+// A filter remembers only its last few samples, so feeding it those again brings its state back.
+std::vector<Index> starts_for(std::vector<Index> done, Index samples, Index taps, Index block) {
+  const Index memory = divide_up(taps - 1, block) * block;
+  for (Index& column : done) column = column == samples ? 0 : std::max<Index>(column - memory, 0);
+  return done;
 }
 
 /// The threads that feed one signal to the devices.
@@ -48,15 +61,17 @@ template <class T>
 class Stream {
  public:
   Stream(const Group& group, const io::Reader& signal, const std::vector<T>& taps,
-         const Options& options, Result& result)
+         const Options& options, Result& result, Ledger<T>& ledger, std::vector<Index> done)
       : group_(group),
         signal_(signal),
-        options_(options),
         result_(result),
-        portions_(portions_for(result, std::min(options.block, result.samples), sizeof(T))),
+        ledger_(ledger),
+        portions_(portions_for(result, options, sizeof(T))),
+        done_(std::move(done)),
+        starts_(starts_for(done_, result.samples, std::ssize(taps), portions_.block)),
         // Every thread can fill its window on any one device, so none waits for another's slots.
         batcher_(make_fir<T>(group, taps, result.channels, portions_.block,
-                             result.threads * portions_.window)) {}
+                             result.threads * portions_.window, starts_)) {}
 
   void run() {
     result_.seconds = pk::detail::seconds_for(group_, [&] {
@@ -65,8 +80,10 @@ class Stream {
       for (Index thread = 0; thread < result_.threads; ++thread) {
         threads.emplace_back([this, thread] { feed_or_note_failure(thread); });
       }
+      threads.clear();
+      if (failure_) std::rethrow_exception(failure_);
+      ledger_.finish();
     });
-    if (failure_) std::rethrow_exception(failure_);
     result_.batches = batcher_.batches();
   }
 
@@ -83,68 +100,75 @@ class Stream {
 
   void feed(Index first_channel, Index end_channel) {
     Feeder<T> feeder(batcher_, portions_.block, portions_.window);
-    for (Index row = first_channel; row < end_channel; row += portions_.tile_rows) {
-      group_.place_this_thread(batcher_.device_of(row));
-      for (Index column = 0; column < result_.samples; column += portions_.tile_columns) {
-        const io::Block tile{row, std::min(portions_.tile_rows, end_channel - row), column,
-                             std::min(portions_.tile_columns, result_.samples - column)};
-        feeder.filter(signal_, tile);
-        if (!publish(feeder, tile)) return;
-      }
+    for (Index row = first_channel, end = row; row < end_channel; row = end) {
+      // An earlier run with other threads may have left neighbours at different samples.
+      const Index most = std::min(row + portions_.tile_rows, end_channel);
+      while (end < most && done_[end] == done_[row]) ++end;
+      if (done_[row] < result_.samples && !feed_rows(feeder, row, end - row)) return;
     }
     const std::lock_guard lock(mutex_);
-    result_.digest += feeder.digest();
     result_.latencies.add(feeder.latencies());
   }
 
   /// False once any thread has failed.
-  bool publish(const Feeder<T>& feeder, const io::Block& tile) {
-    const std::lock_guard lock(mutex_);
-    if (failure_) return false;
-    try {
-      if (io::Writer* output = options_.output) {
-        output->write_block("/filtered", tile, feeder.filtered());
-        output->write_block("/power", feeder.power_tile(), feeder.power());
-      }
-    } catch (...) {
-      // Noted under the lock, because no other thread may use a writer that has failed.
-      failure_ = std::current_exception();
-      return false;
-    }
-    samples_done_ += tile.rows * tile.columns;
-    if (options_.progress) {
-      options_.progress(static_cast<double>(samples_done_) /
-                        static_cast<double>(result_.channels * result_.samples));
+  bool feed_rows(Feeder<T>& feeder, Index row, Index rows) {
+    group_.place_this_thread(batcher_.device_of(row));
+    for (Index column = starts_[row]; column < result_.samples;) {
+      const bool is_new = column >= done_[row];
+      const Index columns =
+          std::min(portions_.tile_columns, (is_new ? result_.samples : done_[row]) - column);
+      const Tile<T>& tile = feeder.filter(signal_, {row, rows, column, columns});
+      if (is_new && !publish(tile)) return false;
+      column += columns;
     }
     return true;
   }
 
+  bool publish(const Tile<T>& tile) {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (!failure_) ledger_.add(tile);
+    } catch (...) {
+      // Noted under the lock, because no other thread may use a writer that has failed.
+      failure_ = std::current_exception();
+    }
+    return !failure_;
+  }
+
   const Group& group_;
   const io::Reader& signal_;
-  const Options& options_;
   Result& result_;
+  Ledger<T>& ledger_;
   Portions portions_;
+  // For each channel: the samples that earlier runs finished, and where this one starts to feed it.
+  std::vector<Index> done_;
+  std::vector<Index> starts_;
   Batcher<T> batcher_;
   std::mutex mutex_;
   std::exception_ptr failure_;
-  Index samples_done_ = 0;
 };
 
 template <class T>
 Result filter_as(const Group& group, const io::Reader& signal, const std::vector<double>& taps,
                  const Options& options) {
   const std::vector<Index>& shape = signal.shape();
-  Result result{.channels = shape.size() == 2 ? shape.front() : 1, .samples = shape.back()};
+  Result result{.channels = signal.is_series() ? 1 : shape.front(),
+                .samples = signal.is_series() ? signal.size() : shape.back()};
   result.blocks = divide_up(result.samples, options.block);
   result.threads = std::min(options.threads, result.channels);
   if (options.output != nullptr) {
     options.output->create<T>("/filtered", shape);
     options.output->create<double>("/power", std::array{result.channels, result.blocks});
   }
-  if (result.channels == 0 || result.samples == 0) return result;
   std::vector<T> rounded(taps.size());
   std::ranges::transform(taps, rounded.begin(), [](double tap) { return static_cast<T>(tap); });
-  Stream<T>(group, signal, rounded, options, result).run();
+  Ledger<T> ledger(options, result);
+  std::vector<Index> done = ledger.restore(signal, rounded);
+  if (result.channels == 0 || result.samples == 0) {
+    ledger.finish();
+  } else {
+    Stream<T>(group, signal, rounded, options, result, ledger, std::move(done)).run();
+  }
   return result;
 }
 
@@ -160,7 +184,7 @@ void require_signal(const io::Reader& signal) {
 std::vector<double> read_taps(const io::Reader& taps, const io::Reader& signal) {
   constexpr Index most_taps = Index{1} << 24;
   taps.require_rank(1);
-  if (const Index count = taps.shape().front(); count < 1 || count > most_taps) {
+  if (const Index count = taps.size(); count < 1 || count > most_taps) {
     throw InputError(fmt::format("{} has {} taps; give 1 to {}", taps.name(), count, most_taps));
   }
   std::vector<double> values = taps.read_all<double>();

@@ -19,12 +19,16 @@ struct Options {
   /// Gets /filtered and /power, if it is not null.
   io::Writer* output = nullptr;
   ProgressCallback progress{};
+  /// If not null, the run goes on from it and saves to it.
+  io::Checkpoint* checkpoint = nullptr;
 };
 
 struct Result {
   Index channels = 0;
   Index samples = 0;  ///< In each channel.
   Index blocks = 0;   ///< In each channel.
+  /// Of all channels together, that a checkpoint already had.
+  Index resumed_blocks = 0;
   Index threads = 0;
   Index batches = 0;
   std::uint64_t digest = 0;

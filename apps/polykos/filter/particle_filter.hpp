@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <polykos/filter/result.hpp>
+#include <polykos/io/checkpoint.hpp>
 #include <polykos/polykos.hpp>
 
 namespace pk::filter {
@@ -76,14 +77,19 @@ class ParticleFilter {
         weights_(particles_, "weights"),
         offset_(group, 0, "resampling offset") {}
 
-  /// Filters the whole series from the start, and waits for the result.
+  /// Filters the series from the start, or from the checkpoint's step, and waits for the result. A
+  /// checkpoint cannot see the model: give its parameters to `Checkpoint::expect` first.
   Result run() const {
     const Group& group = parents_.group();
+    const bool is_resumed = options_.checkpoint != nullptr && restore(*options_.checkpoint) > 0;
+    const auto run_some = [&](Index first, Index count, const ProgressCallback& report) {
+      return repeat(
+          group, count, [&](const Step& step) { advance(step); },
+          pk::detail::reporting_to(report, group, count, first));
+    };
     const double seconds = pk::detail::seconds_for(group, [&] {
-      draw_first_states();
-      repeat(
-          group, series_.size(), [&](const Step& step) { advance(step); },
-          pk::detail::reporting_to(options_.progress, group, series_.size()));
+      if (!is_resumed) draw_first_states();
+      pk::detail::run_steps(options_.checkpoint, series_.size(), options_.progress, run_some);
     });
     Result result = detail::summarise(to_vector(history_), options_.particles);
     result.seconds = seconds;
@@ -91,6 +97,13 @@ class ParticleFilter {
   }
 
  private:
+  Index restore(io::Checkpoint& checkpoint) const {
+    detail::expect_same_run(checkpoint, to_vector(series_), options_);
+    checkpoint.add("particles", parents_);
+    checkpoint.add<double>("history", history_);
+    return checkpoint.restore();
+  }
+
   void draw_first_states() const {
     parallel_for("filter first states", parents_.range(),
                  detail::DrawFirstState<Model>{model_, options_.seed, parents_.write()});

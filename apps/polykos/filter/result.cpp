@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <polykos/filter/result.hpp>
+#include <polykos/io/checkpoint.hpp>
 #include <polykos/workload/digest.hpp>
 
 namespace pk::filter {
@@ -24,6 +25,32 @@ std::span<const double> detail::checked(std::span<const double> series, const Op
                     infinite - series.begin()));
   }
   return series;
+}
+
+std::vector<double> detail::log_returns(std::span<const double> prices, const std::string& name) {
+  const auto bad = std::ranges::find_if(prices, [](double p) { return p <= 0 || std::isinf(p); });
+  if (bad != prices.end()) {
+    throw InputError(
+        fmt::format("{} holds {} at index {}, but log-returns need finite prices above 0; leave a "
+                    "missing price empty or NaN, and give returns without the transform",
+                    name, *bad, bad - prices.begin()));
+  }
+  if (prices.size() < 2) {
+    throw InputError(
+        fmt::format("log-returns need at least 2 prices, and {} has {}", name, prices.size()));
+  }
+  std::vector<double> returns(prices.size() - 1);
+  for (std::size_t t = 0; t < returns.size(); ++t) {
+    returns[t] = 100 * (std::log(prices[t + 1]) - std::log(prices[t]));
+  }
+  return returns;
+}
+
+void detail::expect_same_run(io::Checkpoint& checkpoint, std::span<const double> series,
+                             const Options& options) {
+  pk::detail::expect_input(checkpoint, "input", pk::detail::digest_of({series}));
+  checkpoint.expect("particles", std::to_string(options.particles));
+  checkpoint.expect("seed", std::to_string(options.seed));
 }
 
 Result detail::summarise(std::span<const WeightSummary> history, Index particles) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <polykos/exchange/weights.hpp>
@@ -13,6 +14,8 @@ struct Options {
   Index particles = 65536;
   std::uint64_t seed = 0;
   ProgressCallback progress{};
+  /// If not null, the run goes on from it and saves to it.
+  io::Checkpoint* checkpoint = nullptr;
 };
 
 struct Result {
@@ -34,6 +37,12 @@ namespace detail {
 
 /// Returns the series, or throws InputError or UsageError.
 std::span<const double> checked(std::span<const double> series, const Options& options);
+/// 100 times the differences of the logarithms, NaN beside a missing price. Throws InputError,
+/// which calls the prices `name`, unless there are two and all are positive.
+std::vector<double> log_returns(std::span<const double> prices, const std::string& name);
+/// Makes the checkpoint refuse another series or other options.
+void expect_same_run(io::Checkpoint& checkpoint, std::span<const double> series,
+                     const Options& options);
 Result summarise(std::span<const WeightSummary> history, Index particles);
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <polykos/heat/relaxation.hpp>
+#include <polykos/io/checkpoint.hpp>
 #include <polykos/polykos.hpp>
 #include <polykos/workload/digest.hpp>
 
@@ -102,20 +103,42 @@ Relaxation<Rank>::Relaxation(const Array<double, Rank>& field)
 
 template <int Rank>
 Result Relaxation<Rank>::run(const Options& options) {
-  Result result;
-  // No step reads a corner, so a NaN there would not show in the changes.
+  residual_ = not_a_number;
+  if (options.checkpoint != nullptr) restore(*options.checkpoint);
+  const auto run_some = [&](Index /*first*/, Index count, const ProgressCallback& report) {
+    return advance({count, options.tolerance, report, options.checkpoint});
+  };
+  Index steps = 0;
   const double seconds = pk::detail::seconds_for(current_.group(), [&] {
-    result = options.tolerance && !has_nan_ ? run_to_tolerance(options, *options.tolerance)
-                                            : run_fixed_steps(options);
+    steps = pk::detail::run_steps(options.checkpoint, options.steps, options.progress, run_some);
   });
-  if (has_nan_ || result.steps == 0) result.residual = not_a_number;
-  result.seconds = seconds;
-  return result;
+  return {steps, residual_, seconds};
+}
+
+// The other field needs no saving: its boundary is the input's, and a step overwrites the rest.
+template <int Rank>
+void Relaxation<Rank>::restore(io::Checkpoint& checkpoint) {
+  pk::detail::expect_input(checkpoint, "input", digest());
+  checkpoint.add("u", current_);
+  checkpoint.add("residual", residual_);
+  checkpoint.restore();
+}
+
+template <int Rank>
+Index Relaxation<Rank>::advance(const Options& options) {
+  if (options.steps == 0 || (options.tolerance && residual_ <= *options.tolerance)) return 0;
+  // No step reads a corner, so a NaN there would not show in the changes.
+  const Result result = options.tolerance && !has_nan_
+                            ? run_to_tolerance(options, *options.tolerance)
+                            : run_fixed_steps(options);
+  if (!has_nan_) residual_ = result.residual;
+  // An odd number of steps swaps the fields.
+  if (options.checkpoint != nullptr) options.checkpoint->add("u", current_);
+  return result.steps;
 }
 
 template <int Rank>
 Result Relaxation<Rank>::run_fixed_steps(const Options& options) {
-  if (options.steps == 0) return {};
   const Group& group = current_.group();
   const Index unmeasured = options.steps - 1;
   repeat(

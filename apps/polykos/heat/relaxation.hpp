@@ -13,6 +13,8 @@ struct Options {
   /// Stops after the first step whose residual is at most this.
   std::optional<double> tolerance{};
   ProgressCallback progress{};
+  /// If not null, the run goes on from it and saves to it.
+  io::Checkpoint* checkpoint = nullptr;
 };
 
 struct Result {
@@ -29,19 +31,24 @@ class Relaxation {
   /// Takes over `field`, which needs a halo of 1, and makes one more like it.
   explicit Relaxation(const Array<double, Rank>& field);
 
-  /// Carries on from the last run, and waits.
+  /// Carries on from the last run, and waits. With a checkpoint, `steps` counts from that one's
+  /// beginning, and the caller tells it the tolerance.
   Result run(const Options& options);
 
   const Array<double, Rank>& field() const { return current_; }
   std::uint64_t digest() const;
 
  private:
+  void restore(io::Checkpoint& checkpoint);
+  Index advance(const Options& options);
   Result run_fixed_steps(const Options& options);
   Result run_to_tolerance(const Options& options, double tolerance);
 
   Array<double, Rank> current_;
   Array<double, Rank> next_;
   bool has_nan_;
+  /// Of the last step.
+  double residual_ = 0;
 };
 
 }  // namespace pk::heat::detail

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cmath>
+#include <string>
 #include <tuple>
 #include <utility>
 
+#include <polykos/io/checkpoint.hpp>
 #include <polykos/lattice/result.hpp>
 #include <polykos/polykos.hpp>
 
@@ -59,15 +61,21 @@ class Integrator {
         options_(std::move(options)),
         axes_(group, "lattice axes", detail::make_axes(rule, options_)),
         estimates_(group, "estimates", options_.shifts),
-        max_abs_(group, 0, "max_abs") {}
+        max_abs_(group, 0, "max_abs"),
+        rule_digest_(detail::digest_of(rule, options_)) {}
 
-  /// Runs all the shifts, and waits for the result.
+  /// Runs all the shifts, or those that the checkpoint lacks, and waits for the result. A
+  /// checkpoint cannot see the integrand: give its parameters to `Checkpoint::expect` first.
   Result run() const {
     const Group& group = axes_.group();
+    if (options_.checkpoint != nullptr) restore(*options_.checkpoint);
+    const auto run_some = [&](Index first, Index count, const ProgressCallback& report) {
+      return repeat(
+          group, count, [&](const Step& step) { integrate_one_shift(step); },
+          pk::detail::reporting_to(report, group, count, first));
+    };
     const double seconds = pk::detail::seconds_for(group, [&] {
-      repeat(
-          group, options_.shifts, [&](const Step& step) { integrate_one_shift(step); },
-          pk::detail::reporting_to(options_.progress, group, options_.shifts));
+      pk::detail::run_steps(options_.checkpoint, options_.shifts, options_.progress, run_some);
     });
     Result result = detail::summarise(to_vector(estimates_), max_abs_.value());
     result.seconds = seconds;
@@ -75,6 +83,17 @@ class Integrator {
   }
 
  private:
+  void restore(io::Checkpoint& checkpoint) const {
+    checkpoint.expect("dim", std::to_string(options_.dimension));
+    checkpoint.expect("points", std::to_string(options_.points));
+    checkpoint.expect("shifts", std::to_string(options_.shifts));
+    checkpoint.expect("seed", std::to_string(options_.seed));
+    pk::detail::expect_input(checkpoint, "input", rule_digest_);
+    checkpoint.add("estimates", estimates_);
+    checkpoint.add("max_abs", max_abs_);
+    checkpoint.restore();
+  }
+
   template <bool IsShort>
   std::tuple<Scalar<double>, Scalar<double>> evaluate() const {
     return parallel_reduce("lattice evaluate", range(axes_.group(), options_.points),
@@ -98,6 +117,7 @@ class Integrator {
   Replicated<detail::Axis> axes_;
   Replicated<double> estimates_;
   Scalar<double> max_abs_;
+  std::uint64_t rule_digest_;
 };
 
 }  // namespace pk::lattice

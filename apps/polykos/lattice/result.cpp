@@ -40,6 +40,13 @@ std::vector<detail::Axis> detail::make_axes(const Rule& rule, const Options& opt
   return axes;
 }
 
+std::uint64_t detail::digest_of(const Rule& rule, const Options& options) {
+  std::uint64_t digest = 0;
+  for (int j = 0; j < options.dimension; ++j)
+    digest += pk::detail::digest_term(j, rule.generator[j]);
+  return digest;
+}
+
 Result detail::summarise(std::vector<double> estimates, double max_abs) {
   const auto count = static_cast<double>(estimates.size());
   const double mean = std::accumulate(estimates.begin(), estimates.end(), 0.0) / count;

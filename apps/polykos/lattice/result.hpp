@@ -18,6 +18,8 @@ struct Options {
   Index shifts = 32;
   std::uint64_t seed = 0;
   ProgressCallback progress{};
+  /// If not null, the run goes on from it and saves to it.
+  io::Checkpoint* checkpoint = nullptr;
 };
 
 struct Result {
@@ -39,6 +41,8 @@ namespace detail {
 
 /// Throws UsageError for options that are out of range, or that the rule cannot serve.
 std::vector<Axis> make_axes(const Rule& rule, const Options& options);
+/// A hash of the components that the options use.
+std::uint64_t digest_of(const Rule& rule, const Options& options);
 Result summarise(std::vector<double> estimates, double max_abs);
 
 }  // namespace detail

@@ -1,14 +1,12 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <thread>
 
 #include <polykos/solve/kernels.hpp>
+#include <polykos/solve/ledger.hpp>
 #include <polykos/solve/problem.hpp>
 #include <polykos/solve/solver.hpp>
-#include <polykos/workload/digest.hpp>
 
 namespace pk::solve::detail {
 namespace {
@@ -67,19 +65,6 @@ std::vector<Solution> solve(Worker& worker, std::span<Problem* const> problems,
   return solutions;
 }
 
-Outcome outcome_of(const Solution& solution) {
-  const State& state = *solution.state;
-  Outcome outcome{state.status, solution.method, state.iterations, state.residual};
-  if (state.status == Status::converged) return outcome;
-  const char* advice = state.status == Status::iteration_limit ? "allow more iterations"
-                       : state.status == Status::stagnation    ? "restarts did not lower it"
-                       : solution.method == Method::cg ? "CG needs a symmetric definite matrix"
-                                                       : "the matrix may be singular";
-  outcome.message = fmt::format("the true residual is {:.3g} after {} iterations; {}",
-                                state.residual, state.iterations, advice);
-  return outcome;
-}
-
 Status status_of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
@@ -94,14 +79,6 @@ Status status_of(const std::exception_ptr& error) {
   } catch (...) {
     return Status::failed;
   }
-}
-
-void write(io::Writer& output, const Sources& sources, Index task, const Solution& solution) {
-  const std::string& name = sources.name(task);
-  const auto turn = sources.take_turn();
-  output.write(name + "/x", solution.x);
-  if (solution.state->status == Status::converged) return;
-  output.write<double>(name + "/unconverged", {&solution.state->residual, 1});
 }
 
 FarmOptions farm_options(const Group& group) {
@@ -129,29 +106,29 @@ Solver::Solver(const Group& group)
     : farm_(group, farm_options(group)), share_factor_(group.is_simulated() ? 8 : 1) {}
 
 Result Solver::run(const Sources& sources, const Options& options, io::Writer* output) {
-  const auto start = std::chrono::steady_clock::now();
   Result result{std::vector<Outcome>(sources.size())};
-  double stored = 0;
+  Ledger ledger(sources, options, output, result);
+  const std::vector<Index> tasks = ledger.restore();
+  const auto start = std::chrono::steady_clock::now();
   const FarmReport report = farm_.run_joined(
-      sources.size(),
-      [&](Index task) { return Problem(sources.read(task), options.b, options.method); },
+      std::ssize(tasks),
+      [&](Index turn) { return Problem(sources.read(tasks[turn]), options.b, options.method); },
       [&](const Problem& problem) { return std::min(problem.share() * share_factor_, 1.0); },
       [&](Worker& worker, std::span<Problem* const> problems) {
         return solve(worker, problems, options);
       },
-      [&](Index task, const Solution& solution) {
-        result.outcomes[task] = outcome_of(solution);
-        if (std::isfinite(solution.state->residual)) {
-          result.digest += pk::detail::digest_term(task, pk::detail::digest_of({solution.x}));
-          if (output != nullptr) write(*output, sources, task, solution);
-        }
-        if (options.progress) options.progress(++stored / static_cast<double>(sources.size()));
+      [&](Index turn, const Solution& solution) {
+        const State& state = *solution.state;
+        ledger.add({tasks[turn], state.status, solution.method, state.iterations, state.residual,
+                    std::ssize(solution.x)},
+                   solution.x);
       });
   for (const FarmReport::Failure& failure : report.failures) {
-    result.outcomes[failure.task] = {.status = status_of(failure.error),
-                                     .message = failure.message};
+    result.outcomes[tasks[failure.task]] = {.status = status_of(failure.error),
+                                            .message = failure.message};
   }
   result.interrupted = report.interrupted;
+  ledger.finish();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

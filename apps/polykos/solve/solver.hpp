@@ -22,6 +22,8 @@ struct Options {
   /// For every system. Default: A * ones.
   std::optional<std::vector<double>> b{};
   ProgressCallback progress{};
+  /// If not null, the run goes on from it and saves to it.
+  io::Checkpoint* checkpoint = nullptr;
 };
 
 struct Outcome {

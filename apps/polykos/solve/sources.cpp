@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -8,6 +9,7 @@
 #include <polykos/io/reader.hpp>
 #include <polykos/io/text_file.hpp>
 #include <polykos/solve/sources.hpp>
+#include <polykos/workload/digest.hpp>
 
 namespace pk::solve::detail {
 namespace {
@@ -19,6 +21,14 @@ bool names_hdf5(const io::Location& location) {
 void require_vector(const std::string& location, const std::vector<Index>& shape) {
   if (std::ranges::count(shape, 1) + 1 >= std::ssize(shape)) return;
   throw InputError(location + " is no vector; a right-hand side has one row or one column");
+}
+
+template <class Values>
+std::uint64_t digest_of_all(const Values& values) {
+  std::uint64_t digest = 0;
+  Index position = 0;
+  for (const auto value : values) digest += pk::detail::digest_term(position++, value);
+  return digest;
 }
 
 }  // namespace
@@ -78,23 +88,40 @@ std::vector<std::filesystem::path> Sources::paths() const {
   return paths;
 }
 
-std::vector<double> read_vector(const std::string& location) {
-  const io::Location parts = io::parse_location(location);
-  std::vector<double> values;
-  if (names_hdf5(parts)) {
-    const io::Reader reader(location);
-    require_vector(location, reader.shape());
-    values = reader.read_all<double>();
-  } else {
-    const io::CsrMatrix matrix = io::read_matrix_market(parts.file);
-    require_vector(location, {matrix.rows, matrix.columns});
-    values.resize(matrix.rows * matrix.columns);
-    for (Index row = 0; row < matrix.rows; ++row) {
-      for (Index k = matrix.indptr[row]; k < matrix.indptr[row + 1]; ++k) {
-        values[row + matrix.indices[k]] = matrix.data[k];
-      }
-    }
+std::uint64_t Sources::digest() const {
+  for (const File& file : files_) {
+    std::error_code ignored;
+    if (!std::filesystem::is_other(file.path, ignored)) continue;
+    throw UsageError(fmt::format(
+        "{} is not a regular file, and a checkpoint must read it twice; save the data to one first",
+        file.path.native()));
   }
+  std::vector<std::uint64_t> parts;
+  for (Index task = 0; task < size(); ++task) {
+    parts.push_back(digest_of_all(name(task)));
+    parts.push_back(digest_of_contents(task));
+  }
+  return digest_of_all(parts);
+}
+
+// A matrix that cannot be read fails alone when its turn comes.
+std::uint64_t Sources::digest_of_contents(Index task) const {
+  try {
+    const io::CsrMatrix matrix = read(task);
+    return digest_of_all(std::array{static_cast<std::uint64_t>(matrix.columns),
+                                    digest_of_all(matrix.indptr), digest_of_all(matrix.indices),
+                                    digest_of_all(matrix.data)});
+  } catch (const Error&) {
+    return 0;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+std::vector<double> read_vector(const std::string& location) {
+  const io::Reader reader(location);
+  require_vector(location, reader.shape());
+  std::vector<double> values = reader.read_all<double>();
   const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
   if (bad != values.end()) {
     throw InputError(fmt::format("{} holds {} at index {}; a right-hand side must be finite",

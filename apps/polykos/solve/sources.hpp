@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <filesystem>
 #include <memory>
@@ -23,6 +24,8 @@ class Sources {
   const std::string& name(Index task) const { return entries_[task].name; }
   io::CsrMatrix read(Index task) const;
   std::vector<std::filesystem::path> paths() const;
+  /// A hash of the names and contents, in order. It reads them all.
+  std::uint64_t digest() const;
 
   /// Hold this while reading or writing a system in HDF5. For a small one that is dozens of short
   /// calls, and threads that hand HDF5's lock back and forth at each take twice as long.
@@ -39,6 +42,7 @@ class Sources {
     std::size_t file;
   };
 
+  std::uint64_t digest_of_contents(Index task) const;
   void add(const std::string& location);
   void require_distinct_names() const;
 
@@ -48,7 +52,7 @@ class Sources {
   mutable std::atomic<bool> last_was_large_{false};
 };
 
-/// A right-hand side: a dataset or a Matrix Market file, of one row or one column.
+/// A right-hand side: any input of one row or one column.
 std::vector<double> read_vector(const std::string& location);
 
 }  // namespace pk::solve::detail

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/detail/dataset.hpp>
 #include <polykos/io/detail/input_file.hpp>
@@ -86,14 +87,14 @@ class Writer::OpenFile {
              std::size_t count) {
     const detail::Dataset& dataset = created(name, type);
     const detail::Interval rows = dataset.whole_rows(first_row, count, describe(name));
-    if (!rows.empty()) write_part(dataset, rows, values);
+    if (!rows.empty()) write_part(dataset, rows, values, count);
   }
 
   void write(const std::string& name, const Block& block, ElementType type, const void* values,
              std::size_t count) {
     const detail::Dataset& dataset = created(name, type);
     dataset.require_block(block, count, describe(name));
-    if (count > 0) write_part(dataset, block, values);
+    if (count > 0) write_part(dataset, block, values, count);
   }
 
   // An open dataset holds kilobytes, which adds up in a file of many small ones.
@@ -151,23 +152,18 @@ class Writer::OpenFile {
   }
 
   template <class RowsOrBlock>
-  void write_part(const detail::Dataset& dataset, const RowsOrBlock& part, const void* values) {
+  void write_part(const detail::Dataset& dataset, const RowsOrBlock& part, const void* values,
+                  std::size_t count) {
+    const pk::detail::IoSpan span("write", staged_.path(),
+                                  static_cast<Index>(count * size_of(dataset.type)));
     const LibraryLock lock;
     const detail::RowSelection selection(dataset, part);
     check(H5Dwrite(dataset.handle.id(), detail::native_type(dataset.type), selection.in_memory.id(),
                    selection.in_file.id(), H5P_DEFAULT, values));
   }
 
-  void check(herr_t status) const {
-    staged_.throw_if_failed();
-    if (status < 0) staged_.refuse(detail::last_failure());
-  }
-
-  Handle own(hid_t id) const {
-    Handle handle(id);
-    check(handle ? 0 : -1);
-    return handle;
-  }
+  void check(herr_t status) const { driver_.check(status); }
+  Handle own(hid_t id) const { return driver_.own(id); }
 
   std::string describe(const std::string& dataset) const {
     return printable(Location{staged_.path(), dataset});
@@ -260,8 +256,7 @@ void Writer::commit() {
 }
 
 void require_distinct(const fs::path& output, const fs::path& input) {
-  std::error_code ignored;
-  if (!fs::equivalent(output, input, ignored)) return;
+  if (!detail::is_same_file(output, input)) return;
   throw UsageError(
       fmt::format("the output {} is the same file as the input {}; choose another output",
                   printable(output.native()), printable(input.native())));

@@ -74,13 +74,24 @@ H5FD_class_t driver_class() {
 
 }  // namespace
 
-OutputDriver::OutputDriver(StagedFile& file) {
+OutputDriver::OutputDriver(StagedFile& file) : file_(file) {
   const LibraryLock lock;
   const H5FD_class_t description = driver_class();
   const Settings settings{&file};
   driver_ = Handle(H5FDregister(&description));
   file_access_ = lean_file_access();
   if (H5Pset_driver(file_access_.id(), driver_.id(), &settings) < 0) file.refuse(last_failure());
+}
+
+void OutputDriver::check(herr_t status) const {
+  file_.throw_if_failed();
+  if (status < 0) file_.refuse(last_failure());
+}
+
+Handle OutputDriver::own(hid_t id) const {
+  Handle handle(id);
+  check(handle ? 0 : -1);
+  return handle;
 }
 
 }  // namespace pk::io::detail

@@ -17,7 +17,12 @@ class OutputDriver {
   /// The access properties for H5Fcreate or H5Fopen.
   hid_t file_access() const { return file_access_.id(); }
 
+  /// These throw WriteError if a transfer has failed, or the call that gave this result.
+  void check(herr_t status) const;
+  Handle own(hid_t id) const;
+
  private:
+  StagedFile& file_;
   Handle driver_;
   Handle file_access_;
 };

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <random>
@@ -40,7 +41,24 @@ std::string_view remedy_for(int error) {
   }
 }
 
-// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
+fs::path temporary_name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".polykos-{:08x}{:08x}.tmp", random(), random());
+}
+
+// Passing the limit would raise SIGXFSZ, which ends the process.
+bool passes_size_limit(std::uint64_t size) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur;
+}
+
+}  // namespace
+
+void fail_to_write(const fs::path& path, int error) {
+  throw WriteError(fmt::format("cannot write {}: {}; {}", printable(path.native()),
+                               std::generic_category().message(error), remedy_for(error)));
+}
+
 fs::path follow_links(fs::path path) {
   for (int i = 0; i < most_links_followed; ++i) {
     std::error_code not_a_link;
@@ -51,14 +69,18 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-fs::path temporary_name_beside(const fs::path& target) {
-  std::random_device random;
-  return target.parent_path() / fmt::format(".polykos-{:08x}{:08x}.tmp", random(), random());
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  std::error_code ignored;
+  if (fs::equivalent(first, second, ignored)) return true;
+  const fs::path one = follow_links(fs::absolute(first, ignored));
+  const fs::path other = follow_links(fs::absolute(second, ignored));
+  return one.filename() == other.filename() &&
+         fs::equivalent(one.parent_path(), other.parent_path(), ignored);
 }
 
-// Returns errno, or 0. Some file systems cannot sync a folder, and a write-only one cannot be
-// opened.
-int sync_folder(const fs::path& folder) {
+// Some file systems cannot sync a folder, and a write-only one cannot be opened.
+int sync_folder_of(const fs::path& file) {
+  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return errno == EACCES ? 0 : errno;
   const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
@@ -66,13 +88,26 @@ int sync_folder(const fs::path& folder) {
   return error;
 }
 
-}  // namespace
+int write_fully(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
+  if (passes_size_limit(offset + bytes.size())) return EFBIG;
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return count < 0 ? errno : EIO;
+    offset += static_cast<std::uint64_t>(count);
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+  return 0;
+}
 
-StagedFile::StagedFile(fs::path path) : path_(std::move(path)) {
+StagedFile::StagedFile(fs::path path, fs::path spare_name)
+    : path_(std::move(path)), spare_name_(std::move(spare_name)) {
   if (path_.empty()) throw WriteError("the output path is empty; name a file");
   std::error_code error;
   target_ = follow_links(fs::absolute(path_, error));
   if (error) fail(error.value());
+  if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
   inspect_target();
   open_temporary();
 }
@@ -104,7 +139,7 @@ void StagedFile::open_temporary() {
   }
 #endif
   if (descriptor_ < 0) {
-    temporary_ = temporary_name_beside(target_);
+    temporary_ = spare_name_;
     descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
     if (descriptor_ < 0) fail(errno);
   }
@@ -143,36 +178,30 @@ void StagedFile::read(std::uint64_t offset, std::span<std::byte> bytes) noexcept
 }
 
 void StagedFile::write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
-  if (!may_grow_to(offset + bytes.size())) return;
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) {
-      first_error_ = count < 0 ? errno : EIO;
-      return;
-    }
-    offset += static_cast<std::uint64_t>(count);
-    bytes = bytes.subspan(static_cast<std::size_t>(count));
-  }
-  size_ = std::max(size_, offset);
+  if (first_error_ == 0) first_error_ = write_fully(descriptor_, offset, bytes);
+  if (first_error_ == 0) size_ = std::max<std::uint64_t>(size_, offset + bytes.size());
 }
 
 void StagedFile::resize(std::uint64_t size) noexcept {
-  if (size == size_ || !may_grow_to(size)) return;
-  if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) {
+  if (size == size_ || first_error_ != 0) return;
+  if (passes_size_limit(size)) {
+    first_error_ = EFBIG;
+  } else if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) {
     size_ = size;
   } else {
     first_error_ = errno;
   }
 }
 
-// Passing the file size limit would raise SIGXFSZ, which ends the process.
-bool StagedFile::may_grow_to(std::uint64_t size) noexcept {
-  rlimit limit{};
-  if (first_error_ == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
-    first_error_ = EFBIG;
-  return first_error_ == 0;
+void StagedFile::start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
+void StagedFile::sync() const {
+  throw_if_failed();
+  const pk::detail::IoSpan span("flush", path_);
+  if (fsync(descriptor_) != 0) fail(errno);
 }
 
 bool StagedFile::target_has_changed() const {
@@ -183,20 +212,18 @@ bool StagedFile::target_has_changed() const {
 }
 
 void StagedFile::publish() {
-  throw_if_failed();
-  if (fsync(descriptor_) != 0) fail(errno);
+  sync();
   if (is_update_ && target_has_changed())
     refuse("another writer changed it meanwhile; update it again");
   if (temporary_.empty()) {
-    const fs::path name = temporary_name_beside(target_);
     const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, spare_name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
       fail(errno);
-    temporary_ = name;
+    temporary_ = spare_name_;
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
-  if (const int error = sync_folder(target_.parent_path()); error != 0) fail(error);
+  if (const int error = sync_folder_of(target_); error != 0) fail(error);
 }
 
 void StagedFile::throw_if_failed() const {
@@ -207,8 +234,6 @@ void StagedFile::refuse(std::string_view cause) const {
   throw WriteError(fmt::format("cannot write {}: {}", printable(path_.native()), cause));
 }
 
-void StagedFile::fail(int error) const {
-  refuse(fmt::format("{}; {}", std::generic_category().message(error), remedy_for(error)));
-}
+void StagedFile::fail(int error) const { fail_to_write(path_, error); }
 
 }  // namespace pk::io::detail

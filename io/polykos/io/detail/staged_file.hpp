@@ -11,14 +11,28 @@
 
 namespace pk::io::detail {
 
+/// Throws a WriteError with the path, the cause that `errno` gave, and a remedy.
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, int error);
+
+/// Unlike `canonical`, this also follows a link to a file that does not exist yet.
+std::filesystem::path follow_links(std::filesystem::path path);
+
+/// Whether both paths lead to one inode, or would once the file is made.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
+/// These return `errno`, or 0. A write beyond the file size limit fails without a signal.
+int sync_folder_of(const std::filesystem::path& file);
+int write_fully(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) noexcept;
+
 /// The next contents of a file, kept in its folder until publish() swaps them in.
 ///
 /// Where the file system allows, they have no name meanwhile, so that even a killed process leaves
 /// nothing behind. Transfers never throw: the first failure is kept for throw_if_failed().
 class StagedFile {
  public:
-  /// Throws WriteError if `path` cannot be written.
-  explicit StagedFile(std::filesystem::path path);
+  /// Throws WriteError if `path` cannot be written. Where the contents need a name, it is
+  /// `spare_name`, which must be free and in the same folder, or else a random one.
+  explicit StagedFile(std::filesystem::path path, std::filesystem::path spare_name = {});
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
@@ -36,6 +50,10 @@ class StagedFile {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept;
   void resize(std::uint64_t size) noexcept;
 
+  /// Sends written bytes on their way to the disk, so that a later sync has less to wait for.
+  void start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept;
+  void sync() const;
+
   /// Syncs the contents, renames them over the target and syncs the folder.
   void publish();
 
@@ -48,11 +66,11 @@ class StagedFile {
   [[noreturn]] void fail(int error) const;
   void inspect_target();
   void open_temporary();
-  bool may_grow_to(std::uint64_t size) noexcept;
   bool target_has_changed() const;
 
   std::filesystem::path path_;
-  std::filesystem::path target_;     // absolute, with symbolic links followed
+  std::filesystem::path target_;  // absolute, with symbolic links followed
+  std::filesystem::path spare_name_;
   std::filesystem::path temporary_;  // empty while the contents have no name
   std::optional<struct stat> original_;
   int descriptor_ = -1;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <polykos/backend/trace/annotation.hpp>
 #include <polykos/error.hpp>
 #include <polykos/schedule/farm/worker_state.hpp>
 
@@ -46,7 +47,10 @@ void* WorkerState::handle(Library library, const Space& space) {
 void WorkerState::dispatch(const std::string& label, const Work& work) {
   if (is_dispatching_) require_top_level("launch");
   const ScopedValue dispatching(is_dispatching_, true);
-  if (capturing_on_ != nullptr) return work(*capturing_on_);
+  if (capturing_on_ != nullptr) {
+    const ScopedLabel labelled(label);
+    return work(*capturing_on_);
+  }
   devices().executor().issue({{}, label, {}, work});
   if (group_.is_simulated()) devices().await_all();
 }

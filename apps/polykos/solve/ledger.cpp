@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include <polykos/io/checkpoint.hpp>
+#include <polykos/solve/ledger.hpp>
+#include <polykos/workload/digest.hpp>
+#include <polykos/workload/segment.hpp>
+
+namespace pk::solve::detail {
+namespace {
+
+static_assert(sizeof(Ledger::Entry) == 40, "the checkpoint format fixes the layout");
+
+Outcome outcome_of(const Ledger::Entry& entry) {
+  Outcome outcome{entry.status, entry.method, entry.iterations, entry.residual};
+  if (entry.status == Status::converged) return outcome;
+  const char* advice = entry.status == Status::iteration_limit ? "allow more iterations"
+                       : entry.status == Status::stagnation    ? "restarts did not lower it"
+                       : entry.method == Method::cg ? "CG needs a symmetric definite matrix"
+                                                    : "the matrix may be singular";
+  outcome.message = fmt::format("the true residual is {:.3g} after {} iterations; {}",
+                                entry.residual, entry.iterations, advice);
+  return outcome;
+}
+
+}  // namespace
+
+std::vector<Index> Ledger::restore() {
+  if (io::Checkpoint* checkpoint = options_.checkpoint) {
+    expect_same_run(*checkpoint);
+    checkpoint->restore();
+    checkpoint->for_each_segment([&](std::span<const std::byte> segment) {
+      pk::detail::SegmentParts parts(segment);
+      const auto entry = parts.take<Entry>();
+      pk::detail::SegmentParts::require(entry.task >= 0 && entry.task < sources_.size());
+      write(entry, parts.take<double>(entry.rows));
+    });
+  }
+  std::vector<Index> left;
+  for (Index task = 0; task < sources_.size(); ++task) {
+    if (result_.outcomes[task].status == Status::interrupted) left.push_back(task);
+  }
+  return left;
+}
+
+void Ledger::expect_same_run(io::Checkpoint& checkpoint) const {
+  checkpoint.expect("method", std::string(name_of(options_.method)));
+  checkpoint.expect("rtol", fmt::to_string(options_.rtol));
+  checkpoint.expect("max-iterations", options_.most_iterations
+                                          ? fmt::to_string(*options_.most_iterations)
+                                          : "the default");
+  checkpoint.expect("systems", fmt::to_string(sources_.size()));
+  pk::detail::expect_input(checkpoint, "input", sources_.digest());
+  if (options_.b) pk::detail::expect_input(checkpoint, "rhs", pk::detail::digest_of({*options_.b}));
+}
+
+void Ledger::add(const Entry& entry, std::span<const double> x) {
+  write(entry, x);
+  if (io::Checkpoint* checkpoint = options_.checkpoint) {
+    checkpoint->add_segment({pk::detail::bytes_of(entry), std::as_bytes(x)});
+    checkpoint->save_if_due(done_);
+  }
+}
+
+void Ledger::finish() const {
+  if (io::Checkpoint* checkpoint = options_.checkpoint) {
+    checkpoint->save_and_wait(done_);
+    if (result_.interrupted) checkpoint->stop_if_signalled(done_);
+  }
+}
+
+void Ledger::write(const Entry& entry, std::span<const double> x) {
+  result_.outcomes[entry.task] = outcome_of(entry);
+  ++done_;
+  if (options_.progress) {
+    options_.progress(static_cast<double>(done_) / static_cast<double>(sources_.size()));
+  }
+  if (!std::isfinite(entry.residual)) return;
+  result_.digest += pk::detail::digest_term(entry.task, pk::detail::digest_of({x}));
+  if (output_ == nullptr) return;
+  const std::string& name = sources_.name(entry.task);
+  const auto turn = sources_.take_turn();
+  output_->write(name + "/x", x);
+  if (entry.status == Status::converged) return;
+  output_->write<double>(name + "/unconverged", {&entry.residual, 1});
+}
+
+}  // namespace pk::solve::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <polykos/solve/solver.hpp>
+
+namespace pk::solve::detail {
+
+/// Where finished systems go: the result, the output and the checkpoint.
+class Ledger {
+ public:
+  /// How a system ended. As it stands, it is also the start of its segment, and x is the rest.
+  struct Entry {
+    Index task;
+    Status status;
+    Method method;
+    Index iterations;
+    double residual;
+    Index rows;
+  };
+
+  Ledger(const Sources& sources, const Options& options, io::Writer* output, Result& result)
+      : sources_(sources), options_(options), output_(output), result_(result) {}
+
+  /// Takes over the systems of earlier runs, and returns the tasks that are left.
+  std::vector<Index> restore();
+  void add(const Entry& entry, std::span<const double> x);
+  /// Waits for the last save. After a signal, it then throws.
+  void finish() const;
+
+ private:
+  void expect_same_run(io::Checkpoint& checkpoint) const;
+  void write(const Entry& entry, std::span<const double> x);
+
+  const Sources& sources_;
+  const Options& options_;
+  io::Writer* output_;
+  Result& result_;
+  Index done_ = 0;
+};
+
+}  // namespace pk::solve::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include <polykos/error.hpp>
+#include <polykos/index.hpp>
+
+namespace pk::detail {
+
+template <class T>
+std::span<const std::byte> bytes_of(const T& value) {
+  return std::as_bytes(std::span(&value, 1));
+}
+
+/// Takes a checkpoint's segment apart, from the front.
+class SegmentParts {
+ public:
+  explicit SegmentParts(std::span<const std::byte> segment) : rest_(segment) {}
+
+  /// Its checksum holds, so only another program's segment can fail this.
+  static void require(bool condition) {
+    if (!condition) throw InputError("the checkpoint's segments do not belong to this workload");
+  }
+
+  template <class T>
+  std::vector<T> take(Index count) {
+    require(count >= 0 && static_cast<std::size_t>(count) <= rest_.size() / sizeof(T));
+    std::vector<T> values(count);
+    if (count > 0) std::memcpy(values.data(), rest_.data(), count * sizeof(T));
+    rest_ = rest_.subspan(count * sizeof(T));
+    return values;
+  }
+
+  template <class T>
+  T take() {
+    return take<T>(1).front();
+  }
+
+ private:
+  std::span<const std::byte> rest_;
+};
+
+}  // namespace pk::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <polykos/io/detail/checkpoint_checksum.hpp>
+#include <polykos/io/detail/checkpoint_item.hpp>
+#include <polykos/io/detail/staged_file.hpp>
+
+// The format that docs/checkpoints.md describes. HDF5 lays the file out; the values are contiguous,
+// so they move in slabs at known offsets, without its lock.
+namespace pk::io::detail {
+
+inline constexpr Index checkpoint_format_version = 1;
+
+/// Names and values.
+using CheckpointParameters = std::vector<std::pair<std::string, std::string>>;
+
+struct CheckpointHeader {
+  Index step = 0;
+  CheckpointParameters parameters;
+  /// Of the start of the segments file. No bytes if there are no segments.
+  Checksum segments;
+  bool were_segments_discarded = false;
+};
+
+using TakeSlab = std::function<void(std::span<const std::byte>)>;
+
+/// Writes a whole checkpoint. `stream(k, take)` gives the values of dataset k, in order.
+void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
+                      const std::vector<CheckpointLayout>& datasets,
+                      const std::function<void(std::size_t, const TakeSlab&)>& stream);
+
+/// A checkpoint whose every byte has been verified.
+class CheckpointFile {
+ public:
+  struct Dataset {
+    CheckpointLayout layout;
+    Index offset = 0;
+    std::uint32_t crc32 = 0;
+  };
+
+  /// Throws InputError if it is missing or damaged. Of a newer format, only the version is read.
+  explicit CheckpointFile(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  Index format_version() const { return format_version_; }
+  const CheckpointHeader& header() const { return header_; }
+  /// Null if there is none of that name.
+  const Dataset* find(const std::string& name) const;
+  /// Gives the values in order, in slabs that are multiples of `row_bytes`.
+  void read(const Dataset& dataset, Index row_bytes, const TakeSlab& take) const;
+
+ private:
+  void verify_seal() const;
+
+  std::filesystem::path path_;
+  StoredBytes bytes_;
+  Index format_version_ = 0;
+  CheckpointHeader header_;
+  std::map<std::string, Dataset> datasets_;
+};
+
+}  // namespace pk::io::detail

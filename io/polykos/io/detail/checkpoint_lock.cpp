@@ -1,0 +1,45 @@
+#include <polykos/io/detail/checkpoint_lock.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include <polykos/error.hpp>
+#include <polykos/io/detail/staged_file.hpp>
+#include <polykos/io/detail/text.hpp>
+
+namespace pk::io::detail {
+
+CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem::path& checkpoint)
+    : file_(std::move(file)) {
+  for (;; close(descriptor_)) {
+    descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) fail_to_write(file_, errno);
+    is_enforced_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    if (!is_enforced_ && errno == EWOULDBLOCK) break;
+    // A run that ended between the two calls has removed the file that we locked.
+    if (!is_enforced_ || holds_the_named_file()) return;
+  }
+  close(descriptor_);
+  throw UsageError(fmt::format(
+      "the checkpoint {} is in use by another run; wait for that to end, or choose another path",
+      printable(checkpoint.native())));
+}
+
+CheckpointLock::~CheckpointLock() {
+  if (holds_the_named_file()) unlink(file_.c_str());
+  close(descriptor_);
+}
+
+bool CheckpointLock::holds_the_named_file() const {
+  struct stat held {};
+  struct stat named {};
+  return fstat(descriptor_, &held) == 0 && stat(file_.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+}  // namespace pk::io::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+namespace pk::io::detail {
+
+/// The right to a checkpoint's files. The kernel holds it, so it ends with the process.
+class CheckpointLock {
+ public:
+  /// Throws UsageError if another run has it, and WriteError if `file` cannot be made.
+  CheckpointLock(std::filesystem::path file, const std::filesystem::path& checkpoint);
+  CheckpointLock(const CheckpointLock&) = delete;
+  CheckpointLock& operator=(const CheckpointLock&) = delete;
+  ~CheckpointLock();
+
+  /// False on a file system that has no locks.
+  bool is_enforced() const { return is_enforced_; }
+
+ private:
+  bool holds_the_named_file() const;
+
+  std::filesystem::path file_;
+  int descriptor_ = -1;
+  bool is_enforced_ = true;
+};
+
+}  // namespace pk::io::detail
