@@ -1,5 +1,23 @@
+find_package(nlohmann_json REQUIRED)
+
+# What writes a trace. The tracer library has a copy of its own.
+add_library(polykos_trace_file OBJECT
+  polykos/backend/trace/json_text.cpp
+  polykos/backend/trace/trace_file.cpp
+  polykos/backend/trace/trace_writer.cpp
+  polykos/backend/trace/tracer.cpp)
+target_compile_features(polykos_trace_file PUBLIC cxx_std_20)
+target_include_directories(polykos_trace_file PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(polykos_trace_file PRIVATE nlohmann_json::nlohmann_json)
+set_target_properties(polykos_trace_file PROPERTIES POSITION_INDEPENDENT_CODE ON)
+polykos_warnings(polykos_trace_file)
+set(tracer_folder ${PROJECT_BINARY_DIR}/lib)
+set_source_files_properties(polykos/device/trace.cpp PROPERTIES
+  COMPILE_DEFINITIONS POLYKOS_TRACER_FOLDER="${tracer_folder}")
+
 # Everything that only schedules. It sees no Kokkos, so nvcc never has to compile it.
 add_library(polykos_core STATIC
+  $<TARGET_OBJECTS:polykos_trace_file>
   polykos/array/array_state.cpp
   polykos/array/binding.cpp
   polykos/array/partition.cpp
@@ -11,6 +29,9 @@ add_library(polykos_core STATIC
   polykos/backend/host/inverse_normal.cpp
   polykos/backend/host/placement.cpp
   polykos/backend/host/simulated_backend.cpp
+  polykos/backend/host/survey.cpp
+  polykos/backend/trace/annotation.cpp
+  polykos/backend/trace/traced_backend.cpp
   polykos/device/executor.cpp
   polykos/device/group.cpp
   polykos/device/group_options.cpp
@@ -25,6 +46,7 @@ add_library(polykos_core STATIC
   polykos/device/staging.cpp
   polykos/device/text.cpp
   polykos/device/timeline.cpp
+  polykos/device/trace.cpp
   polykos/device/usage_log.cpp
   polykos/exchange/deep_copy.cpp
   polykos/exchange/exchange.cpp
@@ -36,13 +58,16 @@ add_library(polykos_core STATIC
   polykos/kernels/segments.cpp
   polykos/schedule/balance.cpp
   polykos/schedule/batcher/slot_queue.cpp
+  polykos/schedule/farm/interrupt.cpp
   polykos/schedule/recorder.cpp
   polykos/schedule/step.cpp)
 target_compile_features(polykos_core PUBLIC cxx_std_20)
 target_include_directories(polykos_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_include_directories(polykos_core SYSTEM PUBLIC $<BUILD_INTERFACE:${RANDOM123_INCLUDE_DIR}>)
 target_compile_definitions(polykos_core PUBLIC $<$<BOOL:${POLYKOS_GPU_CHECKS}>:POLYKOS_GPU_CHECKS>)
-target_link_libraries(polykos_core PUBLIC Threads::Threads PRIVATE fmt::fmt ${HWLOC_LIBRARY})
+target_link_libraries(polykos_core
+  PUBLIC Threads::Threads
+  PRIVATE fmt::fmt ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(polykos_core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 polykos_warnings(polykos_core)
 
@@ -57,7 +82,6 @@ add_library(polykos_host OBJECT
   polykos/schedule/farm/arena.cpp
   polykos/schedule/farm/board.cpp
   polykos/schedule/farm/farm.cpp
-  polykos/schedule/farm/interrupt.cpp
   polykos/schedule/farm/worker.cpp
   polykos/schedule/farm/worker_state.cpp
   polykos/schedule/repeat.cpp)
@@ -67,6 +91,7 @@ polykos_warnings(polykos_host)
 
 add_library(polykos STATIC
   $<TARGET_OBJECTS:polykos_host>
+  polykos/backend/kokkos/architecture.cpp
   polykos/backend/kokkos/execution_space.cpp
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp
@@ -91,4 +116,10 @@ if(Kokkos_ENABLE_CUDA)
     PRIVATE CUDA::cudart CUDA::cuda_driver fmt::fmt)
   polykos_warnings(polykos_cuda)
   target_link_libraries(polykos PRIVATE polykos_cuda)
+  if(TARGET CUDA::cupti)
+    add_subdirectory(polykos/backend/cupti)
+    add_dependencies(polykos polykos_tracer)
+  else()
+    message(WARNING "The CUDA Toolkit has no CUPTI, so programs cannot be traced.")
+  endif()
 endif()

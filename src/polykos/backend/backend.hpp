@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <polykos/backend/device_info.hpp>
@@ -45,6 +46,7 @@ struct Copy {
   Place to_place;
   Place from_place;
   bool by_kernel = false;
+  std::string_view route{};  ///< For traces: the route's name, if the bytes are crossing devices.
 };
 
 inline void enqueue_copy(const Space& space, const std::string& label, const Copy& copy) {

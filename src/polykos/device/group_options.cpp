@@ -9,7 +9,7 @@
 namespace pk {
 namespace {
 
-constexpr std::array<GroupOptions::Flag, 7> known_flags{{
+constexpr std::array<GroupOptions::Flag, 8> known_flags{{
     {"--devices", "N", "How many devices (default: POLYKOS_DEVICES, else one per GPU)"},
     {"--gpus", "LIST", "Which GPUs, by index or UUID"},
     {"--slice-sms", "K[,K...]", "Make each device a slice of K SMs"},
@@ -17,6 +17,7 @@ constexpr std::array<GroupOptions::Flag, 7> known_flags{{
     {"--route", "auto|peer|staged|zero-copy", "How bytes cross devices"},
     {"--wait", "auto|spin|yield|block", "How the host waits for a GPU"},
     {"--schedule-seed", "S", "Simulated devices: the order of work"},
+    {"--trace", "FILE.json", "Write a timeline that Perfetto opens (default: POLYKOS_TRACE)"},
 }};
 
 Route parse_route(std::string_view text) {
@@ -67,6 +68,9 @@ void GroupOptions::set(std::string_view flag, std::string_view value) {
     wait = parse_wait(value);
   } else if (flag == "--schedule-seed") {
     schedule_seed = parse_seed(flag, value);
+  } else if (flag == "--trace") {
+    if (value.empty()) throw UsageError("--trace needs a file name");
+    trace = value;
   } else {
     throw UsageError(fmt::format("'{}' is not a device option", flag));
   }

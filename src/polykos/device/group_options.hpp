@@ -46,6 +46,8 @@ struct GroupOptions {
   /// Simulated devices: the order in which work runs.
   std::uint64_t schedule_seed = 0;
   SimulatedLinks simulated_links = SimulatedLinks::working;
+  /// A file for a timeline of the work, which Perfetto opens. Default: POLYKOS_TRACE, else none.
+  std::string trace{};
   /// Receives each warning, on the thread that uses the group or sub-group.
   /// Default: a line on standard error.
   std::function<void(const std::string&)> warn{};

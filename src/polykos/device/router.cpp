@@ -130,13 +130,15 @@ std::vector<Operation> Router::plan(const std::string& label, std::span<const Tr
       const Region to = destination.part(offset, size);
       const QueueId upload{device_of(to), Lane::upload};
       const Route route = route_of(source, upload.device);
-      const bool by_kernel = route == Route::zero_copy;
+      const auto add = [&](QueueId queue, const Region& target, const Region& origin) {
+        copies.push_back(copy_operation(queue, label, target, origin, route == Route::zero_copy));
+        if (source != upload.device) std::get<Copy>(copies.back().action).route = name_of(route);
+      };
       if (route != Route::peer && !staged) {
         staged = staging_.next(source, size);
-        copies.push_back(copy_operation({source, Lane::download}, label, *staged, from, by_kernel));
+        add({source, Lane::download}, *staged, from);
       }
-      copies.push_back(
-          copy_operation(upload, label, to, route == Route::peer ? from : *staged, by_kernel));
+      add(upload, to, route == Route::peer ? from : *staged);
     }
   };
   const auto chunk_of = [&](const Transfer& transfer) {

@@ -5,8 +5,11 @@
 
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/backend/platform.hpp>
+#include <polykos/backend/trace/traced_backend.hpp>
+#include <polykos/backend/trace/tracer.hpp>
 #include <polykos/device/group_state.hpp>
 #include <polykos/device/runtime.hpp>
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 
 namespace pk {
@@ -46,12 +49,19 @@ int first_gpu(const GroupOptions& options) {
 
 Runtime::Runtime(GroupOptions defaults) : defaults_(std::move(defaults)) {
   int argc = 0;
-  session_ = detail::start_kokkos(argc, nullptr, first_gpu(defaults_));
+  start(argc, nullptr);
 }
 
-Runtime::Runtime(int& argc, char** argv)
-    : defaults_(take_options(argc, argv)),
-      session_(detail::start_kokkos(argc, argv, first_gpu(defaults_))) {}
+Runtime::Runtime(int& argc, char** argv) : defaults_(take_options(argc, argv)) {
+  start(argc, argv);
+}
+
+void Runtime::start(int& argc, char** argv) {
+  const int gpu = first_gpu(defaults_);
+  tracer_ = detail::start_trace(defaults_.trace, detail::has_cuda());
+  const detail::StartSpan span(tracer_.get());
+  session_ = detail::start_kokkos(argc, argv, gpu);
+}
 
 Group Runtime::devices(int count) const {
   GroupOptions options = defaults_;
@@ -62,12 +72,17 @@ Group Runtime::devices(int count) const {
 Group Runtime::devices(const GroupOptions& options) const {
   const auto gpus = detail::find_gpus();
   const auto chosen = detail::select_devices(options, gpus);
+  const auto tracer = detail::start_trace(options.trace, detail::has_cuda());
+  const detail::StartSpan span(tracer.get());
   auto backend =
       gpus.empty() ? detail::make_simulated_backend(session_, static_cast<int>(chosen.size()),
                                                     options.simulated_links, options.schedule_seed)
                    : detail::make_gpu_backend(session_, chosen, options.wait);
-  return detail::Internals::make<Group>(
+  if (tracer) backend = detail::make_traced_backend(tracer, std::move(backend));
+  Group group = detail::Internals::make<Group>(
       std::make_shared<detail::GroupState>(session_, std::move(backend), options));
+  if (tracer) tracer->describe_group(group.description(), group.size());
+  return group;
 }
 
 std::string backend_name() { return detail::has_cuda() ? "cuda" : "host"; }

@@ -9,7 +9,8 @@ namespace pk {
 
 namespace detail {
 class Session;
-}
+class Tracer;
+}  // namespace detail
 
 /// Starts Kokkos unless the caller has, and makes groups. If it started Kokkos, then Kokkos ends
 /// when the runtime and all its groups and arrays are gone. A caller who started Kokkos must let
@@ -29,7 +30,10 @@ class Runtime {
   const GroupOptions& defaults() const { return defaults_; }
 
  private:
+  void start(int& argc, char** argv);
+
   GroupOptions defaults_;
+  std::shared_ptr<detail::Tracer> tracer_;
   std::shared_ptr<detail::Session> session_;
 };
 

@@ -34,6 +34,14 @@ std::size_t device_count(const GroupOptions& options, std::size_t gpu_count) {
   return std::max<std::size_t>(gpu_count, 1);
 }
 
+std::vector<int> slice_sizes(const GroupOptions& options, bool has_gpus) {
+  const char* text = std::getenv("POLYKOS_SLICE_SMS");
+  if (!options.slice_sms.empty() || !has_gpus || text == nullptr || *text == '\0') {
+    return options.slice_sms;
+  }
+  return {static_cast<int>(parse_integer("POLYKOS_SLICE_SMS", text, 1, 4096))};
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> select_devices(const GroupOptions& options,
@@ -51,7 +59,7 @@ std::vector<DeviceInfo> select_devices(const GroupOptions& options,
     throw UsageError(fmt::format("a group has from 1 to {} devices, not {}", max_devices,
                                  static_cast<int>(count)));
   }
-  const std::vector<int>& sms = options.slice_sms;
+  const std::vector<int> sms = slice_sizes(options, !gpus.empty());
   if (sms.size() > 1 && sms.size() != count) {
     throw UsageError(fmt::format("--slice-sms has {} sizes for {} devices; give one, or one each",
                                  sms.size(), count));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <polykos/backend/cuda/cuda_backend.hpp>
+#include <polykos/backend/cuda/nvtx_range.hpp>
 #include <polykos/backend/cuda/queue.hpp>
 #include <polykos/backend/cuda/slices.hpp>
 #include <polykos/backend/cuda/stopwatch.hpp>
@@ -188,6 +189,7 @@ class CudaBackend final : public Backend {
   void enqueue(QueueId id, const std::string& label, const Action& action) {
     const cuda::Queue& queue = queues_[id.index()];
     const GpuGuard guard(queue.gpu());
+    const cuda::NvtxRange range(label.c_str());
     action(queue.space());
     // Kokkos does not look at launch errors in release builds.
     if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {

@@ -1,6 +1,7 @@
 #include <exception>
 #include <utility>
 
+#include <polykos/backend/cuda/nvtx_range.hpp>
 #include <polykos/backend/cuda/queue.hpp>
 
 namespace pk::detail::cuda {
@@ -33,6 +34,7 @@ class CudaGraph final : public Graph {
 
   void launch() override {
     const GpuGuard guard(origin_.gpu());
+    const NvtxRange range("polykos replay");
     check(cudaGraphLaunch(instance_.get(), origin_.stream()), "launching a graph", origin_.gpu());
   }
 

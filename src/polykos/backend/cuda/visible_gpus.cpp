@@ -2,22 +2,10 @@
 
 #include <polykos/backend/cuda/calls.hpp>
 #include <polykos/backend/cuda/cuda_backend.hpp>
+#include <polykos/backend/gpu_uuid.hpp>
 #include <polykos/error.hpp>
 
 namespace pk::detail {
-namespace {
-
-// The form that nvidia-smi prints.
-std::string format_uuid(const cudaUUID_t& uuid) {
-  std::string text = "GPU";
-  for (int byte = 0; byte < 16; ++byte) {
-    if (byte == 0 || byte == 4 || byte == 6 || byte == 8 || byte == 10) text += '-';
-    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[byte]));
-  }
-  return text;
-}
-
-}  // namespace
 
 std::vector<DeviceInfo> visible_gpus() {
   int count = 0;
@@ -33,7 +21,7 @@ std::vector<DeviceInfo> visible_gpus() {
   for (int gpu = 0; gpu < count; ++gpu) {
     cudaDeviceProp properties{};
     cuda::check(cudaGetDeviceProperties(&properties, gpu), "reporting its properties", gpu);
-    gpus.push_back({DeviceKind::gpu, properties.name, format_uuid(properties.uuid), gpu,
+    gpus.push_back({DeviceKind::gpu, properties.name, format_gpu_uuid(properties.uuid.bytes), gpu,
                     properties.multiProcessorCount, 0,
                     fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID,
                                 properties.pciBusID, properties.pciDeviceID)});

@@ -11,6 +11,7 @@
 
 #include <polykos/backend/host/host_memory.hpp>
 #include <polykos/backend/host/simulated_backend.hpp>
+#include <polykos/backend/trace/annotation.hpp>
 #include <polykos/error.hpp>
 
 namespace pk::detail {
@@ -70,7 +71,7 @@ class SimulatedBackend final : public Backend {
   }
 
   void launch(QueueId queue, const std::string& /*label*/, const Work& work) override {
-    push(queue, {work, {}});
+    push(queue, {traced_when_run(work), {}});
   }
 
   void copy(QueueId queue, const std::string& label, const Copy& copy) override {

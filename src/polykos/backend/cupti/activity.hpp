@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <functional>
+
+namespace pk::detail::cupti {
+
+/// While it lives, CUPTI records what the GPUs do, in a bounded number of buffers.
+class Activity {
+ public:
+  /// `has_started` says that CUDA may have devices and contexts already. Throws DeviceError.
+  explicit Activity(bool has_started);
+  ~Activity();
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+
+  /// Visits the finished records in order, or with `is_last` all of them, and returns how many
+  /// were dropped.
+  std::uint64_t read(bool is_last, const std::function<void(const CUpti_Activity&)>& visit);
+};
+
+}  // namespace pk::detail::cupti
