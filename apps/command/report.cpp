@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include <polykos/io/detail/text.hpp>
@@ -50,35 +51,43 @@ std::string in_columns(const std::vector<std::vector<std::string>>& rows, std::s
   return text;
 }
 
-std::string heading(std::string key) {
-  std::ranges::replace(key, '_', ' ');
-  return key;
-}
-
 struct ToText {
   std::string operator()(std::monostate /*nothing*/) const { return "-"; }
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(double value) const { return fmt::format("{:.10g}", value); }
   std::string operator()(const std::string& text) const { return io::detail::printable(text); }
   std::string operator()(std::integral auto value) const { return std::to_string(value); }
+  std::string operator()(const std::vector<Index>& shape) const {
+    return fmt::format("({})", fmt::join(shape, ", "));
+  }
   std::string operator()(const std::vector<double>& values) const {
     return fmt::format("{:.3g}", fmt::join(values, " "));
+  }
+  std::string operator()(const std::vector<std::string>& texts) const {
+    return (*this)(fmt::format("{}", fmt::join(texts, " ")));
   }
 
   std::string operator()(const std::vector<Report>& list) const {
     if (list.empty()) return "none";
-    std::vector<std::vector<std::string>> rows(list.size() + 1);
-    for (const auto& entry : list.front().entries()) rows[0].push_back(heading(entry.first));
-    for (std::size_t row = 0; row < list.size(); ++row) {
-      for (const auto& entry : list[row].entries()) {
-        rows[row + 1].push_back(std::visit(*this, entry.second));
-      }
-    }
-    std::string text = fmt::format("\n{}", in_columns(rows, "  "));
+    std::string text = "\n" + table_of(list);
     text.pop_back();
     return text;
   }
 };
+
+std::string csv_cell(const Report::Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr) {
+    const Json json = std::visit(ToJson{}, value);
+    return json.is_null() ? "" : json.dump();
+  }
+  // Quotes do not stop a spreadsheet from running a formula; an apostrophe does.
+  const std::string line = io::detail::printable(*text);
+  const std::size_t start = line.find_first_not_of(' ');
+  std::string cell = start != line.npos && line.find_first_of("=+-@") == start ? "\"'" : "\"";
+  for (const char letter : line) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
 
 }  // namespace
 
@@ -98,10 +107,43 @@ std::string Report::as_table() const {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(entries_.size());
   for (const auto& [key, value] : entries_) {
-    rows.push_back({heading(key), std::visit(ToText{}, value)});
+    rows.push_back({heading_of(key), std::visit(ToText{}, value)});
   }
   return in_columns(rows, "");
 }
+
+std::string table_of(const std::vector<Report>& rows) {
+  if (rows.empty()) return {};
+  std::vector<std::vector<std::string>> cells(rows.size() + 1);
+  for (const auto& entry : rows.front().entries()) cells[0].push_back(heading_of(entry.first));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (const auto& entry : rows[row].entries()) {
+      cells[row + 1].push_back(std::visit(ToText{}, entry.second));
+    }
+  }
+  return in_columns(cells, "  ");
+}
+
+std::string csv_of(const std::vector<Report>& rows) {
+  if (rows.empty()) return {};
+  const auto line_of = [](const Report& row, const auto& cell_of) {
+    std::vector<std::string> cells(row.entries().size());
+    std::ranges::transform(row.entries(), cells.begin(), cell_of);
+    return fmt::format("{}\n", fmt::join(cells, ","));
+  };
+  std::string text = line_of(rows.front(), &Report::Entry::first);
+  for (const Report& row : rows) {
+    text += line_of(row, [](const Report::Entry& entry) { return csv_cell(entry.second); });
+  }
+  return text;
+}
+
+std::string heading_of(std::string key) {
+  std::ranges::replace(key, '_', ' ');
+  return key;
+}
+
+double rounded(double value) { return std::strtod(fmt::format("{:.3g}", value).c_str(), nullptr); }
 
 std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
 

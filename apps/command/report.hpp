@@ -15,7 +15,8 @@ class Report {
  public:
   /// In JSON, a number that is not finite is null, and so is `std::monostate`.
   using Value = std::variant<std::monostate, bool, Index, std::uint64_t, double, std::string,
-                             std::vector<double>, std::vector<Report>>;
+                             std::vector<Index>, std::vector<double>, std::vector<std::string>,
+                             std::vector<Report>>;
   using Entry = std::pair<std::string, Value>;
 
   Report() = default;
@@ -29,13 +30,24 @@ class Report {
 
   /// On standard output.
   void print(bool wants_json) const;
+  std::string as_json() const;
 
  private:
-  std::string as_json() const;
   std::string as_table() const;
 
   std::vector<Entry> entries_;
 };
+
+/// Rows with the same keys, indented, in columns under their headings.
+std::string table_of(const std::vector<Report>& rows);
+
+/// The same as CSV, for values that are not lists. No text in it is a formula to a spreadsheet.
+std::string csv_of(const std::vector<Report>& rows);
+/// A key as a person reads it.
+std::string heading_of(std::string key);
+
+/// To three significant digits, which is what a quick measurement has.
+double rounded(double value);
 
 /// Sixteen hexadecimal digits.
 std::string digest_text(std::uint64_t digest);

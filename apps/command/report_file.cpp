@@ -1,0 +1,63 @@
+#include "command/report_file.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+#include <polykos/error.hpp>
+#include <polykos/io/location.hpp>
+
+namespace pk::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file that does not exist yet has no inode, so the resolved paths are compared too.
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  const auto resolved = [](fs::path path) {
+    constexpr int most_links = 40;
+    std::error_code ignored;
+    for (int link = 0; link < most_links && fs::is_symlink(path, ignored); ++link) {
+      path = path.parent_path() / fs::read_symlink(path, ignored);
+    }
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  };
+  std::error_code ignored;
+  return fs::equivalent(first, second, ignored) ||
+         (!resolved(first).empty() && resolved(first) == resolved(second));
+}
+
+// A word may be FILE, FILE:/dataset, or --option=either.
+bool leads_to(const std::string& word, const fs::path& file) {
+  const auto names_it = [&](const std::string& text) {
+    return !text.empty() && !text.starts_with(':') &&
+           (is_same_file(text, file) || is_same_file(io::parse_location(text).file, file));
+  };
+  const std::size_t equals = word.find('=');
+  return names_it(word) || (equals != std::string::npos && names_it(word.substr(equals + 1)));
+}
+
+}  // namespace
+
+ReportFile::ReportFile(const Arguments& arguments, const std::string& option,
+                       const std::vector<std::string>& others) {
+  if (!arguments.has(option)) return;
+  const std::string path = arguments.text(option);
+  if (path.empty()) throw UsageError(option + " needs a file name");
+  for (const std::string& other : others) {
+    if (leads_to(other, path)) {
+      throw UsageError(
+          fmt::format("{} {} is the same file as {}; choose another", option, path, other));
+    }
+  }
+  file_.emplace(path);
+}
+
+void ReportFile::publish(std::string_view text) {
+  if (!file_) return;
+  file_->write(0, std::as_bytes(std::span(text)));
+  file_->throw_if_failed();
+  file_->publish();
+}
+
+}  // namespace pk::command

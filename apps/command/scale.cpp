@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+
+#include <polykos/backend/platform.hpp>
+#include <polykos/device/group_options.hpp>
+#include <polykos/device/text.hpp>
+#include <polykos/error.hpp>
+
+#include "command/console.hpp"
+#include "command/html_page.hpp"
+#include "command/report_file.hpp"
+#include "command/scale_print.hpp"
+#include "command/scale_runner.hpp"
+
+namespace pk::command {
+namespace {
+
+// A workload's own --gpus or --slice-sms would override ours, so the plan has to follow it.
+std::string device_option(const Arguments& arguments, const Subject& subject, const char* name) {
+  const std::string own = subject.value_of(name);
+  return own.empty() ? arguments.text(name) : own;
+}
+
+std::vector<DeviceInfo> chosen_gpus(const std::string& list) {
+  std::vector<DeviceInfo> gpus = detail::find_gpus();
+  if (list.empty()) return gpus;
+  GroupOptions options;
+  options.set("--gpus", list);
+  options.devices = static_cast<int>(options.gpus.size());
+  std::vector<DeviceInfo> chosen = detail::select_devices(options, gpus);
+  for (DeviceInfo& gpu : chosen) gpu = gpus[gpu.gpu];
+  return chosen;
+}
+
+StudyOptions options_for(const Arguments& arguments, const Subject& subject) {
+  const std::string slice = device_option(arguments, subject, "--slice-sms");
+  const int slice_sms =
+      slice.empty() ? 0 : static_cast<int>(parse_integer("--slice-sms", slice, 1, 4096));
+  const std::vector<DeviceInfo> gpus = chosen_gpus(device_option(arguments, subject, "--gpus"));
+  if (gpus.empty() && slice_sms != 0) {
+    throw UsageError("--slice-sms needs a GPU, and this host build has none; use a CUDA build");
+  }
+  if (arguments.has("--devices") && arguments.text("--devices").empty()) {
+    throw UsageError("--devices needs a list, such as 1,2,4");
+  }
+  StudyOptions options{plan_devices(arguments.text("--devices"), slice_sms, gpus),
+                       arguments.has("--weak"), !arguments.has("--no-trace")};
+  const bool is_untimed = gpus.empty() && subject.is_workload();
+  options.warm_ups =
+      arguments.integer("--warm-up", 0, 1000).value_or(is_untimed ? 0 : options.warm_ups);
+  options.repeats =
+      arguments.integer("--repeats", 1, 1000).value_or(is_untimed ? 1 : options.repeats);
+
+  // Variables reach a program whatever it does with its arguments, and through a script too.
+  const int sms = options.plan.slice_sms;
+  options.environment = {"POLYKOS_TRACE=",
+                         "POLYKOS_SLICE_SMS=" + (sms == 0 ? "" : std::to_string(sms))};
+  if (arguments.has("--gpus") && subject.value_of("--gpus").empty()) {
+    std::vector<std::string> uuids(gpus.size());
+    std::ranges::transform(gpus, uuids.begin(), &DeviceInfo::uuid);
+    options.environment.push_back(fmt::format("CUDA_VISIBLE_DEVICES={}", fmt::join(uuids, ",")));
+  }
+  return options;
+}
+
+std::vector<std::string> words_of_every_run(const Subject& subject, const DevicePlan& plan) {
+  std::vector<std::string> words;
+  for (const int devices : plan.counts) {
+    for (std::string& word : subject.command_for(devices)) words.push_back(std::move(word));
+    if (!subject.has_placeholder()) break;
+  }
+  return words;
+}
+
+Exit run_scale(const Arguments& arguments) {
+  const Subject subject(arguments.all("COMMAND"));
+  const StudyOptions options = options_for(arguments, subject);
+  std::vector<std::string> others = words_of_every_run(subject, options.plan);
+  ReportFile page(arguments, "--report", others);
+  others.push_back(arguments.text("--report"));
+  ReportFile table(arguments, "--csv", others);
+
+  StudyRunner runner(subject, options);
+  std::exception_ptr failure;
+  try {
+    runner.run();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  Study study = runner.study();
+  if (!study.trials.empty()) {
+    if (failure) {
+      study.notes.push_back(fmt::format("The study stopped at {}.",
+                                        devices_text(options.plan.counts[study.trials.size()])));
+    }
+    std::fputs(
+        (arguments.has("--json") ? study_report(study).as_json() : study_text(study)).c_str(),
+        stdout);
+    std::fflush(stdout);
+    if (page) page.publish(scale_page(study));
+    if (table) table.publish(study_csv(study));
+  }
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const RunFailure& run) {
+    say("error", run.what());
+    return run.exit;
+  }
+  if (study.has_same_bits() == false) {
+    say("error", "the digests differ; look for a race, floating-point atomics or mixed GPUs");
+    return Exit::not_reached;
+  }
+  return runner.fell_short() ? Exit::not_reached : Exit::done;
+}
+
+}  // namespace
+
+Command scale_command() {
+  return {
+      "scale",
+      "Run a workload or your own program on several device counts, and compare them",
+      "polykos scale --devices 1,2,4 --report scale.html -- filter returns.h5 --particles 2^24",
+      {{"--devices", "LIST", "The counts (default: 1,2,4,... up to the GPUs, or 1,2,4 on one)"},
+       {"--weak", "", "Grow the problem with the count"},
+       {"--repeats", "N", "Timed runs at each count (default: 5)"},
+       {"--warm-up", "N", "Untimed runs before them (default: 1)"},
+       {"--gpus", "LIST", "Which GPUs, by index or UUID"},
+       {"--slice-sms", "K", "Each device is a slice of K SMs (default: only with too few GPUs)"},
+       {"--no-trace", "", "Skip the traced run at each count, which finds the cause of a loss"},
+       report_option(),
+       {"--csv", "FILE.csv", "Also write a row for each count"},
+       json_option(),
+       {"COMMAND", "WORKLOAD|PROGRAM [ARGUMENT...]",
+        "What to run; {devices} in a word stands for the count", Option::after_dashes}},
+      run_scale};
+}
+
+}  // namespace pk::command

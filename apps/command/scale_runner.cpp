@@ -1,0 +1,195 @@
+#include "command/scale_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include <polykos/device/trace.hpp>
+#include <polykos/diagnose/explain.hpp>
+#include <polykos/diagnose/trace_reader.hpp>
+#include <polykos/error.hpp>
+
+#include "command/explain_launch.hpp"
+
+namespace pk::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path make_scratch_folder() {
+  std::string name = fs::temp_directory_path() / "polykos-scale-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw WriteError(fmt::format("{} cannot be made: {}; set TMPDIR", name, std::strerror(errno)));
+  }
+  return name;
+}
+
+std::string hardware_of(const std::vector<diagnose::TracedDevice>& devices) {
+  const diagnose::TracedDevice& first = devices.front();
+  if (first.kind == "simulated") return fmt::format("{} simulated on the CPU", devices.size());
+  return first.kind == "slice" ? fmt::format("{} x a slice of {} SMs ({})", devices.size(),
+                                             first.multiprocessors, first.name)
+                               : fmt::format("{} x {}", devices.size(), first.name);
+}
+
+Exit exit_for(int status, bool is_workload) {
+  if (status == static_cast<int>(Exit::interrupted)) return Exit::interrupted;
+  return is_workload && status == static_cast<int>(Exit::bad_input) ? Exit::bad_input
+                                                                    : Exit::failure;
+}
+
+}  // namespace
+
+StudyRunner::StudyRunner(Subject subject, StudyOptions options)
+    : subject_(std::move(subject)),
+      options_(std::move(options)),
+      study_{subject_.text(), options_.is_weak},
+      scratch_(make_scratch_folder()) {}
+
+StudyRunner::~StudyRunner() {
+  std::error_code ignored;
+  fs::remove_all(scratch_, ignored);
+}
+
+bool StudyRunner::grows_input() const {
+  return options_.is_weak && subject_.is_workload() && !subject_.has_placeholder();
+}
+
+void StudyRunner::run() {
+  const std::vector<int>& counts = options_.plan.counts;
+  if (grows_input() && std::ranges::any_of(counts, [&](int n) { return n % counts[0] != 0; })) {
+    throw UsageError(fmt::format(
+        "--weak repeats the first count's problem, so each count must be a multiple of {}",
+        counts[0]));
+  }
+  for (const int devices : counts) {
+    study_.trials.push_back(run_trial(devices));
+    if (options_.plan.slice_sms != 0 && !study_.is_simulated) {
+      note(
+          fmt::format("Each device is a slice of {} SMs. Slices of one GPU share its memory "
+                      "bandwidth and have no link between them, so they are not several GPUs.",
+                      options_.plan.slice_sms));
+    }
+  }
+  if (options_.is_weak && !grows_input()) {
+    note("The problem differs at each count, so digests were compared between repeats only.");
+  }
+}
+
+Trial StudyRunner::run_trial(int devices) {
+  const int first = options_.plan.counts.front();
+  const Subject subject = grows_input() ? subject_.grown(devices / first, scratch_) : subject_;
+  Trial trial{devices};
+  for (Index run = -options_.warm_ups; run < options_.repeats; ++run) {
+    const Reading reading = run_once(subject, devices);
+    take_digest(reading, trial);
+    if (run >= 0) trial.seconds.push_back(reading.seconds.value_or(0));
+    trial.hardware = reading.hardware;
+    study_.backend = reading.backend;
+    study_.is_simulated |= reading.backend == "host";
+  }
+  if (grows_input() && devices != first) check_on_first_count(subject, trial);
+  if (options_.traces && !(study_.is_simulated && !trial.hardware.empty())) trace(subject, trial);
+  if (trial.hardware.empty()) {
+    trial.hardware = "unknown";
+    note(
+        "The program did not say what its devices were. If they are simulated, the times mean "
+        "nothing.");
+  }
+  return trial;
+}
+
+Reading StudyRunner::run_once(const Subject& subject, int devices,
+                              std::vector<std::string> environment) {
+  environment.insert(environment.end(), options_.environment.begin(), options_.environment.end());
+  environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices));
+  const Ending ending = run_program({subject.command_for(devices), environment, Launch::captured});
+  const bool fell_short =
+      subject.is_workload() && ending.status == static_cast<int>(Exit::not_reached);
+  if (ending.status != 0 && !fell_short) {
+    throw RunFailure(
+        fmt::format("the run on {} ended with status {}", devices_text(devices), ending.status),
+        exit_for(ending.status, subject.is_workload()));
+  }
+  fell_short_ |= fell_short;
+  if (fell_short) note("The workload did not reach its result.");
+  Reading reading = read_output(ending.output);
+  if (reading.devices) check_count(*reading.devices, devices);
+  if (!reading.seconds) {
+    reading.seconds = ending.seconds;
+    note(
+        "The program reported no seconds, so its times are those of the whole process, start-up "
+        "included.");
+  }
+  return reading;
+}
+
+void StudyRunner::take_digest(const Reading& reading, Trial& trial) {
+  if (!reading.digest.empty()) {
+    trial.digests.push_back(reading.digest);
+  } else if (!reading.output_digest.empty()) {
+    trial.digests.push_back(reading.output_digest);
+    note(
+        "The program reported no digest, so all that it printed was compared. If that holds a "
+        "time or a device count, print a line such as {\"seconds\": 1.5, \"digest\": \"ab12\"}.");
+  } else {
+    note("The program reported no digest and printed nothing else, so no result was compared.");
+  }
+}
+
+void StudyRunner::check_on_first_count(const Subject& subject, Trial& trial) {
+  const int first = options_.plan.counts.front();
+  try {
+    take_digest(run_once(subject, first), trial);
+  } catch (const RunFailure& failure) {
+    // Not fitting on fewer devices is a usual reason for weak scaling.
+    if (failure.exit == Exit::interrupted) throw;
+    note(fmt::format("The problem for {} failed on {}, so only its repeats were compared.",
+                     devices_text(trial.devices), first));
+  }
+}
+
+// A run of its own, since tracing slows a program.
+void StudyRunner::trace(const Subject& subject, Trial& trial) {
+  const fs::path folder = scratch_ / fmt::format("trace-{}", trial.devices);
+  fs::create_directory(folder);
+  std::vector<std::string> environment;
+  for (const auto& [name, value] : detail::trace_environment(folder)) {
+    environment.push_back(fmt::format("{}={}", name, value));
+  }
+  try {
+    run_once(subject, trial.devices, environment);
+    const std::vector<fs::path> files(fs::directory_iterator(folder), {});
+    if (files.empty()) return note("The program left no trace, so no cause is named.");
+    diagnose::Trace trace = diagnose::read_trace(files);
+    if (!trace.devices.empty()) {
+      if (trial.hardware.empty()) trial.hardware = hardware_of(trace.devices);
+      study_.is_simulated |= trace.devices.front().kind == "simulated";
+      study_.backend = study_.is_simulated ? "host" : "cuda";
+    }
+    check_count(std::ssize(trace.devices), trial.devices);
+    if (!study_.is_simulated) trial.explanation = diagnose::explain(std::move(trace));
+  } catch (const RunFailure& failure) {
+    if (failure.exit == Exit::interrupted) throw;
+    note(fmt::format("No cause is named, because under tracing {}.", failure.what()));
+  } catch (const InputError& error) {
+    note(fmt::format("No cause is named on {}: {}.", devices_text(trial.devices), error.what()));
+  }
+  fs::remove_all(folder);
+}
+
+void StudyRunner::check_count(Index used, int asked) {
+  if (used == asked) return;
+  note(fmt::format("Asked for {}, the program used {}. Its group should be runtime.devices().",
+                   devices_text(asked), used));
+}
+
+void StudyRunner::note(const std::string& sentence) {
+  if (std::ranges::count(study_.notes, sentence) == 0) study_.notes.push_back(sentence);
+}
+
+}  // namespace pk::command

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "command/scale_devices.hpp"
+#include "command/scale_reading.hpp"
+#include "command/scale_study.hpp"
+#include "command/scale_subject.hpp"
+
+namespace pk::command {
+
+struct StudyOptions {
+  DevicePlan plan;
+  bool is_weak = false;
+  bool traces = true;
+  Index warm_ups = 1;
+  Index repeats = 5;
+  std::vector<std::string> environment{};  ///< NAME=VALUE, for every run.
+};
+
+/// A run ended badly, and has said why on standard error.
+struct RunFailure : std::runtime_error {
+  RunFailure(const std::string& message, Exit own) : std::runtime_error(message), exit(own) {}
+  Exit exit;
+};
+
+/// Runs the subject, each time as a process of its own.
+class StudyRunner {
+ public:
+  StudyRunner(Subject subject, StudyOptions options);
+  ~StudyRunner();
+  StudyRunner(const StudyRunner&) = delete;
+  StudyRunner& operator=(const StudyRunner&) = delete;
+
+  /// Adds a trial for each count. If it throws, the study keeps those that were finished.
+  void run();
+  const Study& study() const { return study_; }
+  /// Whether a workload ran to its end without reaching its result.
+  bool fell_short() const { return fell_short_; }
+
+ private:
+  Trial run_trial(int devices);
+  Reading run_once(const Subject& subject, int devices, std::vector<std::string> environment = {});
+  void take_digest(const Reading& reading, Trial& trial);
+  void check_on_first_count(const Subject& subject, Trial& trial);
+  void trace(const Subject& subject, Trial& trial);
+  void check_count(Index used, int asked);
+  void note(const std::string& sentence);
+  bool grows_input() const;
+
+  Subject subject_;
+  StudyOptions options_;
+  Study study_;
+  std::filesystem::path scratch_;
+  bool fell_short_ = false;
+};
+
+}  // namespace pk::command
