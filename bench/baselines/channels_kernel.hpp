@@ -18,7 +18,7 @@ inline constexpr int history_size = tap_count - 1;
 inline constexpr int filter_threads = 1024;
 
 /// One block of threads filters one block of samples. Launches are what limits these programs, so
-/// the filter, the power and the history share one.
+/// the filter, the power and the history share one. A larger grid takes consecutive channels.
 static __global__ void __launch_bounds__(filter_threads)
     filter_block(const float* input, const float* taps, float* history, Filtered* output) {
   using Reduce = cub::BlockReduce<double, filter_threads>;
@@ -26,6 +26,9 @@ static __global__ void __launch_bounds__(filter_threads)
   __shared__ Reduce::TempStorage scratch;
   __shared__ float weights[tap_count];
   __shared__ __align__(16) float window[history_size + block_size];
+  input += blockIdx.x * block_size;
+  history += blockIdx.x * history_size;
+  output += blockIdx.x;
   const int lane = threadIdx.x;
   if (lane < tap_count) weights[lane] = taps[lane];
   if (lane < history_size) window[lane] = history[lane];

@@ -43,6 +43,12 @@ void TwoPhaseLoop::Part::copy(double* to, const double* from, int values) const 
              "a copy");
 }
 
+TwoPhaseLoop::Event TwoPhaseLoop::make_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
 TwoPhaseLoop::TwoPhaseLoop(int count, std::vector<Device> devices) : count_(count) {
   const std::int64_t parts = std::ssize(devices);
   if (count < parts) throw std::invalid_argument("every device needs at least one element");
@@ -51,10 +57,7 @@ TwoPhaseLoop::TwoPhaseLoop(int count, std::vector<Device> devices) : count_(coun
     const int size = static_cast<int>(count * (part + 1) / parts) - first;
     check_cuda(cudaSetDevice(devices[part].gpu), "cudaSetDevice");
     parts_.push_back({std::move(devices[part]), first, size, allocate_on_device<double>(size),
-                      allocate_on_device<double>(count), nullptr});
-    cudaEvent_t event = nullptr;
-    check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    parts_.back().computed.reset(event);
+                      allocate_on_device<double>(count), make_event(), make_event()});
   }
   void* memory = nullptr;
   check_cuda(cudaHostAlloc(&memory, count * sizeof(double), cudaHostAllocPortable),
@@ -70,7 +73,8 @@ double TwoPhaseLoop::iterate(int rounds) {
         part.weights.get(), part.states.get(), part.first, part.size, rounds);
     check_cuda(cudaGetLastError(), "launching phase one");
   }
-  const double copy_seconds = parts_.size() > 1 ? swap_states() : 0;
+  if (uses_peer_copies_) fetch_states();
+  const double copy_seconds = parts_.size() > 1 && !uses_peer_copies_ ? swap_states() : 0;
   for (const Part& part : parts_) {
     const cudaStream_t stream = part.select();
     update_weights<<<blocks_for(part.size), block_size, 0, stream>>>(
@@ -99,6 +103,40 @@ double TwoPhaseLoop::swap_states() {
   }
   wait();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void TwoPhaseLoop::use_peer_copies() {
+  uses_peer_copies_ = true;
+  for (const Part& part : parts_) {
+    part.select();
+    for (const Part& other : parts_) {
+      // Where this fails, the pair has access already or the driver stages its copies.
+      if (other.device.gpu != part.device.gpu) cudaDeviceEnablePeerAccess(other.device.gpu, 0);
+    }
+  }
+  cudaGetLastError();
+}
+
+void TwoPhaseLoop::fetch_states() {
+  meet(&Part::computed);
+  for (const Part& part : parts_) {
+    for (const Part& other : parts_) {
+      if (&other == &part) continue;
+      part.copy(part.states.get() + other.first, other.states.get() + other.first, other.size);
+    }
+  }
+  meet(&Part::fetched);
+}
+
+void TwoPhaseLoop::meet(Event Part::*event) const {
+  for (const Part& part : parts_) {
+    check_cuda(cudaEventRecord((part.*event).get(), part.select()), "recording an event");
+  }
+  for (const Part& part : parts_) {
+    for (const Part& other : parts_) {
+      check_cuda(cudaStreamWaitEvent(part.select(), (other.*event).get()), "waiting for an event");
+    }
+  }
 }
 
 void TwoPhaseLoop::wait() const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct Comparison {
   std::function<void()> check;  ///< Called after the last run; throws if any side is wrong.
   double units = 1;             ///< Steps or calls in one run, the same on every side.
   double bytes = 0;             ///< Bytes moved in one unit, if bandwidth is of interest.
+  /// For sides so slow that the usual counts would take too long.
+  std::optional<int> warm_up_runs{};
+  std::optional<int> timed_runs{};
 };
 
 // Each registration returns true, so that it can initialise a constant at namespace scope.

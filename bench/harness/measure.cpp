@@ -49,7 +49,8 @@ Measurement measure(const Comparison& comparison) {
   const std::vector<const Side*> sides = sides_of(comparison);
 
   std::vector<std::vector<double>> samples(sides.size());
-  for (int round = -warm_up_runs; round < timed_runs; ++round) {
+  const int rounds = comparison.timed_runs.value_or(timed_runs);
+  for (int round = -comparison.warm_up_runs.value_or(warm_up_runs); round < rounds; ++round) {
     for (std::size_t side = 0; side < sides.size(); ++side) {
       const double seconds = seconds_of(*sides[side]);
       if (round >= 0) samples[side].push_back(seconds / comparison.units);

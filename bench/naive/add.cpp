@@ -2,10 +2,14 @@
 // - Each GPU launches n/256 blocks, so the remainder is never added. Nor is that of n/GPUs.
 // - clock() counts the host's processor time, and cannot show that one GPU started late.
 // - Copies block and use pageable memory, so the GPUs load one after another.
+// - The last GPU starts a second late. A driver setting once caused that; here a sleep stands in
+//   for it, and --fixed leaves the sleep out.
 
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <ctime>
+#include <thread>
 #include <vector>
 
 #include "baselines/add.hpp"
@@ -16,6 +20,7 @@ namespace pk::bench {
 namespace {
 
 constexpr int block_size = 256;
+constexpr std::chrono::seconds planted_delay{1};
 
 __global__ void add(const std::uint32_t* a, const std::uint32_t* b, std::uint32_t* c) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -36,11 +41,18 @@ void add_on_gpus(const Request& request) {
   }
 
   std::vector<DeviceBuffer<std::uint32_t>> gpu_a, gpu_b, gpu_c;
+  std::vector<Stream> streams;
   for (int device = 0; device < request.devices; ++device) {
     request.select(device);
     gpu_a.push_back(allocate_on_device<std::uint32_t>(share));
     gpu_b.push_back(allocate_on_device<std::uint32_t>(share));
     gpu_c.push_back(allocate_on_device<std::uint32_t>(share));
+    streams.push_back(make_stream());
+  }
+
+  const WorkTimer timer;
+  for (int device = 0; device < request.devices; ++device) {
+    request.select(device);
     copy(gpu_a[device].get(), &a[device * share], share);
     copy(gpu_b[device].get(), &b[device * share], share);
   }
@@ -49,7 +61,11 @@ void add_on_gpus(const Request& request) {
   const std::clock_t start = std::clock();
   for (int device = 0; device < request.devices && blocks > 0; ++device) {
     request.select(device);
-    add<<<blocks, block_size>>>(gpu_a[device].get(), gpu_b[device].get(), gpu_c[device].get());
+    if (!request.is_fixed && device > 0 && device == request.devices - 1) {
+      std::this_thread::sleep_for(planted_delay);
+    }
+    add<<<blocks, block_size, 0, streams[device].get()>>>(gpu_a[device].get(), gpu_b[device].get(),
+                                                          gpu_c[device].get());
     check_cuda(cudaGetLastError(), "launching add");
   }
   for (int device = 0; device < request.devices; ++device) {
@@ -62,6 +78,7 @@ void add_on_gpus(const Request& request) {
     request.select(device);
     copy(&c[device * share], gpu_c[device].get(), share);
   }
+  timer.print();
   int wrong = 0;
   for (int i = 0; i < n; ++i) wrong += c[i] != a[i] + b[i];
   std::printf("kernels: %.3f ms by clock()\nwrong elements: %d\n", 1e3 * seconds, wrong);

@@ -3,10 +3,12 @@
 // - Each GPU takes n/GPUs points, and the remainder is dropped.
 // - i * z overflows 32 bits, which moves the points unless n is a power of two.
 // - Only the last GPU is waited for, so the kernels' time leaves the others out.
+// With --fixed, each GPU finds its own largest value, and only that is copied.
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cub/block/block_reduce.cuh>
 #include <vector>
 
 #include "baselines/cuda_support.hpp"
@@ -29,6 +31,41 @@ __global__ void evaluate(double* values, unsigned first, unsigned share, unsigne
   values[k] = cheap_integrand(i / points, i * korobov_multiplier % n / points);
 }
 
+struct Larger {
+  __device__ double operator()(double a, double b) const { return fmax(a, b); }
+};
+
+/// The values are not negative, so their bits are in the same order as they are.
+__global__ void find_largest(const double* values, unsigned share, unsigned long long* bits) {
+  using Reduce = cub::BlockReduce<double, block_size>;
+  __shared__ Reduce::TempStorage scratch;
+  double largest = 0;
+  for (unsigned k = blockIdx.x * block_size + threadIdx.x; k < share; k += gridDim.x * block_size) {
+    largest = fmax(largest, values[k]);
+  }
+  largest = Reduce(scratch).Reduce(largest, Larger{});
+  if (threadIdx.x == 0) atomicMax(bits, __double_as_longlong(largest));
+}
+
+/// Leaves the result in `values[share]`, which it then fetches.
+double reduce_on_device(double* values, int share) {
+  constexpr int blocks = 1024;
+  double* const result = values + share;
+  check_cuda(cudaMemset(result, 0, sizeof(double)), "clearing the maximum");
+  find_largest<<<blocks, block_size>>>(values, share,
+                                       reinterpret_cast<unsigned long long*>(result));
+  check_cuda(cudaGetLastError(), "launching the reduction");
+  double largest = 0;
+  check_cuda(cudaMemcpy(&largest, result, sizeof(double), cudaMemcpyDeviceToHost), "a download");
+  return largest;
+}
+
+double search_on_host(const double* values, int share, double* on_host) {
+  check_cuda(cudaMemcpy(on_host, values, share * sizeof(double), cudaMemcpyDeviceToHost),
+             "copying the values back");
+  return *std::max_element(on_host, on_host + share);
+}
+
 void search_on_gpus(const Request& request) {
   const int n = request.size;
   const int share = n / request.devices;
@@ -36,9 +73,10 @@ void search_on_gpus(const Request& request) {
   std::vector<DeviceBuffer<double>> values;
   for (int device = 0; device < request.devices; ++device) {
     request.select(device);
-    values.push_back(allocate_on_device<double>(share));
+    values.push_back(allocate_on_device<double>(share + std::size_t{1}));
   }
 
+  const WorkTimer timer;
   const auto start = Clock::now();
   for (int device = 0; device < request.devices; ++device) {
     request.select(device);
@@ -49,13 +87,15 @@ void search_on_gpus(const Request& request) {
   check_cuda(cudaDeviceSynchronize(), "waiting for the last GPU");
   const auto evaluated = Clock::now();
 
+  double largest = 0;
   for (int device = 0; device < request.devices; ++device) {
     request.select(device);
-    check_cuda(cudaMemcpy(&on_host[device * share], values[device].get(), share * sizeof(double),
-                          cudaMemcpyDeviceToHost),
-               "copying the values back");
+    double* const own = values[device].get();
+    largest =
+        std::max(largest, request.is_fixed ? reduce_on_device(own, share)
+                                           : search_on_host(own, share, &on_host[device * share]));
   }
-  const double largest = *std::max_element(on_host.begin(), on_host.end());
+  timer.print();
   const auto finished = Clock::now();
 
   std::printf("maximum: %.17g\ndropped points: %d\n", largest, n % request.devices);

@@ -1,5 +1,7 @@
 // Independent sparse systems the naive way: each thread calls cuSPARSE and cuBLAS, waits for every
-// scalar, and writes its own results. SIZE counts the systems, and DEVICES the threads.
+// scalar, and reads and writes its own files while its GPU stands still. SIZE counts the systems,
+// of a million unknowns each, and each device gets one thread.
+// With --fixed, each device gets several, so that one solves while the others read and write.
 #include "baselines/solve.hpp"
 
 #include <cstdlib>
@@ -12,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace pk::bench;
+
+constexpr int fixed_threads_per_device = 4;
 
 class TemporaryFolder {
  public:
@@ -33,11 +37,13 @@ class TemporaryFolder {
 
 void solve(const Request& request) {
   const TemporaryFolder folder;
-  write_small_systems(folder / "systems.h5", request.size);
+  write_large_systems(folder / "systems.h5", request.size);
+  const int threads = request.devices * (request.is_fixed ? fixed_threads_per_device : 1);
   const SolveTally tally =
-      naive_solve(folder / "systems.h5", folder / "solutions.h5", request.devices, 1, request.gpus);
+      naive_solve(folder / "systems.h5", folder / "solutions.h5", threads, 1, request.gpus);
+  WorkTimer::print(tally.seconds);
   const double residual = worst_residual(folder / "systems.h5", folder / "solutions.h5");
-  std::printf("%d systems in %.3f s, %.0f iterations/s, largest residual %.3g\n", tally.systems,
+  std::printf("%d systems in %.3f s, %.0f iterations/s\nlargest residual: %.2g\n", tally.systems,
               tally.seconds, static_cast<double>(tally.iterations) / tally.seconds, residual);
   // CG stops on its recurrence, from which the true residual drifts a little.
   if (residual > 1.01 * solve_rtol) throw std::runtime_error("a solution is wrong");
@@ -45,4 +51,4 @@ void solve(const Request& request) {
 
 }  // namespace
 
-int main(int argc, char** argv) { return run_program(argc, argv, 200, 4, solve); }
+int main(int argc, char** argv) { return run_program(argc, argv, 12, 1, solve); }

@@ -3,8 +3,8 @@
 // - Every state travels through pinned host memory, whether or not a peer link exists.
 // - The host stops all the GPUs twice an iteration.
 // - Downloads, uploads and kernels take turns, and never overlap.
+// With --fixed, each GPU fetches the states from the others, ordered by events.
 
-#include <chrono>
 #include <cstdio>
 #include <numeric>
 #include <utility>
@@ -17,29 +17,28 @@ namespace pk::bench {
 namespace {
 
 constexpr int rounds = 4096;
-constexpr int iterations = 20;
+constexpr int iterations = 50;
 
 void iterate_on_gpus(const Request& request) {
   std::vector<TwoPhaseLoop::Device> devices(request.devices);
   for (int device = 0; device < request.devices; ++device) {
     request.select(device);
-    cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreate(&stream), "creating a stream");
-    devices[device].gpu = request.gpu_of(device);
-    devices[device].stream.reset(stream);
+    devices[device] = {request.gpu_of(device), make_stream()};
   }
   TwoPhaseLoop loop(request.size, std::move(devices));
+  if (request.is_fixed) loop.use_peer_copies();
 
   double copy_seconds = 0;
-  const auto start = std::chrono::steady_clock::now();
+  const WorkTimer timer;
   for (int iteration = 0; iteration < iterations; ++iteration) copy_seconds += loop.iterate(rounds);
   loop.wait();
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const double seconds = timer.seconds();
+  WorkTimer::print(seconds);
 
   const std::vector<double> weights = loop.weights();
   std::printf("sum of weights: %.17g\n", std::accumulate(weights.begin(), weights.end(), 0.0));
-  std::printf("iteration: %.3f ms, %.0f%% of it copies\n", 1e3 * elapsed.count() / iterations,
-              100 * copy_seconds / elapsed.count());
+  std::printf("iteration: %.3f ms, %.0f%% of it waiting for copies\n", 1e3 * seconds / iterations,
+              100 * copy_seconds / seconds);
 }
 
 }  // namespace

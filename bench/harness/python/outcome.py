@@ -5,6 +5,26 @@ from typing import Optional
 
 
 @dataclass
+class Estimate:
+    """The share of a naive program's time that its fix saves, as predicted and as measured."""
+
+    program: str
+    cause: str
+    predicted: float
+    naive_seconds: float
+    fixed_seconds: float
+
+    @property
+    def measured(self) -> float:
+        return 1 - self.fixed_seconds / self.naive_seconds
+
+    @property
+    def accuracy(self) -> float:
+        shares = self.predicted, self.measured
+        return max(min(shares) / max(shares), 0)
+
+
+@dataclass
 class Outcome:
     """Times are median seconds per step or call, by side."""
 
@@ -14,6 +34,7 @@ class Outcome:
     rivals: dict[str, float] = field(default_factory=dict)
     report_only: dict[str, float] = field(default_factory=dict)
     bytes_moved: Optional[float] = None
+    estimates: list[Estimate] = field(default_factory=list)
     not_installed: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -27,7 +48,12 @@ class Outcome:
 
     @property
     def ratio(self) -> Optional[float]:
-        """The fastest rival's time over ours. After a failure, the fastest is not known."""
+        """The fastest rival's time over ours. After a failure, the fastest is not known.
+
+        For estimates, it is the accuracy of the worst.
+        """
+        if self.estimates and not self.errors:
+            return min(each.accuracy for each in self.estimates)
         if self.errors or self.our_seconds is None or self.best_rival is None:
             return None
         return self.rivals[self.best_rival] / self.our_seconds

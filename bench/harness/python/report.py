@@ -59,4 +59,10 @@ def verdict(outcome: Outcome) -> str:
 
 def notes(outcome: Outcome) -> list[str]:
     missing = [f"{name} is not installed, so the ratio omits it" for name in outcome.not_installed]
-    return [f"{outcome.name}: {note}" for note in missing + outcome.errors]
+    estimates = [
+        f"{each.program:<15} {each.cause:<20} predicted {each.predicted:.1%}, measured "
+        f"{each.measured:.1%} ({each.naive_seconds:.4f} s to {each.fixed_seconds:.4f} s), "
+        f"accuracy {each.accuracy:.2f}"
+        for each in outcome.estimates
+    ]
+    return [f"{outcome.name}: {note}" for note in estimates + missing + outcome.errors]

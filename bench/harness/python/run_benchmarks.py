@@ -10,6 +10,7 @@ import re
 import sys
 from pathlib import Path
 
+import explain_accuracy
 import report
 from outcome import Outcome
 from runner import RunError, Runner
@@ -44,7 +45,10 @@ def run(runner: Runner, names: list[str], folder: Path) -> list[Outcome]:
         print(f"Running {name}", file=sys.stderr, flush=True)
         target = targets.get(name, {})
         outcomes.append(Outcome(name, target.get("at_least")))
-        runner.compare(outcomes[-1], target.get("python_rivals", []))
+        if name == explain_accuracy.NAME:
+            explain_accuracy.measure(runner, outcomes[-1])
+        else:
+            runner.compare(outcomes[-1], target.get("python_rivals", []))
         report.write_files(folder, outcomes, runner.context)  # An interruption keeps these.
     return outcomes
 
@@ -55,7 +59,7 @@ def main() -> int:
     if not EXECUTABLE.exists():
         raise RunError(f"{EXECUTABLE} is not built; it needs a GPU and a CUDA build of Kokkos")
     runner = Runner(EXECUTABLE, options.timeout)
-    known = runner.names()
+    known = [*runner.names(), explain_accuracy.NAME]
     names = [name for name in known if options.filter.search(name)]
     if not names:
         parser.error(f"no comparison matches; there are: {', '.join(known)}")

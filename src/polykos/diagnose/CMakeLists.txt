@@ -1,0 +1,12 @@
+# A trace in, findings out. It needs neither Kokkos nor a GPU.
+if(NOT POLYKOS_BUILD_COMMAND AND NOT POLYKOS_BUILD_TESTS)
+  return()
+endif()
+
+find_package(nlohmann_json REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(polykos_diagnose STATIC ${sources})
+target_link_libraries(polykos_diagnose
+  PUBLIC polykos_core
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+polykos_warnings(polykos_diagnose)

@@ -1,0 +1,255 @@
+// The evidence for each cause.
+#include <fmt/format.h>
+
+#include <polykos/device/text.hpp>
+#include <polykos/diagnose/detail/findings.hpp>
+
+namespace pk::diagnose {
+
+std::string duration_text(double seconds) {
+  if (seconds >= 999.5) return fmt::format("{:.0f} s", seconds);
+  if (seconds >= 0.9995 || seconds == 0) return fmt::format("{:.3g} s", seconds);
+  if (seconds >= 0.9995e-3) return fmt::format("{:.3g} ms", seconds * 1e3);
+  return fmt::format("{:.3g} us", seconds * 1e6);
+}
+
+namespace detail {
+namespace {
+
+using pk::detail::format_bytes;
+
+std::string time_text(double nanoseconds) { return duration_text(seconds_of(nanoseconds)); }
+
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+/// Template arguments can make a kernel's name thousands of characters long.
+std::string quoted(const std::string& name) {
+  std::size_t length = 120;
+  if (name.size() <= length) return fmt::format("'{}'", name);
+  while (length > 0 && (name[length] & 0xC0) == 0x80) --length;  // Not inside a UTF-8 character.
+  return fmt::format("'{}...'", name.substr(0, length));
+}
+
+struct Tally {
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+  double time = 0;
+  EventId longest = no_event;
+
+  double mean() const { return time / static_cast<double>(std::max<std::int64_t>(count, 1)); }
+};
+
+template <class Test>
+Tally tally(const Run& run, const Test& includes) {
+  constexpr std::int64_t most_bytes = std::int64_t{1} << 62;
+  Tally sum;
+  for (EventId id = 0; id < run.size(); ++id) {
+    if (!includes(id)) continue;
+    ++sum.count;
+    sum.bytes = std::min(sum.bytes + run[id].bytes, most_bytes);
+    sum.time += static_cast<double>(run[id].duration());
+    if (sum.longest == no_event || run[id].duration() > run[sum.longest].duration()) {
+      sum.longest = id;
+    }
+  }
+  return sum;
+}
+
+EventId main_suspect(const Ledger& ledger, Cause cause) {
+  const auto rank = [](const auto& entry) { return std::pair(entry.second.time, entry.first); };
+  return std::ranges::max_element(ledger.suspects[cause], {}, rank)->second.example;
+}
+
+class Witness {
+ public:
+  Witness(Cause cause, const Run& run, const Phases& phases, const Ledger& ledger)
+      : cause_(cause), run_(run), phases_(phases), ledger_(ledger) {}
+
+  Finding testify() {
+    const std::string evidence =
+        cause_ == Cause::start_up ? start_up() : on(main_suspect(ledger_, cause_));
+    Finding finding;
+    finding.cause = cause_;
+    finding.evidence = evidence;
+    if (cited_.longest != no_event) finding.subject = run_.name_of(cited_.longest);
+    finding.count = cited_.count;
+    finding.bytes = cited_.bytes;
+    finding.cuda_fix = remedy_for(cause_).in_cuda;
+    finding.polykos_fix = remedy_for(cause_).in_polykos;
+    return finding;
+  }
+
+ private:
+  std::string on(EventId suspect) {
+    switch (cause_) {
+      case Cause::host_staged_exchange:
+        return copies("go down to the host and up again to another device or stream");
+      case Cause::pageable_copy:
+        return copies("use pageable memory");
+      case Cause::bulk_readback:
+        return copies("bring back far more than was sent");
+      case Cause::device_wide_sync:
+        cite_calls(Activity::device_wait);
+        return fmt::format("{} is called {}, and the device runs dry before the next launch.",
+                           subject(), counted(cited_.count, "time", "times"));
+      case Cause::default_stream:
+        return fmt::format(
+            "{}, and takes turns with other threads' or streams' work because of "
+            "the default stream.",
+            habit(suspect));
+      case Cause::launch_bound:
+      case Cause::thread_contention:
+        return launches(suspect);
+      case Cause::host_gap:
+        return host_gap(suspect);
+      case Cause::allocation_in_loop:
+        return fmt::format("{}, with no work queued.", habit(suspect));
+      case Cause::late_start:
+        return late_start();
+      case Cause::imbalance:
+        return imbalance(suspect);
+      case Cause::serialized_devices:
+        return fmt::format("{}, while other devices with as much to do wait for it.",
+                           habit(suspect));
+      default:
+        return too_little_work(suspect);
+    }
+  }
+
+  std::string subject() const { return quoted(run_.name_of(cited_.longest)); }
+
+  void cite_calls(Activity activity) {
+    cited_ = tally(run_, [&](EventId id) {
+      return run_[id].kind == EventKind::call && run_.facts[id].activity == activity;
+    });
+  }
+
+  /// Such as "'relax' runs 500 times, for 262 us on average".
+  std::string habit(EventId example) {
+    cited_ = tally(run_, [&](EventId id) { return run_[id].name == run_[example].name; });
+    return fmt::format("{} {} {}, for {} on average{}", subject(),
+                       run_[example].kind == EventKind::call ? "is called" : "runs",
+                       counted(cited_.count, "time", "times"), time_text(cited_.mean()),
+                       cited_.bytes > 0 ? " and " + format_bytes(cited_.bytes) + " in all" : "");
+  }
+
+  std::string copies(std::string_view fault) {
+    cited_ = tally(run_, [&](EventId id) {
+      return run_[id].kind == EventKind::copy && run_.facts[id].cause == cause_;
+    });
+    const EventId call = run_.facts[cited_.longest].issuer;
+    return fmt::format("Copies {}: {} of {} in all, at {:.3g} GB/s. The longest is {}{}.", fault,
+                       cited_.count, format_bytes(cited_.bytes),
+                       static_cast<double>(cited_.bytes) / std::max(cited_.time, 1.0), subject(),
+                       call == no_event ? "" : ", from " + run_.name_of(call));
+  }
+
+  std::string launches(EventId suspect) {
+    const Tally work = tally(run_, [&](EventId id) { return run_[id].is_device_work(); });
+    const int threads = run_.contenders[run_[suspect].process];
+    return fmt::format("{} {} kernels and copies that last {} on average; {}.",
+                       cause_ == Cause::thread_contention
+                           ? fmt::format("{} threads compete to queue", threads)
+                           : "The devices wait for the host to queue",
+                       work.count, time_text(work.mean()), habit(suspect));
+  }
+
+  std::string host_gap(EventId suspect) {
+    if (run_[suspect].kind == EventKind::file) {
+      return fmt::format("The devices wait for a file: {}.", habit(suspect));
+    }
+    cited_ = {};
+    for (const Span& gap : gaps_before(suspect)) {
+      ++cited_.count;
+      cited_.time += static_cast<double>(gap.length());
+    }
+    cited_.longest = suspect;
+    return fmt::format("The device waits for host code before {}: {} of {} on average.", subject(),
+                       counted(cited_.count, "pause", "pauses"), time_text(cited_.mean()));
+  }
+
+  Spans gaps_before(EventId example) const {
+    Spans gaps;
+    for (const DeviceRun& device : run_.devices) {
+      for (std::size_t next = 1; next < device.busy.size(); ++next) {
+        const Span gap =
+            Span{device.busy[next - 1].end, device.busy[next].start}.within(phases_.core);
+        if (gap.length() >= host_work && run_[device.busy[next].event].name == run_[example].name) {
+          gaps.push_back(gap);
+        }
+      }
+    }
+    return gaps;
+  }
+
+  std::string late_start() {
+    const LateStart& late = *std::ranges::max_element(phases_.late_starts, {}, &Span::length);
+    cited_ = {.count = std::ssize(phases_.late_starts), .longest = late.kernel};
+    const EventId call = run_.facts[late.kernel].issuer;
+    const bool was_on_time = call != no_event && run_[call].start < late.start + late.length() / 2;
+    return fmt::format("{} starts {} late on {}{}.", subject(),
+                       time_text(static_cast<double>(late.length())),
+                       run_.devices.size() > 1 ? fmt::format("device {}", run_[late.kernel].device)
+                                               : "one of the streams that run it",
+                       call == no_event ? ""
+                       : was_on_time    ? ", although the host launched it in time"
+                                        : ", because the host launched it late");
+  }
+
+  std::string imbalance(EventId suspect) {
+    const std::vector<Account>& accounts = ledger_.accounts;
+    const auto [least, most] = std::ranges::minmax_element(accounts, {}, &Account::computing);
+    return fmt::format("Device {} computes for {} and device {} for {}; {}.",
+                       most - accounts.begin(), time_text(most->computing),
+                       least - accounts.begin(), time_text(least->computing), habit(suspect));
+  }
+
+  std::string too_little_work(EventId suspect) {
+    const Event& event = run_[suspect];
+    const std::string text = habit(suspect);
+    if (event.kind != EventKind::kernel || event.blocks == 0) {
+      return text + ", which is too short to hide the gaps in its graph.";
+    }
+    const int multiprocessors = run_.trace.devices[event.device].multiprocessors;
+    return fmt::format("{}, with {} for {} multiprocessors.", text,
+                       counted(static_cast<std::int64_t>(event.blocks), "block", "blocks"),
+                       multiprocessors);
+  }
+
+  std::string start_up() {
+    cited_ = tally(run_, [&](EventId id) {
+      const Activity activity = run_.facts[id].activity;
+      return run_[id].is_on_host() &&
+             (activity == Activity::set_up || activity == Activity::allocation);
+    });
+    cited_.bytes = 0;
+    double before = 0;
+    double after = 0;
+    for (const Span& span : phases_.start_up) {
+      (span.start < phases_.core.end ? before : after) += static_cast<double>(span.length());
+    }
+    std::string text =
+        fmt::format("No device works for {} of setting up, and {} after the last kernel.",
+                    time_text(before), time_text(after));
+    if (cited_.longest == no_event) return text;
+    return fmt::format("{} The longest call is {}, at {}.", text, subject(),
+                       time_text(static_cast<double>(run_[cited_.longest].duration())));
+  }
+
+  Cause cause_;
+  const Run& run_;
+  const Phases& phases_;
+  const Ledger& ledger_;
+  Tally cited_;
+};
+
+}  // namespace
+
+Finding describe(Cause cause, const Run& run, const Phases& phases, const Ledger& ledger) {
+  return Witness(cause, run, phases, ledger).testify();
+}
+
+}  // namespace detail
+}  // namespace pk::diagnose

@@ -1,0 +1,250 @@
+// Why a device stands still. Each gap is traced back to the thread that queued the work that ends
+// it, and cut wherever that thread or the other devices change what they are doing.
+#include <tuple>
+#include <utility>
+
+#include <polykos/diagnose/detail/ledger.hpp>
+
+namespace pk::diagnose::detail {
+namespace {
+
+/// Gaps up to this long lie between any two launches, whatever other devices are doing.
+constexpr Nanoseconds usual_gap = 10 * microsecond;
+/// A host that reads what came back is taken to manage this many bytes a nanosecond, at least.
+constexpr std::int64_t slowest_reading = 2;
+
+class IdleTime {
+ public:
+  IdleTime(const Run& run, const Phases& phases, int device, Ledger& ledger)
+      : run_(run),
+        phases_(phases),
+        device_(device),
+        ledger_(ledger),
+        account_(ledger.accounts[device]) {}
+
+  void book() {
+    Nanoseconds now = run_.whole.start;
+    for (const Stretch& stretch : run_.devices[device_].busy) {
+      book_gap({now, stretch.start}, stretch.event);
+      now = stretch.end;
+    }
+    book_gap({now, run_.whole.end}, no_event);
+    settle_waiting();
+  }
+
+ private:
+  void charge(Cause cause, double time, EventId subject) {
+    ledger_.charge(run_, device_, cause, time, subject);
+  }
+  static double time_of(Span span) { return static_cast<double>(span.length()); }
+
+  void book_gap(Span gap, EventId next) {
+    cut(gap, phases_.start_up, [&](Span span, const Span* start_up) {
+      if (start_up != nullptr) return;
+      account_.idle += time_of(span);
+      span = book_late_start(span, gap, next);
+      if (next != no_event && gap.length() <= usual_gap) return book_host(span, next);
+      cut(span, run_.any_busy, [&](Span piece, const Stretch* other) {
+        if (other != nullptr) return book_behind(piece, next, other->event);
+        const auto after = std::ranges::lower_bound(run_.any_busy, piece.end, {}, &Span::start);
+        if (after != run_.any_busy.end()) book_host(piece, after->event);
+      });
+    });
+  }
+
+  /// Returns the rest of `span`. A late start holds up the late device, and those that are done.
+  Span book_late_start(Span span, Span gap, EventId next) {
+    for (const LateStart& late : phases_.late_starts) {
+      const Span held = span.within(late);
+      const bool is_done = next == no_event || gap.end >= late.end;
+      if (held.is_empty() || (run_[late.kernel].device != device_ && !is_done)) continue;
+      charge(Cause::late_start, time_of(held), late.kernel);
+      // What comes before is the usual wait for a first kernel.
+      span.start = held.end;
+    }
+    return span;
+  }
+
+  /// Cuts `span` by what the thread behind `work` did. Once the work is queued, that is nothing.
+  template <class Host, class Queued>
+  void follow_host(Span span, EventId work, const Host& host, const Queued& queued) {
+    const EventId call = run_.facts[work].issuer;
+    const Nanoseconds ready =
+        call == no_event ? span.end : std::clamp(run_[call].end, span.start, span.end);
+    cut({span.start, ready}, run_.host_of(work), host);
+    if (ready < span.end) queued(Span{ready, span.end});
+  }
+
+  /// Another device is busy with `other`.
+  void book_behind(Span span, EventId next, EventId other) {
+    const auto wait = [&](Span piece, bool in_blocking_copy = false) {
+      account_.idle -= time_of(piece);
+      account_.waiting += time_of(piece);
+      if (const std::optional<Cause> cause = run_.facts[other].cause) {
+        charge(*cause, wasted_share(run_, other) * time_of(piece), other);
+      } else if (run_[other].computes() || in_blocking_copy) {
+        behind_.add(time_of(piece), other);
+      }
+    };
+    if (next == no_event) return wait(span);
+    const auto host = [&](Span piece, const Stretch* doing) {
+      if (doing != nullptr && blocks(run_.facts[doing->event].activity)) {
+        wait(piece, run_.facts[doing->event].activity == Activity::copy);
+      } else if (doing == nullptr && run_[other].computes() && is_host_work(piece, next)) {
+        unexplained_.add(time_of(piece), next);
+      } else {
+        book_activity(piece, doing, next, latency_cause(run_, next));
+      }
+    };
+    cut(span, run_.devices[device_].waits, [&](Span part, const Span* recorded_wait) {
+      recorded_wait != nullptr ? wait(part) : follow_host(part, next, host, wait);
+    });
+  }
+
+  /// Only the host, or the cost of a launch, keeps `next` from starting.
+  void book_host(Span span, EventId next) {
+    if (span.is_empty()) return;
+    const auto after = std::ranges::upper_bound(run_.any_busy, span.start, {}, &Span::end);
+    const EventId last = after == run_.any_busy.begin() ? no_event : std::prev(after)->event;
+    const Cause latency = cause_of_pause(span, last, next);
+    const bool follows_readback =
+        last != no_event && run_.facts[last].cause == Cause::bulk_readback;
+    Nanoseconds reading = follows_readback ? run_[last].bytes / slowest_reading : 0;
+    const auto host = [&](Span piece, const Stretch* doing) {
+      if (doing == nullptr && reading > 0) {
+        const Nanoseconds spent = std::min(reading, piece.length());
+        charge(Cause::bulk_readback, static_cast<double>(spent), last);
+        reading -= spent;
+        piece.start += spent;
+      }
+      if (!piece.is_empty()) book_activity(piece, doing, next, latency);
+    };
+    follow_host(span, next, host, [&](Span queued) {
+      if (queued.length() < host_work) return book_latency(queued, latency, next, next);
+      charge(Cause::host_gap, time_of(queued), next);
+    });
+  }
+
+  Cause cause_of_pause(Span span, EventId last, EventId next) const {
+    for (const EventId work : {last, next}) {
+      if (work != no_event && run_.facts[work].cause == Cause::host_staged_exchange) {
+        return Cause::host_staged_exchange;
+      }
+    }
+    const Span until_issued{span.start - 1, std::min(span.end, run_.issue_time(next))};
+    for (const Stretch& doing : reaching(run_.host_of(next), until_issued)) {
+      if (run_.facts[doing.event].activity == Activity::device_wait) return Cause::device_wide_sync;
+    }
+    return latency_cause(run_, next);
+  }
+
+  /// Whether the thread's whole silence around `piece` is long.
+  bool is_host_work(Span piece, EventId next) const {
+    const Stretches& host = run_.host_of(next);
+    const auto after = std::ranges::lower_bound(host, piece.end, {}, &Span::start);
+    const Nanoseconds start = after == host.begin() ? piece.start : std::prev(after)->end;
+    const Nanoseconds end = after == host.end() ? piece.end : after->start;
+    return (run_.facts[next].issuer == no_event ? piece.length() : end - start) >= host_work;
+  }
+
+  void book_activity(Span piece, const Stretch* doing, EventId next, Cause latency) {
+    if (doing == nullptr) {
+      if (is_host_work(piece, next)) return charge(Cause::host_gap, time_of(piece), next);
+      return book_latency(piece, latency, next, next);
+    }
+    const Facts& facts = run_.facts[doing->event];
+    if (facts.cause) return charge(*facts.cause, time_of(piece), doing->event);
+    switch (facts.activity) {
+      case Activity::file:
+        return charge(Cause::host_gap, time_of(piece), doing->event);
+      case Activity::allocation:
+        if (!phases_.allocates_in_loop) return;
+        return charge(Cause::allocation_in_loop, time_of(piece), doing->event);
+      case Activity::set_up:
+        return;
+      case Activity::tracing:
+        account_.tracer_pauses += time_of(piece);
+        return;
+      default:
+        return book_latency(piece, latency, next, doing->event);
+    }
+  }
+
+  /// This is the time that tracing stretches, by a fixed cost for each call on the way to `next`.
+  void book_latency(Span piece, Cause cause, EventId next, EventId subject) {
+    if (next != delayed_) {
+      const EventId call = run_.facts[next].issuer;
+      const bool is_new_call = call != no_event && call != delayed_call_;
+      tracing_left_ = is_new_call ? run_.facts[call].calls * run_.trace.call_overhead
+                                  : run_.trace.node_overhead;
+      delayed_ = next;
+      delayed_call_ = call;
+    }
+    const Nanoseconds added = std::min(tracing_left_, piece.length());
+    tracing_left_ -= added;
+    account_.added_by_tracing[cause] += static_cast<double>(added);
+    charge(cause, time_of(piece), subject);
+  }
+
+  /// Waiting for others' kernels is put down to their late start first, then to their larger share
+  /// of the work. What is left means that the devices took turns.
+  void settle_waiting() {
+    double head_start = 0;
+    EventId latest = no_event;
+    for (const LateStart& late : phases_.late_starts) {
+      head_start = 0;
+      latest = late.kernel;
+      for (const Stretch& busy : reaching(run_.devices[device_].busy, late)) {
+        if (run_[busy.event].computes()) head_start += time_of(busy.within(late));
+      }
+    }
+    charge(Cause::late_start, behind_.take(head_start), latest);
+    const double lighter =
+        std::ranges::max(ledger_.accounts, {}, &Account::computing).computing - account_.computing;
+    const double waited = behind_.take(lighter);
+    // A thread may also wait for a busier device at a barrier, which no trace shows.
+    const double at_barrier = unexplained_.take(lighter - waited);
+    account_.idle -= at_barrier;
+    account_.waiting += at_barrier;
+    charge(Cause::imbalance, waited, behind_.subject);
+    charge(Cause::imbalance, at_barrier, unexplained_.subject);
+    charge(Cause::serialized_devices, behind_.time, behind_.subject);
+    charge(Cause::host_gap, unexplained_.time, unexplained_.subject);
+  }
+
+  /// Time whose cause is only known at the end, and the subject of its longest piece.
+  struct Pool {
+    double time = 0;
+    double longest = 0;
+    EventId subject = no_event;
+
+    void add(double more, EventId about) {
+      time += more;
+      if (more > longest) std::tie(longest, subject) = std::pair(more, about);
+    }
+    double take(double most) {
+      const double taken = std::min(time, most);
+      time -= taken;
+      return taken;
+    }
+  };
+
+  const Run& run_;
+  const Phases& phases_;
+  int device_;
+  Ledger& ledger_;
+  Account& account_;
+  Pool behind_;
+  Pool unexplained_;
+  EventId delayed_ = no_event;
+  EventId delayed_call_ = no_event;
+  Nanoseconds tracing_left_ = 0;
+};
+
+}  // namespace
+
+void book_idle_time(const Run& run, const Phases& phases, int device, Ledger& ledger) {
+  IdleTime(run, phases, device, ledger).book();
+}
+
+}  // namespace pk::diagnose::detail

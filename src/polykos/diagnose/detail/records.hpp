@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+// The JSON of a trace file as a stream of flat records, so that no file is ever held in memory.
+namespace pk::diagnose::detail {
+
+/// The keys that we read, as docs/tracing.md names them. An event's `args` count as its own keys.
+enum class Key : std::uint8_t {
+  format,
+  version,
+  host,
+  program,
+  source,
+  timed,
+  origin_ns,
+  complete,
+  dropped_events,
+  ph,
+  cat,
+  name,
+  pid,
+  tid,
+  ts,
+  dur,
+  device,
+  kind,
+  device_name,
+  uuid,
+  gpu,
+  sms,
+  index,
+  stream,
+  lane,
+  default_stream,
+  correlation,
+  graph,
+  blocks,
+  bytes,
+  direction,
+  from,
+  to,
+  host_address,
+  route,
+  waits_for,
+  unknown,
+};
+
+class Record {
+ public:
+  enum Section { header, event, footer };
+
+  Section section = header;
+  std::vector<std::uint64_t> waits_for;
+
+  void clear() {
+    numeric_.reset();
+    textual_.reset();
+    waits_for.clear();
+  }
+  void set(Key key, double number, std::uint64_t whole) {
+    numeric_.set(slot(key));
+    values_[slot(key)].number = number;
+    values_[slot(key)].whole = whole;
+  }
+  void set(Key key, const std::string& text) {
+    textual_.set(slot(key));
+    values_[slot(key)].text = text;
+  }
+
+  bool has_number(Key key) const { return numeric_[slot(key)]; }
+  bool has_text(Key key) const { return textual_[slot(key)]; }
+  /// These give 0, false or "" for a value that is absent or of another type.
+  double number(Key key) const { return has_number(key) ? values_[slot(key)].number : 0; }
+  std::uint64_t whole(Key key) const { return has_number(key) ? values_[slot(key)].whole : 0; }
+  bool flag(Key key) const { return whole(key) != 0; }
+  const std::string& text(Key key) const { return has_text(key) ? values_[slot(key)].text : none_; }
+
+ private:
+  static constexpr std::size_t slots = static_cast<std::size_t>(Key::unknown) + 1;
+  static std::size_t slot(Key key) { return static_cast<std::size_t>(key); }
+
+  struct Value {
+    double number = 0;
+    std::uint64_t whole = 0;
+    std::string text;
+  };
+  std::array<Value, slots> values_;
+  std::bitset<slots> numeric_;
+  std::bitset<slots> textual_;
+  std::string none_;
+};
+
+struct Parsed {
+  enum End { whole, cut_short, not_json } end = whole;
+  std::size_t bytes = 0;  ///< How far it got, unless whole.
+};
+
+/// Passes on `otherData`, each of `traceEvents` and `metadata`, in the file's order. Throws
+/// InputError if the file cannot be read.
+Parsed read_records(const std::filesystem::path& file,
+                    const std::function<void(const Record&)>& take);
+
+}  // namespace pk::diagnose::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace pk::diagnose {
+
+using Nanoseconds = std::int64_t;
+
+enum class EventKind : std::uint8_t {
+  kernel,    ///< On a device.
+  memset,    ///< On a device.
+  copy,      ///< On a device.
+  wait,      ///< A device's queue waits for another device.
+  call,      ///< A host thread is inside CUDA or the library.
+  file,      ///< A host thread reads or writes a file.
+  set_up,    ///< A host thread starts Polykos, or loads or compiles kernels.
+  overhead,  ///< A host thread works for the tracer.
+};
+
+enum class Direction : std::uint8_t { none, upload, download, on_device, peer, on_host };
+
+/// Numbers that a kind of event lacks keep these defaults.
+struct Event {
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  std::int64_t bytes = 0;
+  std::uint64_t host_address = 0;
+  std::uint64_t correlation = 0;  ///< Shared by a call and the work that it queued.
+  std::int32_t name = 0;          ///< An index into `Trace::names`.
+  std::int32_t device = -1;       ///< An index into `Trace::devices`.
+  std::int32_t lane = 0;          ///< The stream or the host thread, unique over all processes.
+  std::int32_t process = 0;
+  float blocks = 0;  ///< A kernel's grid.
+  EventKind kind = EventKind::kernel;
+  Direction direction = Direction::none;
+  bool is_pageable = false;
+  bool is_staged = false;    ///< One leg of a copy between devices that goes through the host.
+  bool is_labelled = false;  ///< Queued by Polykos.
+  bool on_default_stream = false;
+  bool in_graph = false;
+
+  Nanoseconds duration() const { return end - start; }
+  bool computes() const { return kind == EventKind::kernel || kind == EventKind::memset; }
+  bool is_device_work() const { return computes() || kind == EventKind::copy; }
+  bool is_on_host() const { return !is_device_work() && kind != EventKind::wait; }
+};
+
+struct TracedDevice {
+  std::string name;          ///< Such as "NVIDIA H200".
+  std::string kind = "gpu";  ///< Or "slice" or "simulated".
+  int multiprocessors = 0;   ///< 0 if unknown.
+};
+
+/// What one run did, over all its processes, on one clock. Events are in no particular order.
+struct Trace {
+  std::string program;
+  std::vector<TracedDevice> devices;
+  std::vector<std::string> names;
+  std::vector<Event> events;
+  int processes = 1;
+  std::int64_t dropped_events = 0;
+  bool is_complete = true;  ///< False if a process ended without closing its trace.
+  bool has_one_clock = true;
+  Nanoseconds call_overhead = 0;  ///< What tracing added to each host call.
+  Nanoseconds node_overhead = 0;  ///< What it added between the nodes of a graph.
+};
+
+}  // namespace pk::diagnose

@@ -1,0 +1,273 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+
+#include <polykos/diagnose/detail/records.hpp>
+#include <polykos/diagnose/trace_reader.hpp>
+#include <polykos/error.hpp>
+
+namespace pk::diagnose {
+namespace {
+
+using detail::Key;
+using detail::Parsed;
+using detail::Record;
+
+constexpr int newest_version = 1;
+/// Months, and far from where sums of nanoseconds overflow.
+constexpr double most_microseconds = 1e13;
+constexpr double most_bytes = 0x1p50;
+/// What CUPTI adds, measured on an H200 with CUDA 13.0; see docs/explain.md.
+constexpr Nanoseconds cupti_call_overhead = 1000;
+constexpr Nanoseconds cupti_node_overhead = 300;
+
+std::optional<EventKind> kind_of(const Record& record) {
+  const std::string_view category = record.text(Key::cat);
+  if (category == "call") return EventKind::call;
+  if (category == "kernel") return EventKind::kernel;
+  if (category == "copy") return EventKind::copy;
+  if (category == "memset") return EventKind::memset;
+  if (category == "io") return EventKind::file;
+  if (category == "phase") return EventKind::set_up;
+  if (category == "wait") {
+    const auto is_other = [&](std::uint64_t device) { return device != record.whole(Key::device); };
+    if (std::ranges::any_of(record.waits_for, is_other)) return EventKind::wait;
+  }
+  if (category != "overhead") return std::nullopt;
+  const std::string& name = record.text(Key::name);
+  if (name == "command buffer full") return EventKind::call;
+  return name == "module loading" || name == "compiling" ? EventKind::set_up : EventKind::overhead;
+}
+
+Direction direction_of(std::string_view text) {
+  if (text == "h2d") return Direction::upload;
+  if (text == "d2h") return Direction::download;
+  if (text == "peer") return Direction::peer;
+  return text == "h2h" ? Direction::on_host : Direction::on_device;
+}
+
+/// Gives each new key the next number.
+template <class Map>
+std::int32_t number_of(Map& numbers, const typename Map::key_type& key) {
+  return numbers.try_emplace(key, static_cast<std::int32_t>(numbers.size())).first->second;
+}
+
+class Reader {
+ public:
+  void read(const std::filesystem::path& path) {
+    files_.emplace_back();
+    File& file = files_.back();
+    file.name = path.string();
+    file.first_event = trace_.events.size();
+    const Parsed parsed = detail::read_records(path, [&](const Record& record) {
+      if (record.section == Record::header) take_header(record, file);
+      if (record.section == Record::event) take_event(record, file);
+      if (record.section == Record::footer) take_footer(record);
+    });
+    file.last_event = trace_.events.size();
+    check(parsed, file);
+  }
+
+  Trace finish() {
+    std::map<std::string, std::uint64_t> origins;
+    for (const File& file : files_) {
+      std::uint64_t& origin = origins.try_emplace(file.host, file.origin).first->second;
+      origin = std::min(origin, file.origin);
+    }
+    // Processes that use one GPU in the same way share a device. The map also puts them in order.
+    std::map<Identity, std::int32_t> devices;
+    for (const File& file : files_) {
+      for (const auto& [number, known] : file.described) devices[identity(file, known)] = 0;
+    }
+    for (auto& [key, index] : devices) {
+      index = static_cast<std::int32_t>(trace_.devices.size());
+      trace_.devices.emplace_back();
+    }
+    for (const File& file : files_) place(file, origins[file.host], devices);
+    trace_.has_one_clock = origins.size() <= 1;
+    trace_.processes = std::max(static_cast<int>(processes_.size()), 1);
+    trace_.names.resize(names_.size());
+    for (const auto& [name, index] : names_) trace_.names[index] = name;
+    return std::move(trace_);
+  }
+
+ private:
+  struct Described {
+    TracedDevice device;
+    std::uint64_t position;
+    std::string gpu;
+  };
+  struct File {
+    std::string name;
+    std::string host;
+    std::uint64_t origin = 0;
+    bool is_ours = false;
+    bool is_timed = true;
+    std::size_t records = 0;
+    std::string fault;  ///< The first, kept until we know that this is a trace at all.
+    std::size_t first_event = 0;
+    std::size_t last_event = 0;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, std::int32_t> devices;
+    std::map<std::int32_t, Described> described;
+  };
+  using Identity = std::tuple<std::string, std::uint64_t, std::string, std::string>;
+
+  static Identity identity(const File& file, const Described& known) {
+    return {file.host, known.position, known.device.kind, known.gpu};
+  }
+
+  [[noreturn]] static void refuse(const File& file, std::string_view reason) {
+    throw InputError(fmt::format("{}: {}", file.name, reason));
+  }
+
+  static void check(const Parsed& parsed, const File& file) {
+    if (parsed.end == Parsed::cut_short && parsed.bytes <= 1) refuse(file, "the file is empty");
+    if (parsed.end == Parsed::cut_short && (file.is_ours || file.records == 0)) {
+      refuse(file, fmt::format("the trace is truncated after {} bytes; copy or record it again",
+                               parsed.bytes - 1));
+    }
+    if (!file.is_ours) {
+      refuse(file,
+             "not a Polykos trace; record one with --trace, or run the program with "
+             "'polykos explain -- PROGRAM'");
+    }
+    if (parsed.end != Parsed::whole) {
+      refuse(file, fmt::format("the trace is damaged: it is not JSON at byte {}", parsed.bytes));
+    }
+    if (!file.fault.empty()) refuse(file, "the trace is damaged: " + file.fault);
+    if (file.described.size() < file.devices.size()) {
+      refuse(file, "the trace is damaged: it has events on a device that it does not describe");
+    }
+  }
+
+  void take_header(const Record& record, File& file) {
+    if (record.text(Key::format) != "polykos-trace") return;
+    const double version = record.number(Key::version);
+    if (version < 1) refuse(file, "the trace is damaged: it has no format version");
+    if (version > newest_version) {
+      refuse(file, fmt::format("the trace has format version {}, and this Polykos reads up to {}; "
+                               "use a newer one",
+                               version, newest_version));
+    }
+    file.is_ours = true;
+    file.host = record.text(Key::host);
+    file.origin = record.whole(Key::origin_ns);
+    file.is_timed = !record.has_number(Key::timed) || record.flag(Key::timed);
+    if (trace_.program.empty()) trace_.program = record.text(Key::program);
+    if (record.text(Key::source) == "cupti") {
+      trace_.call_overhead = cupti_call_overhead;
+      trace_.node_overhead = cupti_node_overhead;
+    }
+  }
+
+  void take_footer(const Record& record) {
+    if (record.has_number(Key::complete) && !record.flag(Key::complete)) trace_.is_complete = false;
+    trace_.dropped_events +=
+        static_cast<std::int64_t>(std::clamp(record.number(Key::dropped_events), 0.0, most_bytes));
+  }
+
+  static std::int32_t device_of(const Record& record, File& file) {
+    return number_of(file.devices, {record.whole(Key::pid), record.whole(Key::device)});
+  }
+
+  static void take_device(const Record& record, File& file) {
+    const std::string& kind = record.text(Key::kind);
+    const int multiprocessors = static_cast<int>(std::clamp(record.number(Key::sms), 0.0, 1e6));
+    const bool is_whole_gpu = kind == "gpu" && record.has_text(Key::uuid);
+    const std::uint64_t position = record.has_number(Key::index) ? record.whole(Key::index)
+                                   : is_whole_gpu                ? 0
+                                                                 : record.whole(Key::device);
+    file.described[device_of(record, file)] = {
+        {record.text(Key::device_name), kind, multiprocessors}, position, record.text(Key::uuid)};
+  }
+
+  void take_event(const Record& record, File& file) {
+    ++file.records;
+    const std::string_view phase = record.text(Key::ph);
+    if (phase == "M" && record.text(Key::name) == "device") take_device(record, file);
+    const std::optional<EventKind> kind = phase == "X" ? kind_of(record) : std::nullopt;
+    if (!kind || !file.fault.empty()) return;
+    Event event;
+    event.kind = *kind;
+    if (const char* fault = fault_in(record, event)) {
+      file.fault = fmt::format("event {} {}", file.records, fault);
+      return;
+    }
+    event.start = std::llround(record.number(Key::ts) * 1e3);
+    event.end = event.start + std::llround(record.number(Key::dur) * 1e3);
+    event.bytes = static_cast<std::int64_t>(record.number(Key::bytes));
+    event.correlation = record.whole(Key::correlation);
+    event.name = number_of(names_, record.text(Key::name));
+    event.process = number_of(processes_, {files_.size(), record.whole(Key::pid)});
+    if (!event.is_on_host()) event.device = device_of(record, file);
+    const Key lane = event.is_on_host() || !record.has_number(Key::stream) ? Key::tid : Key::stream;
+    event.lane = number_of(lanes_, {event.process, event.device, record.whole(lane)});
+    event.blocks = static_cast<float>(std::clamp(record.number(Key::blocks), 0.0, most_bytes));
+    event.is_labelled = record.has_text(Key::lane);
+    event.on_default_stream = record.flag(Key::default_stream);
+    event.in_graph = record.flag(Key::graph);
+    if (event.kind == EventKind::copy) {
+      event.direction = direction_of(record.text(Key::direction));
+      event.host_address = record.whole(Key::host_address);
+      event.is_pageable =
+          record.text(Key::from) == "pageable" || record.text(Key::to) == "pageable";
+      event.is_staged = record.text(Key::route) == "staged";
+    }
+    trace_.events.push_back(event);
+  }
+
+  const char* fault_in(const Record& record, const Event& event) const {
+    const double duration = record.number(Key::dur);
+    const double bytes = record.number(Key::bytes);
+    if (!record.has_number(Key::ts) || !record.has_number(Key::dur)) return "lacks 'ts' or 'dur'";
+    if (duration < 0 || std::abs(record.number(Key::ts)) + duration > most_microseconds) {
+      return "has an impossible time";
+    }
+    if (bytes < 0 || bytes > most_bytes) return "has an impossible size";
+    if (!event.is_on_host() && !record.has_number(Key::device)) return "names no device";
+    if (trace_.events.size() >= std::numeric_limits<std::int32_t>::max()) return "is one too many";
+    return nullptr;
+  }
+
+  /// Moves a file's events to the common clock and the common devices.
+  void place(const File& file, std::uint64_t origin, std::map<Identity, std::int32_t>& devices) {
+    if (static_cast<double>(file.origin - origin) > 1e3 * most_microseconds) {
+      refuse(file, "it began months after the other traces, so it is not of the same run");
+    }
+    std::vector<std::int32_t> common;
+    for (const auto& [number, known] : file.described) {
+      common.push_back(devices[identity(file, known)]);
+      trace_.devices[common.back()] = known.device;
+      if (!file.is_timed) trace_.devices[common.back()].kind = "simulated";
+    }
+    const auto shift = static_cast<Nanoseconds>(file.origin - origin);
+    for (std::size_t index = file.first_event; index < file.last_event; ++index) {
+      Event& event = trace_.events[index];
+      event.start += shift;
+      event.end += shift;
+      if (event.device >= 0) event.device = common[event.device];
+    }
+  }
+
+  Trace trace_;
+  std::vector<File> files_;
+  std::unordered_map<std::string, std::int32_t> names_;
+  std::map<std::pair<std::size_t, std::uint64_t>, std::int32_t> processes_;
+  std::map<std::tuple<std::int32_t, std::int32_t, std::uint64_t>, std::int32_t> lanes_;
+};
+
+}  // namespace
+
+Trace read_trace(const std::vector<std::filesystem::path>& files) {
+  Reader reader;
+  for (const std::filesystem::path& file : files) reader.read(file);
+  return reader.finish();
+}
+
+}  // namespace pk::diagnose
