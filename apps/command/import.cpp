@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include <polykos/device/runtime.hpp>
 #include <polykos/error.hpp>
-#include <polykos/io/sparse.hpp>
+#include <polykos/io/detail/text.hpp>
 
 #include "command/command.hpp"
+#include "command/import_copier.hpp"
 #include "command/job.hpp"
 #include "command/report.hpp"
 
@@ -16,47 +19,44 @@ namespace {
 namespace fs = std::filesystem;
 
 // Reading can take minutes, so the names are checked first.
-void check_names(const std::vector<std::string>& inputs, const fs::path& output) {
-  std::map<fs::path, std::string> by_stem;
-  for (const std::string& input : inputs) {
-    const fs::path stem = fs::path(input).stem();
+void check_names(const std::vector<fs::path>& files, const fs::path& output) {
+  std::map<fs::path, fs::path> by_stem;
+  for (const fs::path& file : files) {
+    const fs::path stem = file.stem();
     if (stem.empty() || stem == ".") {
-      throw UsageError(fmt::format("'{}' gives its matrix no name; name a file.mtx", input));
+      throw UsageError(fmt::format("'{}' gives its data no name; name a file", file.native()));
     }
-    if (const auto [first, is_new] = by_stem.emplace(stem, input); !is_new) {
-      throw UsageError(fmt::format("{} and {} would both be named {}; rename one", first->second,
-                                   input, stem.native()));
+    if (const fs::path& first = by_stem.emplace(stem, file).first->second; first != file) {
+      throw UsageError(fmt::format("{} and {} would both be named {}; rename one", first.native(),
+                                   file.native(), stem.native()));
     }
   }
   // In `import --output *.mtx`, the first matrix would be lost.
-  if (output.extension() == ".mtx") {
+  constexpr std::array others{".mtx", ".mm", ".csv", ".tsv", ".txt", ".dat", ".mat", ".nc"};
+  if (std::ranges::count(others, io::detail::lower_case(output.extension().native())) > 0) {
     throw UsageError(
         fmt::format("the output {} would be an HDF5 file; end its name in .h5", output.native()));
   }
 }
 
 Exit run_import(const Arguments& arguments) {
-  const std::vector<std::string>& inputs = arguments.all("FILE");
+  std::vector<io::Location> inputs;
+  std::vector<fs::path> files;
+  for (const std::string& text : arguments.all("FILE")) {
+    files.push_back(inputs.emplace_back(io::parse_location(text)).file);
+  }
   if (inputs.empty()) throw UsageError("name at least one file; see 'polykos import --help'");
-  const std::string output = checked_output_path(arguments, {inputs.begin(), inputs.end()});
-  check_names(inputs, output);
+  const std::string output = checked_output_path(arguments, files);
+  check_names(files, output);
 
   io::Writer writer(output, io::Writer::Mode::replace);
-  std::vector<Report> written;
-  for (const std::string& input : inputs) {
-    const io::CsrMatrix matrix = io::read_matrix_market(input);
-    const std::string name = fs::path(input).stem();
-    io::write_csr(writer, name, matrix);
-    written.push_back({{"name", name},
-                       {"rows", matrix.rows},
-                       {"columns", matrix.columns},
-                       {"nnz", matrix.indptr.back()},
-                       {"source", input}});
-  }
+  Copier copier(writer);
+  for (const io::Location& input : inputs) copier.copy(input);
   writer.set_attribute("version", version_text());
   writer.commit();
 
-  const Report report{{"output", output}, {"matrices", std::move(written)}};
+  Report report{{"output", output}};
+  report.add(copier.report());
   report.print(arguments.has("--json"));
   return Exit::done;
 }
@@ -65,9 +65,9 @@ Exit run_import(const Arguments& arguments) {
 
 Command import_command() {
   return {"import",
-          "Convert Matrix Market files to one HDF5 file of CSR groups",
-          "polykos import lund_a.mtx 1138_bus.mtx --output systems.h5",
-          {{"FILE", "MATRIX.mtx", "Each becomes a group named after its stem", Option::repeated},
+          "Convert tables, matrices and HDF5 data to one plain HDF5 file",
+          "polykos import prices.csv lund_a.mtx --output inputs.h5",
+          {{"FILE", "FILE[:NAME]", "Each becomes a group named after its stem", Option::repeated},
            {"--output", "FILE.h5", "Write them here, whole or not at all", Option::required},
            json_option()},
           run_import};

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include <polykos/io/array_io.hpp>
 
 #include "support/devices.hpp"
@@ -36,6 +38,23 @@ TEST(ArrayIo, CrossesSlabs) {
   deep_copy(array, values);
   io::write((folder / "a.h5").string(), array);
   EXPECT_TRUE(to_vector(io::read<double, 2>(devices(2), (folder / "a.h5").string())) == values);
+}
+
+TEST(ArrayIo, ReadsThroughAFewPinnedBuffersAndReportsTheFirstLoss) {
+  const TemporaryFolder folder;
+  const std::string file = folder / "a.h5";
+  std::vector<int> values(5'000'000);
+  std::iota(values.begin(), values.end(), 0);
+  io::Writer writer(file, io::Writer::Mode::replace);
+  writer.create<int>("x", std::array<Index, 2>{1, std::ssize(values)});
+  writer.write_rows<int>("x", 0, values);
+  writer.commit();
+
+  const Group group = devices({.devices = 3, .balance = {1, 0, 2}});
+  const Array<Index> series = io::read<Index>(group, file);
+  EXPECT_LT(group.counters().pinned_bytes, series.size() * Index{sizeof(Index)});
+  EXPECT_TRUE(std::ranges::equal(to_vector(series), values));
+  expect_error<InputError>([&] { io::read<std::int16_t>(group, file); }, {"at element 32768"});
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/source.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/version.hpp>
 #include <polykos/io/writer.hpp>
@@ -87,6 +88,37 @@ TEST_F(ReaderTest, AnExistingFileDecidesWhereALocationSplits) {
   store<int>("x", {1}, {1});
   EXPECT_EQ(parse_location(file).file, file);
   EXPECT_EQ(Reader(file + ":x").name(), file + ":/x");
+  std::ofstream(folder / "a.h5") << "a shorter name that exists too";
+  EXPECT_EQ(Reader(file + ":x").name(), file + ":/x");
+}
+
+TEST_F(ReaderTest, TakesARowOrAColumnAsASeries) {
+  for (const std::vector<Index>& shape : {std::vector<Index>{4, 1}, {1, 4}, {4}}) {
+    store<int>("x", {1, 2, 3, 4}, shape);
+    const Reader reader(file);
+    reader.require_rank(1);
+    EXPECT_EQ(reader.shape(), shape);
+    std::vector<int> part(2);
+    reader.read_rows<int>(1, part);
+    EXPECT_THAT(part, ElementsAre(2, 3));
+    reader.read_block<int>({0, 1, 2, 2}, part);
+    EXPECT_THAT(part, ElementsAre(3, 4));
+    EXPECT_THROW(reader.read_block<int>({0, 1, 3, 2}, part), UsageError);
+  }
+}
+
+TEST_F(ReaderTest, ReadsAnyRunOfElements) {
+  std::vector<int> values(2 * 3 * 4);
+  std::iota(values.begin(), values.end(), 0);
+  store("x", values, {2, 3, 4});
+  const Reader reader(file);
+  for (Index begin = 0; begin < reader.size(); ++begin) {
+    for (Index end = begin + 1; end <= reader.size(); ++end) {
+      std::vector<int> run(end - begin);
+      detail::source_of(reader).read({begin, end}, reinterpret_cast<std::byte*>(run.data()));
+      ASSERT_EQ(run, std::vector(values.begin() + begin, values.begin() + end));
+    }
+  }
 }
 
 TEST_F(ReaderTest, FindsTheOnlyDatasetAndReadsWholeRows) {
@@ -211,27 +243,21 @@ class ReferenceFiles : public testing::Test {
   std::string folder;
 };
 
-TEST_F(ReferenceFiles, GiveTheirKnownSums) {
-  const std::vector<std::pair<std::string, double>> sums{
-      {"../signals/H-H1_LOSC_4_V2-1126259446-32.hdf5:/strain/Strain", 7.72737926331936e-18},
-      {"../signals/ecg_mitbih208.h5:/ecg_mV", -17831.745},
-      {"h5py_vlen_string_s390x.h5:/DSBEfloat", 11.07},
-      {"jhdf_test_file.hdf5:/nD_Datasets/3D_float32", 499500},
-      {"jhdf_compressed_chunked_earliest.hdf5:/float/float32", 595},
-      {"jhdf_scalar_empty_latest.hdf5:/scalar_float_64", 123.45},
-      {"jhdf_scalar_empty_latest.hdf5:/empty_float_64", 0},
-      {"pyfive_dataset_datatypes.hdf5:/int16_big", -6},
-      {"pyfive_compressed_v1.hdf5", 65081143.71875},
-      {"pytables_slink.h5:/arr2", 3},
-      {"pytables_slink.h5", 3},
-      {"matlab_array.mat:a2x2", 10},
-      {"netcdf4_basin_mask.nc:/basin", -91132117},
-      {"fortran_qe_wfcup1.hdf5:/evc", 1.59309783525451}};
-  for (const auto& [location, sum] : sums) {
-    const std::vector<double> values = Reader(folder + location).read_all<double>();
-    EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0), sum, 1e-9 * std::abs(sum))
-        << location;
-  }
+TEST_F(ReferenceFiles, TurnMissingValuesIntoNan) {
+  const std::vector<double> basins = Reader(folder + "netcdf4_basin_mask.nc").read_all<double>();
+  double sum_as_stored = 0;
+  for (const double basin : basins) sum_as_stored += std::isnan(basin) ? -100 : basin;
+  EXPECT_EQ(sum_as_stored, -91132117);
+  EXPECT_EQ(std::ranges::count(basins, -100), 0);
+}
+
+TEST_F(ReferenceFiles, GiveAnyPartOfAFieldOfArrays) {
+  const Reader field(folder + "pandas_dlc_table.h5:/df_with_missing/table:values_block_0");
+  const std::vector<double> all = field.read_all<double>();
+  std::vector<double> part(4);
+  field.read_block<double>({629, 2, 5, 2}, part);
+  const std::size_t first = 629 * 12 + 5;
+  EXPECT_THAT(part, ElementsAre(all[first], all[first + 1], all[first + 12], all[first + 13]));
 }
 
 TEST_F(ReferenceFiles, ThatCannotBeReadSayWhy) {

@@ -29,6 +29,35 @@ TEST_F(Import, WritesOneGroupForEachFile) {
   EXPECT_EQ(io::CsrFile(output).read("a b.v2"), (io::CsrMatrix{1, 3, {0, 2}, {0, 2}, {7, 9}}));
 }
 
+TEST_F(Import, WritesATablesNumericColumns) {
+  const std::string table = text_file("t.csv", "day;GBP/USD;n;n\nMo;0,5;1;2\nTu;1,5;3;4\n");
+  const auto report =
+      json_of({"import", table, good, text_file("u.txt", "1 2\n3 4\n"), "--output", output});
+  EXPECT_EQ(report["datasets"].size(), 4);
+  EXPECT_EQ(report["skipped"][0]["source"], table + ":day");
+  EXPECT_THAT(stored("out.h5:/t/GBP_USD"), testing::ElementsAre(0.5, 1.5));
+  EXPECT_THAT(stored("out.h5:/t/n_4"), testing::ElementsAre(2, 4));
+  EXPECT_THAT(stored("out.h5:/u"), testing::ElementsAre(1, 2, 3, 4));
+
+  json_of({"import", table + ":3", "--output", output});
+  EXPECT_THAT(stored("out.h5"), testing::ElementsAre(1, 3));
+  expect_refusal({"import", table + ":3", table + ":4", "--output", output}, 2, {"named t/n"});
+  expect_refusal({"import", text_file("bad.csv", "y\n1\nx\n2\n"), "--output", output}, 2,
+                 {"line 3"});
+  expect_refusal({"import", "--output", table, good}, 2, {".h5"});
+}
+
+TEST_F(Import, CopiesDatasetsAndStoredMatrices) {
+  json_of({"import", good, "--output", path("first.h5")});
+  std::vector<std::int8_t> long_rows(2 * ((1 << 21) + 3));
+  for (std::size_t i = 0; i < long_rows.size(); ++i)
+    long_rows[i] = static_cast<std::int8_t>(i % 101);
+  const std::string wide = dataset("wide.h5", long_rows, {2, std::ssize(long_rows) / 2});
+  json_of({"import", path("first.h5"), wide, "--output", output});
+  EXPECT_EQ(io::CsrFile(output).read("first/good"), io::read_matrix_market(good));
+  EXPECT_TRUE(stored<std::int8_t>("out.h5:/wide/x") == long_rows);
+}
+
 TEST_F(Import, NeedsNoDevice) {
   const Outcome outcome = run_program("polykos", {"import", good, "--output", output},
                                       {"CUDA_VISIBLE_DEVICES=", "POLYKOS_DEVICES=none"});

@@ -25,26 +25,28 @@ void for_each_slab(Index rows, Index row_size, const Move& move) {
   }
 }
 
+/// Fills the whole array, whose elements have this type, with the reader's values.
+void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType type);
+
 }  // namespace detail
 
 /// A new array with the dataset's values, named after it. Throws InputError if the rank differs, or
-/// if a value does not fit `T` exactly.
+/// if a value does not fit `T` exactly. The last slabs may still be on their way when it returns.
 template <class T, int Rank = 1>
 Array<T, Rank> read(const Group& group, const Reader& reader, Halo halo = {}) {
   reader.require_rank(Rank);
-  std::array<Index, Rank> extents{};
-  std::ranges::copy(reader.shape(), extents.begin());
-  const std::string& path = reader.location().dataset;
-  Array<T, Rank> array(group, path.substr(path.rfind('/') + 1), Shape<Rank>(extents), halo);
-  detail::for_each_slab<T>(array.extent(), array.extent(1) * array.extent(2),
-                           [&](Index first, std::span<T> slab) {
-                             reader.read_rows(first, slab);
-                             upload_rows(array, first, slab);
-                           });
+  std::array<Index, Rank> extents{reader.size()};
+  if constexpr (Rank > 1) std::ranges::copy(reader.shape(), extents.begin());
+  const Location& where = reader.location();
+  const std::string name = where.dataset.empty()
+                               ? where.file.stem().string()
+                               : where.dataset.substr(where.dataset.rfind('/') + 1);
+  Array<T, Rank> array(group, name, Shape<Rank>(extents), halo);
+  detail::upload(pk::detail::state_of(array), reader, element_type_of<T>);
   return array;
 }
 
-/// The same for `file.h5:/dataset`, or for `file.h5` if it holds one numeric dataset.
+/// The same for any location that a Reader opens.
 template <class T, int Rank = 1>
 Array<T, Rank> read(const Group& group, std::string_view location, Halo halo = {}) {
   return read<T, Rank>(group, Reader(location), halo);

@@ -4,7 +4,8 @@
 
 namespace pk::io {
 
-/// A rectangle of a dataset of rank 2, in C order. A dataset of rank 1 counts as a single row.
+/// A rectangle of a dataset of rank 2, in C order. One of rank 1 counts as a single row, and one
+/// of N x 1 may.
 struct Block {
   Index first_row = 0;
   Index rows = 0;

@@ -18,23 +18,6 @@ using detail::Handle;
 using detail::LibraryLock;
 using detail::printable;
 
-namespace {
-
-// Each group is read once, so HDF5's metadata cache keeps missing and would grow by 15 kB a group.
-// It may still grow to hold one large entry, such as the names of a great many groups.
-void keep_cache_small(hid_t file) {
-  H5AC_cache_config_t cache{};
-  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
-  if (H5Fget_mdc_config(file, &cache) < 0) return;
-  cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = std::size_t{512} << 10;
-  cache.incr_mode = H5C_incr__off;
-  cache.decr_mode = H5C_decr__age_out;
-  H5Fset_mdc_config(file, &cache);
-}
-
-}  // namespace
-
 struct CsrFile::State {
   std::filesystem::path path;
   Handle file;
@@ -61,7 +44,6 @@ CsrFile::CsrFile(std::string_view location) : state_(std::make_unique<State>()) 
 
   const LibraryLock lock;
   state_->file = detail::open_input_file(top.file);
-  keep_cache_small(state_->file.id());
   std::vector<std::string>& names = state_->names;
   for (const std::string& group : detail::find_csr_groups(state_->file.id(), top)) {
     if (group == "/") state_->name_of_root = top.file.stem();

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/format.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io {
@@ -19,12 +18,7 @@ bool is_existing_file(std::string_view path) {
   return fs::exists(path, ignored) && !fs::is_directory(path, ignored);
 }
 
-bool has_hdf5_extension(std::string_view path) {
-  constexpr std::array extensions{".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4", ".mat"};
-  return std::any_of(extensions.begin(), extensions.end(),
-                     [&](const char* extension) { return path.ends_with(extension); });
-}
-
+bool has_hdf5_extension(std::string_view path) { return detail::has_hdf5_extension(path); }
 bool has_any_extension(std::string_view path) { return fs::path(path).has_extension(); }
 
 // The first position, at a colon or the end, before which `names_file` accepts the text.
@@ -35,11 +29,17 @@ std::size_t first_split(std::string_view text, bool (*names_file)(std::string_vi
   return names_file(text) ? text.size() : nowhere;
 }
 
+// The longest name wins, so that "run" does not hide "run:2.h5".
+std::size_t end_of_existing_file(std::string_view text) {
+  for (std::size_t end = text.size(); end != nowhere && end > 0; end = text.rfind(':', end - 1)) {
+    if (is_existing_file(text.substr(0, end))) return end;
+  }
+  return nowhere;
+}
+
 std::size_t end_of_file_name(std::string_view text) {
-  if (is_existing_file(text)) return text.size();
-  for (const std::size_t split :
-       {first_split(text, is_existing_file), first_split(text, has_hdf5_extension),
-        text.rfind(":/"), first_split(text, has_any_extension)}) {
+  for (const std::size_t split : {end_of_existing_file(text), first_split(text, has_hdf5_extension),
+                                  text.rfind(":/"), first_split(text, has_any_extension)}) {
     if (split != nowhere) return split;
   }
   return text.size();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/detail/csr.hpp>
 #include <polykos/io/detail/number.hpp>
@@ -14,6 +15,7 @@
 namespace pk::io {
 namespace {
 
+using detail::lower_case;
 using detail::Triplet;
 using Words = std::vector<std::string_view>;
 
@@ -38,14 +40,6 @@ void split(std::string_view line, Words& words) {
     if (length > 0) words.push_back(line.substr(0, length));
     line.remove_prefix(length > 0 ? length : leading_blank(line));
   }
-}
-
-std::string lower_case(std::string_view word) {
-  std::string text(word);
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
 }
 
 // Memory grows with the entries that were read, never with the header's claim.
@@ -245,6 +239,9 @@ CsrMatrix read_matrix_market(const std::filesystem::path& path) {
   if (path.extension() == ".gz" || path.extension() == ".bz2" || path.extension() == ".zip") {
     throw InputError(detail::printable(path.native()) + " is compressed; unpack it first");
   }
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+  const pk::detail::IoSpan span("read", path, error ? 0 : static_cast<Index>(bytes));
   return parser.read();
 }
 

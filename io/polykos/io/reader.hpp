@@ -12,17 +12,25 @@
 #include <vector>
 
 namespace pk::io {
+
+class Reader;
+
 namespace detail {
 struct Dataset;
-}
+class Source;
+const Source& source_of(const Reader& reader);
+}  // namespace detail
 
-/// One numeric dataset of an HDF5 file, open for reading. Any thread may use it.
+/// The numbers of an HDF5 dataset or field, a text table or a Matrix Market file, open for reading.
+/// Any thread may use it.
 ///
-/// Values are converted to the type that the caller asks for. One that this type cannot hold
-/// exactly is an InputError, as is every fault of the file.
+/// Packed values are unpacked, and missing ones are NaN. Values are converted to the type that the
+/// caller asks for. One that this type cannot hold exactly is an InputError, as is every fault of
+/// the file.
 class Reader {
  public:
-  /// Opens `file.h5:/dataset`, or `file.h5` if it holds exactly one numeric dataset.
+  /// Opens `file.h5:/dataset`, `file.h5:/table:field`, `table.csv:column` or `matrix.mtx`. The file
+  /// alone will do if it holds one numeric dataset or column, or a grid of numbers with no header.
   explicit Reader(std::string_view location);
   Reader(Reader&&) noexcept;
   Reader& operator=(Reader&&) noexcept;
@@ -37,13 +45,27 @@ class Reader {
   /// The extents in C order: {} for a scalar, and {0} for HDF5's null dataspace.
   const std::vector<Index>& shape() const;
 
-  /// The narrowest type that holds the stored one.
+  /// The number of elements.
+  Index size() const {
+    Index count = 1;
+    for (const Index extent : shape()) count *= extent;
+    return count;
+  }
+
+  /// Whether the shape is N, N x 1 or 1 x N.
+  bool is_series() const {
+    const std::vector<Index>& extents = shape();
+    return extents.size() == 1 || (extents.size() == 2 && (extents[0] == 1 || extents[1] == 1));
+  }
+
+  /// The narrowest type that holds the stored one, or float64 for what has to be unpacked.
   ElementType element_type() const;
 
-  /// Throws InputError unless the dataset has `rank` dimensions.
+  /// Throws InputError unless the dataset has `rank` dimensions. Any series has rank 1 too.
   void require_rank(int rank) const;
 
-  /// Fills `out` with whole rows along the first dimension. A scalar counts as one row.
+  /// Fills `out` with whole rows along the first dimension. A scalar counts as one row, and so does
+  /// each element of a series.
   template <class T>
   void read_rows(Index first_row, std::span<T> out) const {
     read_elements(first_row, element_type_of<T>, out.data(), out.size());
@@ -66,8 +88,9 @@ class Reader {
 
  private:
   friend class CsrFile;
+  friend const detail::Source& detail::source_of(const Reader& reader);
   /// Takes a dataset of a file that is already open.
-  Reader(Location location, detail::Dataset dataset);
+  Reader(const Location& location, detail::Dataset dataset);
 
   void read_elements(Index first_row, ElementType type, void* out, std::size_t count) const;
   void read_elements(const Block& block, ElementType type, void* out, std::size_t count) const;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <polykos/error.hpp>
-#include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/detail/format.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/text_file.hpp>
 
@@ -86,7 +86,8 @@ std::optional<std::string_view> TextFile::next_line() {
     return std::nullopt;
   }
   for (; unit != end_of_file && unit != '\n' && unit != '\r'; unit = next_unit()) {
-    if (unit == 0) fail("there is a zero byte, so this is not a text file");
+    if (unit == 0)
+      fail("there is a zero byte, so this is not a text file; save it as UTF-8, or as HDF5");
     if (line_.size() >= longest_line) fail("the line is longer than 64 MiB");
     if (encoding_ == Encoding::utf8) {
       line_ += static_cast<char>(unit);
@@ -113,9 +114,7 @@ std::string TextFile::quote(std::string_view text) {
 
 bool is_hdf5(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  const detail::LibraryLock lock;
-  return H5Fis_hdf5(path.c_str()) > 0;
+  return std::filesystem::is_regular_file(path, ignored) && detail::has_hdf5_signature(path);
 }
 
 }  // namespace pk::io

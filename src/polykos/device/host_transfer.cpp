@@ -1,8 +1,13 @@
 #include <algorithm>
+#include <condition_variable>
 #include <cstring>
 #include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
 #include <utility>
 
+#include <polykos/backend/host/placement.hpp>
 #include <polykos/device/host_transfer.hpp>
 
 namespace pk::detail {
@@ -22,6 +27,42 @@ void for_each_chunk(std::span<const HostPiece<Byte>> pieces, const Visit& visit)
   }
 }
 
+/// Threads that start tasks in the order given. Destroying them waits for the tasks that have
+/// begun.
+class Fillers {
+ public:
+  explicit Fillers(Index count) {
+    for (Index i = 0; i < count; ++i) {
+      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    }
+  }
+
+  std::future<void> start(std::packaged_task<void()> task) {
+    std::future<void> done = task.get_future();
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    has_task_.notify_one();
+    return done;
+  }
+
+ private:
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (has_task_.wait(lock, stop, [&] { return !tasks_.empty(); }) && !stop.stop_requested()) {
+      std::packaged_task<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any has_task_;
+  std::deque<std::packaged_task<void()>> tasks_;
+  std::vector<std::jthread> threads_;
+};
+
 }  // namespace
 
 void upload(GroupState& group, const std::string& name,
@@ -34,6 +75,44 @@ void upload(GroupState& group, const std::string& name,
     std::memcpy(staged.data(), host, to.size());
     group.emit(copy_operation({device, Lane::upload}, "upload " + name, to, staged));
   });
+}
+
+void upload_in_place(GroupState& group, const std::string& name, std::span<const Region> regions,
+                     bool in_parallel, const Fill& fill) {
+  group.require_outside_step("copies host values into", name);
+  struct Chunk {
+    Region to;
+    Region staged;
+    std::future<void> filled;
+  };
+  // Outlives the threads, which write to the memory that it holds.
+  std::deque<Chunk> in_flight;
+  const auto send_oldest = [&] {
+    auto& [to, staged, filled] = in_flight.front();
+    filled.get();
+    const DeviceId device = to.buffer->place().device;
+    group.emit(copy_operation({device, Lane::upload}, "upload " + name, to, staged));
+    in_flight.pop_front();
+  };
+  Fillers fillers(in_parallel
+                      ? std::clamp<Index>(std::ssize(allowed_cpus()), 1, Staging::chunks_in_flight)
+                      : 1);
+  Index first = 0;
+  for (const Region& region : regions) {
+    const Index chunk = Staging::chunk_size(region.size());
+    for (Index offset = 0; offset < region.size(); offset += chunk) {
+      if (in_flight.size() == Staging::chunks_in_flight) send_oldest();
+      const Region to = region.part(offset, std::min(chunk, region.size() - offset));
+      const Region staged = group.router().staging().next(to.buffer->place().device, to.size());
+      group.await(staged, Usage::write);
+      const Interval bytes{first + offset, first + offset + to.size()};
+      in_flight.push_back({to, staged, {}});
+      in_flight.back().filled = fillers.start(std::packaged_task<void()>(
+          [&fill, bytes, pinned = staged.data()] { fill(bytes, pinned); }));
+    }
+    first += region.size();
+  }
+  while (!in_flight.empty()) send_oldest();
 }
 
 void download(GroupState& group, const std::string& name,

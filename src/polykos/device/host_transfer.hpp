@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -19,6 +20,16 @@ struct HostPiece {
 /// Returns once the bytes are staged.
 void upload(GroupState& group, const std::string& name,
             std::span<const HostPiece<const std::byte>> pieces);
+
+/// Puts some of the bytes that are being uploaded, counted from the first, into pinned memory.
+using Fill = std::function<void(Interval bytes, std::byte* pinned)>;
+
+/// Fills the regions one after another, with no copy on the host. `fill` runs on other threads
+/// while earlier chunks travel: on several if `in_parallel`, else on one and in order. A chunk ends
+/// after a multiple of 8 bytes, or with its region. Returns once the bytes are staged, or with the
+/// error of the first chunk that failed.
+void upload_in_place(GroupState& group, const std::string& name, std::span<const Region> regions,
+                     bool in_parallel, const Fill& fill);
 
 /// Waits for the bytes.
 void download(GroupState& group, const std::string& name,

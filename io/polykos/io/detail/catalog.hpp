@@ -1,21 +1,18 @@
 #pragma once
 
-#include <filesystem>
-#include <polykos/io/detail/dataset.hpp>
-#include <polykos/io/location.hpp>
 #include <string>
 
-// Finds datasets in an open file. Call under the lock. Each InputError lists what the file holds.
+#include <polykos/io/detail/dataset.hpp>
+#include <polykos/io/location.hpp>
+
+// Opens datasets by name. Call under the lock.
 namespace pk::io::detail {
 
-/// The name of the file's one numeric dataset. Soft and external links are not counted.
-std::string only_numeric_dataset(hid_t file, const std::filesystem::path& path);
+/// Why the object cannot be opened, to follow its name: the first step of the way there that fails.
+std::string explain_unreachable(hid_t file, const std::string& name);
 
-/// Opens the dataset, following links.
-Dataset open_numeric_dataset(hid_t file, const Location& location);
-
-/// The same for the last part of the name, in its open group. Its errors list nothing, so they take
-/// no longer in a large file.
+/// Opens the last part of the name in its open group, as plain numbers. Its errors list nothing, so
+/// they take no longer in a large file.
 Dataset open_numeric_member(hid_t group, const Location& location);
 
 }  // namespace pk::io::detail

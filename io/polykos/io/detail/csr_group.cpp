@@ -7,6 +7,7 @@
 #include <map>
 
 #include <polykos/error.hpp>
+#include <polykos/io/detail/attribute.hpp>
 #include <polykos/io/detail/csr.hpp>
 #include <polykos/io/detail/text.hpp>
 
@@ -30,31 +31,6 @@ herr_t note_member(hid_t /*top*/, const char* link, const H5L_info_t* /*info*/, 
   members.indices |= path.substr(leaf) == "indices";
   members.indptr |= path.substr(leaf) == "indptr";
   return 0;
-}
-
-Handle open_attribute(hid_t group, const char* name, hssize_t count) {
-  if (H5Aexists(group, name) <= 0) return {};
-  Handle attribute(H5Aopen(group, name, H5P_DEFAULT));
-  const Handle space(H5Aget_space(attribute.id()));
-  return H5Sget_simple_extent_npoints(space.id()) == count ? std::move(attribute) : Handle();
-}
-
-// Empty unless the attribute is one string.
-std::string text_attribute(hid_t group, const char* name) {
-  const Handle attribute = open_attribute(group, name, 1);
-  if (!attribute) return {};
-  const Handle type(H5Aget_type(attribute.id()));
-  if (H5Tget_class(type.id()) != H5T_STRING) return {};
-  if (H5Tis_variable_str(type.id()) > 0) {
-    char* stored = nullptr;
-    H5Aread(attribute.id(), type.id(), static_cast<void*>(&stored));
-    std::string text = stored == nullptr ? "" : stored;
-    H5free_memory(stored);
-    return text;
-  }
-  std::string text(H5Tget_size(type.id()), '\0');
-  H5Aread(attribute.id(), type.id(), text.data());
-  return text.substr(0, text.find('\0'));
 }
 
 void refuse_other_formats(hid_t group, const std::string& name) {
@@ -94,9 +70,8 @@ std::vector<std::string> find_csr_groups(hid_t file, const Location& top) {
 
 std::array<Index, 2> csr_shape(hid_t group, const std::string& name) {
   refuse_other_formats(group, name);
-  const Handle attribute = open_attribute(group, "shape", 2);
-  std::array<double, 2> shape{};
-  if (!attribute || H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, shape.data()) < 0) {
+  const std::vector<double> shape = number_attribute<double>(group, "shape");
+  if (shape.size() != 2) {
     throw InputError(name + " needs an attribute 'shape' of two numbers, its rows and columns");
   }
   if (!std::ranges::all_of(shape, [](double extent) {

@@ -1,37 +1,33 @@
 #pragma once
 
-#include <polykos/index.hpp>
-#include <polykos/io/block.hpp>
-#include <polykos/io/detail/hdf5.hpp>
-#include <span>
 #include <string_view>
 #include <vector>
 
+#include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/detail/shape.hpp>
+
 namespace pk::io::detail {
 
-using pk::detail::Interval;
-
-/// Whether no extent is negative, and the size in bytes fits an Index for every element type.
-bool is_addressable(std::span<const Index> shape);
-
-/// An open numeric dataset, seen as rows along its first dimension. A scalar is one row.
+/// An open dataset of plain numbers.
 struct Dataset {
   Handle handle;
   ElementType type = ElementType::float64;
   std::vector<Index> shape;
 
-  Index rows() const { return shape.empty() ? 1 : shape.front(); }
-  Index row_size() const;
-
-  /// The rows that `count` elements cover. Throws UsageError, which calls the dataset `name`,
-  /// unless they are whole rows inside it.
-  Interval whole_rows(Index first_row, std::size_t count, std::string_view name) const;
-  /// Throws UsageError unless the block lies inside the dataset and has `count` elements.
-  void require_block(const Block& block, std::size_t count, std::string_view name) const;
+  Interval whole_rows(Index first_row, std::size_t count, std::string_view name) const {
+    return detail::whole_rows(shape, first_row, count, name);
+  }
+  void require_block(const Block& block, std::size_t count, std::string_view name) const {
+    detail::require_block(shape, block, count, name);
+  }
 };
 
-/// The pair of dataspaces that transfers some rows, at least one. Build it under the lock.
+/// The extents of an open dataset: {0} for HDF5's null dataspace. Call under the lock.
+std::vector<Index> shape_of(hid_t dataset);
+
+/// The pair of dataspaces that transfers at least one element. Build it under the lock.
 struct RowSelection {
+  RowSelection(hid_t dataset, const Box& box);
   RowSelection(const Dataset& dataset, Interval rows);
   RowSelection(const Dataset& dataset, const Block& block);
 

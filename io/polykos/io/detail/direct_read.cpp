@@ -1,29 +1,19 @@
-#include <unistd.h>
-
-#include <optional>
-
 #include <polykos/io/detail/direct_read.hpp>
 
+#include <unistd.h>
+
 namespace pk::io::detail {
-namespace {
 
-/// For less, finding the bytes takes as long as reading them.
-constexpr Index fewest_bytes = Index{1} << 20;
-
-struct Extent {
-  int descriptor;
-  Index offset;
-};
-
-// The open dataset keeps its file, and so the descriptor, open.
-std::optional<Extent> find_plain_bytes(const Dataset& dataset, Index bytes) {
+std::optional<PlainBytes> find_plain_bytes(hid_t dataset, ElementType type, Index count) {
+  constexpr hsize_t fewest_bytes = hsize_t{1} << 20;
+  const hsize_t bytes = count * size_of(type);
+  if (bytes < fewest_bytes) return {};
   const LibraryLock lock;
-  const hid_t id = dataset.handle.id();
-  const haddr_t offset = H5Dget_offset(id);
-  if (offset == HADDR_UNDEF || H5Dget_storage_size(id) != static_cast<hsize_t>(bytes)) return {};
-  const Handle type(H5Dget_type(id));
-  if (H5Tequal(type.id(), native_type(dataset.type)) <= 0) return {};
-  const Handle file(H5Iget_file_id(id));
+  const haddr_t offset = H5Dget_offset(dataset);
+  if (offset == HADDR_UNDEF || H5Dget_storage_size(dataset) != bytes) return {};
+  const Handle stored(H5Dget_type(dataset));
+  if (H5Tequal(stored.id(), native_type(type)) <= 0) return {};
+  const Handle file(H5Iget_file_id(dataset));
   const Handle access(H5Fget_access_plist(file.id()));
   unsigned intent = 0;
   void* descriptor = nullptr;
@@ -32,20 +22,13 @@ std::optional<Extent> find_plain_bytes(const Dataset& dataset, Index bytes) {
       H5Fget_vfd_handle(file.id(), access.id(), &descriptor) < 0) {
     return {};
   }
-  return Extent{*static_cast<int*>(descriptor), static_cast<Index>(offset)};
+  return PlainBytes{*static_cast<int*>(descriptor), static_cast<Index>(offset)};
 }
 
-}  // namespace
-
-bool read_directly(const Dataset& dataset, Interval rows, void* out) {
-  const Index row_bytes = dataset.row_size() * static_cast<Index>(size_of(dataset.type));
-  const Index bytes = rows.size() * row_bytes;
-  if (bytes < fewest_bytes) return false;
-  const std::optional<Extent> extent = find_plain_bytes(dataset, dataset.rows() * row_bytes);
-  if (!extent) return false;
-  for (Index done = 0; done < bytes;) {
-    const ssize_t count = pread(extent->descriptor, static_cast<char*>(out) + done, bytes - done,
-                                extent->offset + rows.begin * row_bytes + done);
+bool PlainBytes::read(pk::detail::Interval bytes, std::byte* out) const {
+  for (Index done = 0; done < bytes.size();) {
+    const ssize_t count =
+        pread(descriptor, out + done, bytes.size() - done, offset + bytes.begin + done);
     if (count <= 0) return false;
     done += count;
   }

@@ -58,7 +58,8 @@ std::string last_failure() {
 }
 
 // HDF5 counts its metadata cache in bytes on disk, and in memory they take some twenty times more.
-// The cache still grows to fit one large entry, such as the names of a huge group.
+// Where each object is visited once it keeps missing, and would grow by 15 kB a group. It still
+// grows to fit one large entry, such as the names of a huge group.
 Handle lean_file_access() {
   const LibraryLock lock;
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -66,7 +67,9 @@ Handle lean_file_access() {
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
   if (H5Pget_mdc_config(access.id(), &cache) < 0) return access;
   cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = std::size_t{128} << 10;
+  cache.initial_size = cache.min_size = std::size_t{512} << 10;
+  cache.incr_mode = H5C_incr__off;
+  cache.decr_mode = H5C_decr__age_out;
   H5Pset_mdc_config(access.id(), &cache);
   return access;
 }

@@ -1,34 +1,13 @@
 #include <polykos/io/detail/input_file.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/format.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
 namespace {
-
-namespace fs = std::filesystem;
-
-[[noreturn]] void refuse(const fs::path& path, std::string_view problem) {
-  throw InputError(fmt::format("{} {}", printable(path.native()), problem));
-}
-
-// HDF5 would wait forever on a pipe, and words the other causes poorly.
-void require_readable_file(const fs::path& path) {
-  if (access(path.c_str(), R_OK) != 0) {
-    const int error = errno;
-    if (error == ENOENT) refuse(path, "does not exist; check the path");
-    refuse(path, fmt::format("cannot be read ({}); check the path and its permissions",
-                             std::generic_category().message(error)));
-  }
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) refuse(path, "is a folder; name an HDF5 file");
-  if (!fs::is_regular_file(path, ignored))
-    refuse(path, "is not a regular file; save the data to one first");
-}
 
 std::string explain_open_failure(const std::string& cause) {
   const auto mentions = [&](std::string_view words) {
@@ -42,7 +21,7 @@ std::string explain_open_failure(const std::string& cause) {
     return "was left open by a writer; if none is running, repair it with 'h5clear -s'";
   }
   if (mentions("unable to lock")) {
-    return "cannot be locked; close the program that is writing it, or set "
+    return "is locked, or cannot be locked; close the program that is writing it, or set "
            "HDF5_USE_FILE_LOCKING=FALSE if the file system has no locks";
   }
   return fmt::format(
@@ -51,14 +30,16 @@ std::string explain_open_failure(const std::string& cause) {
 
 }  // namespace
 
-Handle open_input_file(const fs::path& path) {
+Handle open_input_file(const std::filesystem::path& path) {
   require_readable_file(path);
   const LibraryLock lock;
   // Closing a handle clears the cause of a failure, so this one outlives the check.
   const Handle access = lean_file_access();
   Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id()));
-  if (!file) refuse(path, explain_open_failure(last_failure()));
-  return file;
+  if (file) return file;
+  const std::string cause = last_failure();
+  if (!has_hdf5_signature(path)) refuse_foreign_format(path);
+  throw InputError(printable(path.native()) + ' ' + explain_open_failure(cause));
 }
 
 }  // namespace pk::io::detail

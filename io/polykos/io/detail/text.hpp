@@ -15,6 +15,9 @@ std::string printable(std::string_view text);
 /// "file:/dataset", escaped likewise.
 std::string printable(const Location& location);
 
+/// For UTF-8 in any script, whatever the program's locale. Other bytes stay as they are.
+std::string lower_case(std::string_view text);
+
 /// Such as "(3, 4)".
 std::string shape_text(std::span<const Index> shape);
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <polykos/index.hpp>
+#include <polykos/io/block.hpp>
+#include <polykos/io/element_type.hpp>
+#include <polykos/io/location.hpp>
+
+namespace pk::io::detail {
+
+using pk::detail::Interval;
+
+/// `as_stored` leaves packing and fill values alone, and rounds numbers wider than 64 bits.
+enum class Values { as_meant, as_stored };
+
+/// Numbers in C order, from a file of any format. Any thread may read them.
+class Source {
+ public:
+  struct Description {
+    Location location;
+    std::string name;  ///< For messages.
+    std::vector<Index> shape;
+    ElementType type = ElementType::float64;
+    /// The size of the file, where the shape is only the file's own claim.
+    double backing_bytes = HUGE_VAL;
+    /// Whether several threads read faster than one.
+    bool reads_in_parallel = false;
+  };
+
+  /// Throws InputError for a shape that no machine can hold, or that is far beyond the file's size.
+  explicit Source(Description about);
+  virtual ~Source() = default;
+
+  const Description& about() const { return about_; }
+  Index size() const;
+  /// Throws InputError if the values take more than `bytes`, and the file is too small for them.
+  void require_backing_beyond(double bytes) const;
+
+  /// In the source's own type. The elements lie inside it, and there is at least one.
+  virtual void read(Interval elements, std::byte* out) const = 0;
+  /// The same for a block of a source of rank 2.
+  virtual void read_block(const Block& block, std::byte* out) const;
+  /// Converts. Throws InputError for a value that `type` cannot hold exactly.
+  void read_as(ElementType type, Interval elements, std::byte* out) const;
+
+ private:
+  Description about_;
+};
+
+/// Opens what the location names, whatever the file's format.
+std::unique_ptr<Source> open_source(const Location& location, Values values = Values::as_meant);
+
+std::unique_ptr<Source> source_in_memory(Source::Description about, std::vector<std::byte> values);
+
+/// Reads `inner` in windows of whole bands, or equal parts of one, and keeps the last window.
+/// Reading in order then unpacks a compressed chunk once, however small the reads are.
+std::unique_ptr<Source> with_read_ahead(std::unique_ptr<Source> inner, Index band_elements);
+
+}  // namespace pk::io::detail
