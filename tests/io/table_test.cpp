@@ -106,8 +106,8 @@ TEST_F(Table, WithoutAHeaderIsASeriesOrAGrid) {
   expect_values("1,5\n2\n3,25\n", "", {1.5, 2, 3.25});
   expect_values("1871,1120\n1872,1160\n", "2", {1120, 1160});
   EXPECT_TRUE(open("0.25,0.5,0.25\n").is_series());
-  for (const std::string text :
-       {"1,2,3\n4,5,6\n", "A small grid\n1, 2, 3\n4, 5, 6\n", "1 2 3\n4 5 6"}) {
+  for (const std::string text : {"1,2,3\n4,5,6\n", "Padded title,,\n1,2,3\n4,5,6\n",
+                                 "A small grid\n1, 2, 3\n4, 5, 6\n", "1 2 3\n4 5 6"}) {
     EXPECT_THAT(open(text).shape(), ElementsAre(2, 3));
     expect_values(text, "", {1, 2, 3, 4, 5, 6});
   }
@@ -134,7 +134,7 @@ TEST_F(Table, KeepsLongIntegersExact) {
 TEST_F(Table, NamesWhatIsAmbiguous) {
   expect_refusal("1,5\n2,7\n", "", {"line 1", "'1,5' could be one number or several"});
   expect_refusal("x;y\n1;1,200\n", "y", {"line 2", "'1,200'", "thousands"});
-  expect_refusal("x;y\n1;1.200\n2;7\n", "y", {"line 2", "'1.200'", "thousands"});
+  expect_refusal("x;y\n1;1.200\n", "y", {"line 2", "'1.200'", "thousands"});
   expect_refusal("x;y\n1;1.5\n2;2,5\n", "y", {"line 3", "decimal comma", "line 2"});
   expect_refusal("x,y\n1,2\n3,4\nUpdated,2024\n", "y", {"line 4", "data or a note"});
 }
@@ -145,6 +145,7 @@ TEST_F(Table, NeverDropsAFaultyRow) {
   expect_refusal("name,y\na,oops\nb,3\nc,4\n", "", {"line 2", "'oops'"});
   expect_refusal("y\noops\n3\n", "y", {"line 2", "'oops'"});
   expect_refusal("y\n#DIV/0!\n3\n4\n", "", {"line 2", "'#DIV/0!'"});
+  expect_refusal("about 1,2,3\n4,5,6\n7,8,9\n", "", {"line 1", "'about 1'"});
   expect_refusal("1\n2\noops\n3\n", "", {"line 3", "'oops'"});
   expect_refusal("id,y\n1,$2\n2,$3\n", "", {"2 numeric columns"});
   expect_refusal("x,y\n1\n2,3\n4,5\n", "y", {"line 2", "1 cell", "2 columns"});

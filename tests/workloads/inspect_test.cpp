@@ -24,7 +24,7 @@ TEST_F(Inspect, GivesTheKnownSumOfEveryReferenceFile) {
        7.72737926331936e-18},
       {"../signals/ecg_mitbih208.h5:/ecg_mV", {108000}, "float64", -17831.745},
       {"../signals/lowpass65.h5", {65}, "float64", 1},
-      {"../series/nile.h5:/year", {100}, "float64", 192050},
+      {"../series/nile.h5:/year", {100}, "int32", 192050},
       {"../series/gbp_usd.h5:/returns", {750}, "float64", 100 * std::log(0.61907 / 0.59296)},
       {"h5py_vlen_string_s390x.h5:/DSBEfloat", {5}, "float64", 11.07},
       {"jhdf_test_file.hdf5:/nD_Datasets/3D_float32", {2, 5, 100}, "float32", 499500},

@@ -60,13 +60,12 @@ void ColumnCensus::add(std::string_view cell, Index line) {
 
 void ColumnCensus::add_number(double value, DecimalMark mark, Example example) {
   const bool is_long = std::abs(value) >= exact_integers_end;
-  if (!is_long && !fits_int64_ && !fits_uint64_ && has_short_integer_) return;
+  if (!is_long && !fits_int64_ && !fits_uint64_) return;
   const auto as_signed = read_integer<std::int64_t>(example.cell, mark);
   const auto as_unsigned = read_integer<std::uint64_t>(example.cell, mark);
   const bool is_certain = either_mark_.line == 0;
   fits_int64_ &= as_signed && is_certain;
   fits_uint64_ &= as_unsigned && is_certain;
-  has_short_integer_ |= as_signed && std::abs(value) < 1000;
   if (is_long && long_integer_.line == 0 &&
       (rounds(as_signed, value) || rounds(as_unsigned, value)))
     long_integer_ = example;
@@ -89,9 +88,9 @@ ColumnCensus::Reading ColumnCensus::decide(const TableText& table, std::string_v
   }
   if (shows(DecimalMark::point)) usual_mark = DecimalMark::point;
   if (shows(DecimalMark::comma)) usual_mark = DecimalMark::comma;
-  // A point marks decimals, unless the table looks like a spreadsheet's 1.200;35.000;7.
+  // A point marks decimals, except that those who write semicolons also write 1.200 for 1200.
   if (either_mark_.line > 0 && !usual_mark &&
-      (has_doubtful_comma_ || (separator == Separator::semicolon && has_short_integer_))) {
+      (has_doubtful_comma_ || separator == Separator::semicolon)) {
     refuse(either_mark_,
            "may have a decimal mark or a thousands separator; save the table with decimal points "
            "and without thousands separators, or give one value a fourth decimal");

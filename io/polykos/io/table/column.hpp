@@ -49,7 +49,6 @@ class ColumnCensus {
   Example either_mark_;   // such as 1,234
   Example long_integer_;  // one that float64 would round
   bool has_doubtful_comma_ = false;
-  bool has_short_integer_ = false;  // of at most three digits
   bool fits_int64_ = true;
   bool fits_uint64_ = true;
 };

@@ -104,6 +104,15 @@ bool holds_only_names(const Layout& layout, const Row& row) {
          evidence.numbers + evidence.values == 0;
 }
 
+// Against a header with numbers for names, such as "age,2019,2020".
+bool is_faulty_data(const Layout& layout, const Row& row) {
+  const Layout::Evidence evidence = layout.weigh(row);
+  if (row.is_comment || evidence.numbers + evidence.values + evidence.damaged == 0) return false;
+  if (!layout.fits(row)) return evidence.words == 0;
+  return row.cell(0).find_first_of("0123456789#") != std::string_view::npos &&
+         (evidence.words == 0 || evidence.numbers > 0);
+}
+
 // Every row after the header counts as data, so that a faulty first row is reported, not dropped.
 void find_header(std::span<const Row> sample, Trial& trial) {
   Layout& layout = trial.layout;
@@ -119,18 +128,14 @@ void find_header(std::span<const Row> sample, Trial& trial) {
     while (begin > 0 && holds_only_names(layout, sample[begin - 1])) --begin;
     layout.headers.assign(sample.begin() + begin, sample.begin() + end);
     data = end;
-  } else if (data > 0) {
-    const Row& above = sample[data - 1];
-    const Layout::Evidence evidence = layout.weigh(above);
-    const bool is_names = layout.fits(above) && (evidence.words > 0 || above.cell(0).empty());
-    if (is_names) {
-      layout.headers = {above};
-    } else if (!above.is_comment && evidence.words == 0 &&
-               evidence.numbers + evidence.values + evidence.damaged > 0) {
-      --data;
-    } else {
-      layout.title = above;
-    }
+  } else {
+    while (data > 0 && is_faulty_data(layout, sample[data - 1])) --data;
+    if (data > 0 && layout.fits(sample[data - 1])) layout.headers = {sample[data - 1]};
+    if (data > 0 && layout.headers.empty()) layout.title = sample[data - 1];
+  }
+  // A spreadsheet pads a title with empty cells.
+  if (layout.used_width > 1 && layout.headers.size() == 1 && layout.headers[0].used_width() == 1) {
+    layout.headers.clear();
   }
   layout.first_row = sample[data].start;
 }
