@@ -15,5 +15,5 @@ target_link_libraries(polykos_stand_in PUBLIC polykos_core PRIVATE fmt::fmt)
 polykos_warnings(polykos_stand_in)
 
 polykos_test(cuda_backend_tests
-  SOURCES devices_test.cpp exchange_test.cpp nvtx_test.cpp stand_in_test.cpp
+  SOURCES devices_test.cpp exchange_test.cpp nvtx_test.cpp slice_variable_test.cpp stand_in_test.cpp
   LIBRARIES polykos_stand_in GTest::gtest_main)

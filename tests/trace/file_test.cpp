@@ -5,6 +5,7 @@
 #include <csignal>
 #include <fstream>
 #include <random>
+#include <sstream>
 #include <thread>
 
 #include <polykos/backend/trace/tracer.hpp>
@@ -43,6 +44,14 @@ TEST_F(TraceFiles, AreValidAtEveryMomentAndHoldLittleBack) {
   EXPECT_EQ(trace.footer(), Json({{"complete", true}, {"dropped_events", 12}}));
 }
 
+TEST_F(TraceFiles, ReplaceALongerOneAndEndWithTheirFooter) {
+  std::ofstream(path) << Json(std::vector(1000, 7));
+  Tracer(path, true).close();
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  EXPECT_THAT(text.str(), testing::EndsWith("\"complete\":true,\"dropped_events\":0}}\n"));
+}
+
 TEST_F(TraceFiles, KeepAnyLabelAsText) {
   const std::vector<std::string> labels{"\"}],<script>\\", "a\nb\tc", "température ∇²",
                                         std::string("\0\x7f", 2)};
@@ -77,7 +86,7 @@ TEST_F(TraceFiles, ShowAWaitOnlyWhileIssuedWorkIsHeldBack) {
     };
     run(0, 1000, 2005, false);
     run(10, 5000, 6000, true);
-    run(20, 6000, 7000, true);
+    run(20, 5900, 7000, true);
     run(8500, 9050, 9100, true);
   }
   const Trace trace(path);

@@ -55,7 +55,8 @@ void negate(const Batch<Index>& batch) {
 
 void run_batcher(const Group& group, Index items) {
   const Batcher<Index> batcher(
-      group, "negate", {.channels = group.size(), .input_size = 1, .output_size = 1, .replay = true},
+      group, "negate",
+      {.channels = group.size(), .input_size = 1, .output_size = 1, .replay = true},
       [](const Batch<Index>& batch) { negate(batch); });
   for (Index item = 0; item < items; ++item) {
     for (Index channel = 0; channel < group.size(); ++channel) {

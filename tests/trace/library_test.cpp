@@ -60,9 +60,9 @@ TEST_F(Tracing, ShowsAHaloArrivingAfterItsSourceAndBeforeItsReader) {
     const Trace trace =
         trace_of({.devices = 2, .route = Route::peer, .overlap = false, .schedule_seed = seed},
                  [](const Group& group) { smooth(group, 20); });
-    const auto sources = trace.with({{"name", "copy back"}, {"device", 0}});
+    const auto sources = trace.with({{"cat", "kernel"}, {"name", "copy back"}, {"device", 0}});
     const auto halos = trace.with({{"route", "peer"}, {"device", 1}});
-    const auto readers = trace.with({{"name", "smooth"}, {"device", 1}});
+    const auto readers = trace.with({{"cat", "kernel"}, {"name", "smooth"}, {"device", 1}});
     for (std::size_t step = 1; step < 20; ++step) {
       EXPECT_LT(start_of(sources.at(step - 1)), start_of(halos.at(step)));
       EXPECT_LT(start_of(halos.at(step)), start_of(readers.at(step)));
@@ -73,16 +73,16 @@ TEST_F(Tracing, ShowsAHaloArrivingAfterItsSourceAndBeforeItsReader) {
 TEST_F(Tracing, PutsAFarmsTasksOnTheGroupsDevices) {
   const Trace trace = trace_of({.devices = 2}, [](const Group& group) { run_farm(group, 12, 5); });
   EXPECT_EQ(trace.count({{"ph", "M"}, {"name", "device"}}), 2);
-  EXPECT_EQ(trace.count({{"direction", "h2d"}, {"bytes", 8}}), 12);
-  EXPECT_EQ(trace.count({{"name", "first half"}}), 60);
-  EXPECT_EQ(trace.count({{"name", "second half"}}), 60);
+  EXPECT_EQ(trace.count({{"name", "polykos task upload"}, {"direction", "h2d"}, {"bytes", 8}}), 12);
+  EXPECT_EQ(trace.count({{"cat", "kernel"}, {"name", "first half"}}), 60);
+  EXPECT_EQ(trace.count({{"cat", "kernel"}, {"name", "second half"}}), 60);
 }
 
 TEST_F(Tracing, PutsBatchesOnTheirChannelsDevices) {
   const Trace trace = trace_of({.devices = 2}, [](const Group& group) { run_batcher(group, 20); });
   for (const int device : {0, 1}) {
     for (const char* label : {"negate upload", "negate", "negate download"}) {
-      EXPECT_EQ(trace.count({{"name", label}, {"device", device}}), 20) << label;
+      EXPECT_EQ(trace.count({{"cat", "kernel"}, {"name", label}, {"device", device}}), 20) << label;
     }
   }
 }

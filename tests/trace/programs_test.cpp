@@ -39,7 +39,8 @@ class TracedPrograms : public Command {
     trace.expect_well_formed();
     EXPECT_EQ(trace.count({{"ph", "M"}, {"name", "device"}}), 2);
     EXPECT_EQ(trace.count({{"name", "group"}, {"devices", 2}}), 1);
-    for (const int device : {0, 1}) EXPECT_GE(trace.count({{"name", "fill"}, {"device", device}}), 1);
+    for (const int device : {0, 1})
+      EXPECT_GE(trace.count({{"name", "fill"}, {"device", device}}), 1);
   }
 
  private:
@@ -84,7 +85,7 @@ TEST_F(TracedPrograms, TheCommandRecordsItsFilesAndKeepsItsDigest) {
   trace.expect_well_formed();
   EXPECT_GT(trace.count({{"cat", "io"}, {"name", "read plate.h5"}}), 0);
   EXPECT_GT(trace.count({{"cat", "io"}, {"name", "write u.h5"}}), 0);
-  expect_refusal(heat + Words{"--trace", path("no/t.json")}, 1, {"no/t.json"});
+  expect_refusal(heat + Words{"--trace", path("no/t.json")}, 3, {"no/t.json"});
 }
 
 TEST_F(TracedPrograms, InjectionRecordsAProgramThatKnowsNothingOfPolykos) {

@@ -40,9 +40,7 @@ void Trace::expect_well_formed() const {
     if (!event.contains("stream") || event.at("cat") == "call") continue;
     ASSERT_TRUE(devices.contains(event.at("device"))) << event;
     ASSERT_TRUE(busy_until.contains(event.at("tid"))) << event;
-    // A GPU's engines stamp their work with clocks that tick every microsecond or so.
-    const double slack = header().at("timed") ? 2.0 : 1e-4;
-    ASSERT_GE(start_of(event) + slack, busy_until[event.at("tid")]) << event;
+    ASSERT_GE(start_of(event) + 1e-4, busy_until[event.at("tid")]) << event;
     busy_until[event.at("tid")] = end_of(event);
   }
 }

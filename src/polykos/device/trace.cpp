@@ -56,15 +56,17 @@ const TracerLibrary& load_tracer() {
   const fs::path injected = variable(injection_variable);
   const auto path = injected.filename() == tracer_name ? injected : find_tracer();
   if (!path) {
-    throw DeviceError(fmt::format(
-        "tracing GPUs needs {}, which a CUDA build with CUPTI makes; set POLYKOS_TRACER to its path",
-        tracer_name));
+    throw DeviceError(
+        fmt::format("tracing GPUs needs {}, which a CUDA build with CUPTI makes; set "
+                    "POLYKOS_TRACER to its path",
+                    tracer_name));
   }
   void* library = dlopen(path->c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) throw DeviceError(fmt::format("the tracer does not load: {}", dlerror()));
   const void* entry = dlsym(library, tracer_symbol);
   if (entry == nullptr) {
-    throw DeviceError(fmt::format("{} is not the tracer of this version of Polykos", path->string()));
+    throw DeviceError(
+        fmt::format("{} is not the tracer of this version of Polykos", path->string()));
   }
   return *static_cast<const TracerLibrary*>(entry);
 }

@@ -15,6 +15,5 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(polykos_tracer PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
 set_target_properties(polykos_tracer PROPERTIES
   LINK_DEPENDS ${exports}
-  LIBRARY_OUTPUT_DIRECTORY $<1:${tracer_folder}>
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  LIBRARY_OUTPUT_DIRECTORY $<1:${tracer_folder}>)
 polykos_warnings(polykos_tracer)

@@ -76,21 +76,23 @@ Activity::~Activity() {
 }
 
 std::uint64_t Activity::read(bool is_last,
-                             const std::function<void(const CUpti_Activity&)>& visit) {
+                             const std::function<void(std::vector<const CUpti_Activity*>)>& take) {
   cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   std::vector<Buffer> filled;
   {
     const std::lock_guard lock(buffers().mutex);
     filled.swap(buffers().filled);
   }
+  std::vector<const CUpti_Activity*> records;
   for (const Buffer& buffer : filled) {
     CUpti_Activity* record = nullptr;
     while (cuptiActivityGetNextRecord(buffer.bytes, buffer.used, &record) == CUPTI_SUCCESS) {
-      visit(*record);
+      records.push_back(record);
     }
-    std::free(buffer.bytes);
-    --buffers().count;
   }
+  take(std::move(records));
+  for (const Buffer& buffer : filled) std::free(buffer.bytes);
+  buffers().count -= static_cast<int>(filled.size());
   std::size_t dropped = 0;
   cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped);
   return dropped;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 namespace pk::detail::cupti {
 
@@ -16,9 +17,10 @@ class Activity {
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
 
-  /// Visits the finished records in order, or with `is_last` all of them, and returns how many
-  /// were dropped.
-  std::uint64_t read(bool is_last, const std::function<void(const CUpti_Activity&)>& visit);
+  /// Hands over the finished records, or with `is_last` all of them, and returns how many were
+  /// dropped. It may wait for work that is running.
+  std::uint64_t read(bool is_last,
+                     const std::function<void(std::vector<const CUpti_Activity*>)>& take);
 };
 
 }  // namespace pk::detail::cupti

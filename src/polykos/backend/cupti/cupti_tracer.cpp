@@ -62,7 +62,6 @@ class CuptiTracer final : public Tracer {
 
  private:
   void keep_writing() {
-    records_.ignore_this_thread();
     const auto rests_until_closing = [this] {
       std::unique_lock lock(closing_mutex_);
       return closing_.wait_for(lock, writing_period, [this] { return is_closing_; });
@@ -72,7 +71,7 @@ class CuptiTracer final : public Tracer {
 
   void write_pending(bool is_last) {
     count_dropped(
-        activity_->read(is_last, [this](const CUpti_Activity& record) { records_.write(record); }));
+        activity_->read(is_last, [this](auto records) { records_.write(std::move(records)); }));
     write_logged_calls(*this);
     flush();
   }

@@ -83,8 +83,8 @@ void read_parameters(const Function& function, const CUpti_CallbackData& call, H
   const auto number_of = [&](CUstream stream) {
     std::uint32_t number = 0;
     // Only the default streams need a context. Another stream may belong to a different one.
-    const bool is_default = stream == nullptr || stream == CU_STREAM_LEGACY ||
-                            stream == CU_STREAM_PER_THREAD;
+    const bool is_default =
+        stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
     cuptiGetStreamIdEx(is_default ? call.context : nullptr, stream,
                        function.has_thread_streams ? 1 : 0, &number);
     return number;

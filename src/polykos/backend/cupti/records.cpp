@@ -55,9 +55,32 @@ std::string_view pause_name(CUpti_ActivityOverheadKind kind) {
   }
 }
 
+/// 0 for a record that is not of device work.
+std::uint64_t start_of(const CUpti_Activity* record) {
+  switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      return as<KernelRecord>(*record).start;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return as<CopyRecord>(*record).start;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return as<CUpti_ActivityMemcpyPtoP4>(*record).start;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+      return as<CUpti_ActivityMemset4>(*record).start;
+    default:
+      return 0;
+  }
+}
+
 }  // namespace
 
-void Records::write(const CUpti_Activity& record) {
+// A wait starts where the queue's last work ended, and a graph's records come in any order.
+void Records::write(std::vector<const CUpti_Activity*> records) {
+  std::stable_sort(records.begin(), records.end(),
+                   [](const auto* a, const auto* b) { return start_of(a) < start_of(b); });
+  for (const CUpti_Activity* record : records) write_one(*record);
+}
+
+void Records::write_one(const CUpti_Activity& record) {
   if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     const auto& kernel = as<KernelRecord>(record);
     DeviceEvent event{"kernel", demangled(kernel.name)};
@@ -77,8 +100,9 @@ void Records::write(const CUpti_Activity& record) {
   } else if (record.kind == CUPTI_ACTIVITY_KIND_OVERHEAD) {
     const auto& pause = as<CUpti_ActivityOverhead3>(record);
     const auto thread = static_cast<int>(pause.objectId.pt.threadId);
-    // What the tracer's own thread does holds nobody up.
-    if (pause.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || thread == own_thread_) return;
+    if (pause.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD) return;
+    // Those happen on CUPTI's own thread.
+    if (pause.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH) return;
     tracer_.write(HostEvent{"overhead", pause_name(pause.overheadKind),
                             static_cast<std::int64_t>(pause.start),
                             static_cast<std::int64_t>(pause.end), thread});
@@ -110,8 +134,8 @@ const std::string& Records::demangled(const char* symbol) {
   const std::string_view key = symbol != nullptr ? symbol : "kernel";
   if (const auto found = names_.find(key); found != names_.end()) return found->second;
   // The demangler would take a C function named "f" for the type float.
-  char* text = key.starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
-                                     : nullptr;
+  char* text =
+      key.starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
   std::string name(text != nullptr ? text : key);
   std::free(text);
   if (name.size() > longest_name) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <polykos/backend/trace/tracer.hpp>
 
@@ -17,9 +18,7 @@ class Records {
  public:
   explicit Records(Tracer& tracer) : tracer_(tracer) {}
 
-  void write(const CUpti_Activity& record);
-  /// Leaves the calling thread's pauses out of the trace.
-  void ignore_this_thread() { own_thread_ = this_thread_number(); }
+  void write(std::vector<const CUpti_Activity*> records);
 
  private:
   struct Context {
@@ -28,6 +27,7 @@ class Records {
     std::optional<int> device;
   };
 
+  void write_one(const CUpti_Activity& record);
   int device_of(std::uint32_t gpu, std::uint32_t context);
   const std::string& demangled(const char* symbol);
   template <class Record>
@@ -36,7 +36,6 @@ class Records {
   void write_copy(const Record& record, std::optional<int> peer);
 
   Tracer& tracer_;
-  int own_thread_ = 0;
   std::map<std::uint32_t, DeviceInfo> gpus_;
   RecentMap<std::uint32_t, Context> contexts_{4096};
   RecentMap<std::uint32_t, int> stream_devices_{4096};

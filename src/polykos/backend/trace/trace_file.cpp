@@ -68,18 +68,21 @@ bool TraceFile::write_at(std::size_t offset, std::string_view text) const {
   return true;
 }
 
+void TraceFile::cut_after_footer() const {
+  std::ignore = ::ftruncate(descriptor_, static_cast<off_t>(size_ + footer_.size()));
+}
+
 void TraceFile::append(std::string_view text, std::string_view footer) {
-  std::string whole = std::string(text).append(footer);
-  // Blanks cover what is left of a longer footer.
-  whole.resize(std::max(whole.size(), footer_.size()), ' ');
-  if (!write_at(size_, whole)) {
+  if (!write_at(size_, std::string(text).append(footer))) {
     const std::string cause = last_error();
     write_at(size_, footer_);
-    std::ignore = ::ftruncate(descriptor_, static_cast<off_t>(size_ + footer_.size()));
+    cut_after_footer();
     fail(cause);
   }
+  const bool has_shrunk = text.size() + footer.size() < footer_.size();
   size_ += text.size();
-  footer_ = whole.substr(text.size());
+  footer_ = footer;
+  if (has_shrunk) cut_after_footer();
 }
 
 void TraceFile::append_contents_of(const TraceFile& other) {

@@ -28,6 +28,8 @@ class TraceFile {
 
  private:
   bool write_at(std::size_t offset, std::string_view text) const;
+  void cut_after_footer() const;
+  /// Returns what stands in the way, or nothing.
   std::string prepare() const;
   [[noreturn]] void fail(const std::string& cause) const;
 

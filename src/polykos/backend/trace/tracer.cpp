@@ -58,7 +58,8 @@ void Tracer::describe_group(const std::string& description, int devices) {
 Tracer::Track& Tracer::track_of(const TraceQueue& queue) {
   Track& track = tracks_[static_cast<std::uint64_t>(queue.device) << 32 | queue.stream];
   if (track.number != 0) return track;
-  track.number = next_track_++;
+  // Above every thread number of Linux, and by device, which is how viewers then list them.
+  track.number = 10'000'000 + queue.device % 10'000 * 100'000 + tracks_made_++ % 100'000;
   std::string name(queue.lane);
   if (name.empty()) {
     name = queue.is_default_stream ? "default stream" : "stream " + std::to_string(queue.stream);
@@ -76,9 +77,11 @@ JsonText Tracer::begin_on(const Track& track, const DeviceEvent& event) {
   return json.known("correlation", event.correlation).flag("graph", event.is_in_graph);
 }
 
-void Tracer::write(const DeviceEvent& event) {
+void Tracer::write(DeviceEvent event) {
   const std::lock_guard lock(mutex_);
   Track& track = track_of(event.queue);
+  // A GPU may stamp a start a little before the last end, and viewers drop spans that cross.
+  if (track.busy_until < event.end) event.start = std::max(event.start, track.busy_until);
   const std::int64_t ready = std::max(track.busy_until, event.issued);
   if (!event.after.empty() && ready < event.start) {
     JsonText json = begin_on(track, {"wait", "wait", ready, event.start, event.queue,

@@ -40,7 +40,7 @@ class Tracer {
 
   void describe_group(const std::string& description, int devices);
   /// Also writes the wait before the event, if it had one.
-  void write(const DeviceEvent& event);
+  void write(DeviceEvent event);
   void write(const HostEvent& event);
   void count_dropped(std::uint64_t events);
   void flush();
@@ -66,7 +66,7 @@ class Tracer {
   TraceWriter writer_;
   std::vector<Device> devices_;
   RecentMap<std::uint64_t, Track> tracks_{4096};
-  int next_track_ = 10'000'000;  // Above every thread number of Linux.
+  int tracks_made_ = 0;
   std::atomic<std::uint32_t> next_queue_{1'000'000};
 };
 
