@@ -7,7 +7,7 @@
 
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
-#include <polykos/io/detail/staged_file.hpp>
+#include <polykos/io/detail/output_calls.hpp>
 
 #include "command/console.hpp"
 

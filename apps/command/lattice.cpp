@@ -88,7 +88,8 @@ Command lattice_command() {
        "Integrate over the unit cube with a randomly shifted lattice rule",
        "polykos lattice rule.txt --integrand keister --dim 25 --points 2^20 --shifts 32 --seed 1",
 
-       {{"RULE", "FILE", "The generating vector: a rule file, FILE.h5[:/DATASET] or TABLE:COLUMN",
+       {{"RULE", "FILE",
+         "The generating vector: a rule file, FILE.h5[:/DATASET] or TABLE.csv[:COLUMN]",
          Option::required},
         {"--integrand", "NAME",
          fmt::format("keister (the default), genz-{}", fmt::join(genz_names, ", genz-"))},

@@ -63,5 +63,17 @@ TEST_F(Add, ASweepDoublesUpToItsLimit) {
   EXPECT_EQ(sweep[3]["start_delay_s"].size(), 2);
 }
 
+TEST_F(Add, TakesSeriesOfAnyOrientation) {
+  const std::vector<std::vector<Index>> shapes{{3}, {3, 1}, {1, 3}};
+  for (const auto& first : shapes) {
+    for (const auto& second : shapes) {
+      json_of({"add", dataset<double>("a.h5", {1, 2, 3}, first),
+               dataset<double>("b.h5", {10, 20, 30}, second), "--chunk", "2", "--output",
+               path("o.h5")});
+      EXPECT_THAT(stored("o.h5:/sum"), testing::ElementsAre(11, 22, 33));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace pk::test

@@ -160,5 +160,29 @@ TEST(Latencies, GiveQuantilesToAboutOnePercent) {
   EXPECT_NEAR(halves[0].quantile(0.99), 990e-6, 11e-6);
 }
 
+TEST_F(Channels, RefusesIntegersThatFloat64WouldRound) {
+  const Words taps{"--taps", dataset<double>("t.h5", {1})};
+  constexpr std::int64_t big = std::int64_t{1} << 53;
+  const auto of = [&]<class T>(T last) {
+    return Words{"channels", dataset<T>("x.h5", {1, 2, 3, 4, 5, last}, {2, 3})} + taps;
+  };
+  expect_refusal(of(big + 1), 2, {"9007199254740993 at sample 2 of channel 1", "exactly"});
+  expect_refusal(of(-big - 1), 2, {"-9007199254740993"});
+  expect_refusal(of(INT64_MAX), 2, {"9223372036854775807"});
+  expect_refusal(of(UINT64_MAX), 2, {"18446744073709551615"});
+  for (const std::int64_t exact : {big + 2, INT64_MIN}) {
+    json_of(of(exact) + Words{"--output", path("o.h5")});
+    EXPECT_EQ(stored("o.h5:/filtered").back(), static_cast<double>(exact));
+  }
+}
+
+TEST_F(Channels, TakesAColumnAsOneChannel) {
+  const auto result =
+      json_of({"channels", dataset<double>("x.h5", {1, 2, 3}, {3, 1}), "--taps",
+               dataset<double>("t.h5", {1, 2}, {1, 2}), "--block", "2", "--output", path("o.h5")});
+  EXPECT_EQ(result["channels"], 1);
+  EXPECT_THAT(stored("o.h5:/filtered"), testing::ElementsAre(1, 4, 7));
+}
+
 }  // namespace
 }  // namespace pk::test

@@ -122,5 +122,37 @@ TEST_F(Filter, TheDemoAgreesWithItsKalmanValue) {
   EXPECT_EQ(stored("series.h5").size(), 100);
 }
 
+TEST_F(Filter, LogReturnsOfPricesAreFilteredAndMissingOnesStayMissing) {
+  const double none = std::nan("");
+  const auto change = [](double from, double to) { return 100 * (std::log(to) - std::log(from)); };
+  const std::string returns =
+      dataset<double>("returns.h5", {change(50, 51), none, none, change(49.5, 49), 0});
+  const std::string prices =
+      text_file("prices.csv", "day,close\n1,50\n2,51\n3,\n4,49.5\n5,49\n6,49\n");
+  const auto result =
+      json_of({"filter", prices + ":close", "--transform", "log-returns", "--particles", "999"});
+  EXPECT_EQ(result["steps"], 5);
+  EXPECT_EQ(result["digest"], json_of({"filter", returns, "--particles", "999"})["digest"]);
+}
+
+TEST_F(Filter, ADownloadedPriceTableGivesTheReferenceLikelihood) {
+  REQUIRE_DATA(table, "series/GBP_vs_USD_9798.txt");
+  const auto result =
+      json_of({"filter", table + ":GBP/USD", "--transform", "log-returns", "--particles", "1e4"});
+  EXPECT_EQ(result["steps"], 750);
+  EXPECT_NEAR(result["log_likelihood"], -492.45424262, allowance(0.146, 1e4));
+}
+
+TEST_F(Filter, LogReturnsRefuseWhatIsNoPrice) {
+  const auto of = [&](const std::vector<double>& prices) {
+    return Words{"filter", dataset("prices.h5", prices), "--transform", "log-returns"};
+  };
+  expect_refusal(of({3, 0, 2}), 2, {"holds 0 at index 1", "above 0"});
+  expect_refusal(of({3, 2, -1.5}), 2, {"holds -1.5 at index 2"});
+  expect_refusal(of({HUGE_VAL, 2}), 2, {"holds inf at index 0"});
+  expect_refusal(of({3}), 2, {"at least 2 prices"});
+  expect_refusal(of({3, 2}) + Words{"--transform", "log"}, 2, {"no transform 'log'"});
+}
+
 }  // namespace
 }  // namespace pk::test

@@ -56,7 +56,11 @@ Rule read_text_rule(const std::filesystem::path& path) {
 
 Rule read_rule(std::string_view location) {
   const io::Location where = io::parse_location(location);
-  if (where.dataset.empty() && !io::is_hdf5(where.file)) return read_text_rule(where.file);
+  const std::filesystem::path extension = where.file.extension();
+  const bool is_table =
+      extension == ".csv" || extension == ".CSV" || extension == ".tsv" || extension == ".mtx";
+  if (where.dataset.empty() && !is_table && !io::is_hdf5(where.file))
+    return read_text_rule(where.file);
   const io::Reader reader(location);
   reader.require_rank(1);
   return {reader.name(), reader.read_all<std::uint64_t>()};

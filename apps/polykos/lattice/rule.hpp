@@ -19,8 +19,8 @@ struct Rule {
   std::optional<Index> built_for{};
 };
 
-/// Reads an HDF5 dataset of whole numbers, or a text file. There `#` starts a comment, and the
-/// numbers are the dimension, the largest point count, then z. Throws InputError.
+/// Reads a dataset or a table's column of whole numbers, or a rule file. There `#` starts a
+/// comment, and the numbers are the dimension, the largest point count, then z. Throws InputError.
 Rule read_rule(std::string_view location);
 
 /// Why the rule may integrate badly with this many points, if there is a reason.

@@ -99,8 +99,8 @@ void Checkpoint::stop_if_signalled(Index step) {
   if (signal == 0) return;
   save_and_wait(step);
   const char* cause = signal == SIGINT ? "SIGINT" : signal == SIGTERM ? "SIGTERM" : "SIGUSR1";
-  throw Stopped(signal, fmt::format("stopped by {} with {} done and saved in {}; resume to go on",
-                                    cause, step, state_->name));
+  throw Stopped(signal, fmt::format("stopped by {} and saved in {} at step {}; resume to go on",
+                                    cause, state_->name, step));
 }
 
 Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advance) {

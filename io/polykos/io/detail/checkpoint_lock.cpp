@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <polykos/error.hpp>
-#include <polykos/io/detail/staged_file.hpp>
+#include <polykos/io/detail/output_calls.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
@@ -22,7 +22,7 @@ CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem
     is_enforced_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
     if (!is_enforced_ && errno == EWOULDBLOCK) break;
     // A run that ended between the two calls has removed the file that we locked.
-    if (!is_enforced_ || holds_the_named_file()) return;
+    if (!is_enforced_ || is_open_as(file_, descriptor_)) return;
   }
   close(descriptor_);
   throw UsageError(fmt::format(
@@ -31,15 +31,8 @@ CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem
 }
 
 CheckpointLock::~CheckpointLock() {
-  if (holds_the_named_file()) unlink(file_.c_str());
+  if (is_open_as(file_, descriptor_)) unlink(file_.c_str());
   close(descriptor_);
-}
-
-bool CheckpointLock::holds_the_named_file() const {
-  struct stat held {};
-  struct stat named {};
-  return fstat(descriptor_, &held) == 0 && stat(file_.c_str(), &named) == 0 &&
-         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 }  // namespace pk::io::detail

@@ -17,8 +17,6 @@ class CheckpointLock {
   bool is_enforced() const { return is_enforced_; }
 
  private:
-  bool holds_the_named_file() const;
-
   std::filesystem::path file_;
   int descriptor_ = -1;
   bool is_enforced_ = true;

@@ -1,5 +1,6 @@
 #include <polykos/io/detail/checkpoint_store.hpp>
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -99,8 +100,8 @@ void CheckpointStore::publish(const std::function<void(StagedFile&)>& write) {
   // With a second link, the newest name never goes missing. Not every file system has links.
   remove_file(paths_.next_previous);
   const bool keeps_newest = good_stamp_ == stamp_of_newest();
-  const bool is_linked =
-      keeps_newest && link(paths_.newest.c_str(), paths_.next_previous.c_str()) == 0;
+  const bool is_linked = keeps_newest && linkat(AT_FDCWD, paths_.newest.c_str(), AT_FDCWD,
+                                                paths_.next_previous.c_str(), 0) == 0;
   if (keeps_newest && !is_linked) rename_file(paths_.newest, paths_.previous);
   staged.publish();
   good_stamp_ = stamp_of_newest();

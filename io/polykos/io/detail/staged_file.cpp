@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/resource.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include <polykos/error.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace pk::io::detail {
@@ -21,85 +22,29 @@ namespace fs = std::filesystem;
 
 constexpr mode_t permission_bits = 0777;
 constexpr mode_t new_file_permissions = 0666;  // less the umask
-constexpr int most_links_followed = 40;
 constexpr std::size_t copy_buffer_bytes = std::size_t{1} << 20;
-
-std::string_view remedy_for(int error) {
-  switch (error) {
-    case ENOENT:
-      return "create its folder first";
-    case ENOSPC:
-    case EDQUOT:
-      return "free some space, or write to another disk";
-    case EFBIG:
-      return "raise the file size limit (ulimit -f), or write to another disk";
-    case EACCES:
-    case EPERM:
-      return "change the permissions, or choose another path";
-    default:
-      return "choose another path";
-  }
-}
 
 fs::path temporary_name_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format(".polykos-{:08x}{:08x}.tmp", random(), random());
 }
 
-// Passing the limit would raise SIGXFSZ, which ends the process.
-bool passes_size_limit(std::uint64_t size) {
-  rlimit limit{};
-  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur;
+// The same for every writer of one target, so that the next one finds what a killed one left.
+fs::path usual_name_beside(const fs::path& target) {
+  return target.parent_path() /
+         fmt::format(".polykos-{:016x}.tmp", std::hash<std::string>{}(target.filename()));
+}
+
+// A living writer holds the lock of its file.
+void remove_if_abandoned(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_open_as(path, descriptor))
+    unlink(path.c_str());
+  close(descriptor);
 }
 
 }  // namespace
-
-void fail_to_write(const fs::path& path, int error) {
-  throw WriteError(fmt::format("cannot write {}: {}; {}", printable(path.native()),
-                               std::generic_category().message(error), remedy_for(error)));
-}
-
-fs::path follow_links(fs::path path) {
-  for (int i = 0; i < most_links_followed; ++i) {
-    std::error_code not_a_link;
-    const fs::path next = fs::read_symlink(path, not_a_link);
-    if (not_a_link) break;
-    path = path.parent_path() / next;
-  }
-  return path;
-}
-
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  std::error_code ignored;
-  if (fs::equivalent(first, second, ignored)) return true;
-  const fs::path one = follow_links(fs::absolute(first, ignored));
-  const fs::path other = follow_links(fs::absolute(second, ignored));
-  return one.filename() == other.filename() &&
-         fs::equivalent(one.parent_path(), other.parent_path(), ignored);
-}
-
-// Some file systems cannot sync a folder, and a write-only one cannot be opened.
-int sync_folder_of(const fs::path& file) {
-  const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return errno == EACCES ? 0 : errno;
-  const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
-  close(descriptor);
-  return error;
-}
-
-int write_fully(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
-  if (passes_size_limit(offset + bytes.size())) return EFBIG;
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) return count < 0 ? errno : EIO;
-    offset += static_cast<std::uint64_t>(count);
-    bytes = bytes.subspan(static_cast<std::size_t>(count));
-  }
-  return 0;
-}
 
 StagedFile::StagedFile(fs::path path, fs::path spare_name)
     : path_(std::move(path)), spare_name_(std::move(spare_name)) {
@@ -107,14 +52,13 @@ StagedFile::StagedFile(fs::path path, fs::path spare_name)
   std::error_code error;
   target_ = follow_links(fs::absolute(path_, error));
   if (error) fail(error.value());
-  if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
   inspect_target();
   open_temporary();
 }
 
 StagedFile::~StagedFile() {
+  if (!temporary_.empty() && is_open_as(temporary_, descriptor_)) unlink(temporary_.c_str());
   close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 void StagedFile::inspect_target() {
@@ -130,6 +74,23 @@ void StagedFile::inspect_target() {
   original_ = status;
 }
 
+bool StagedFile::create(const fs::path& name, mode_t permissions) {
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
+  if (descriptor_ >= 0) temporary_ = name;
+  return descriptor_ >= 0;
+}
+
+void StagedFile::claim_usual_name(mode_t permissions) {
+  const fs::path name = usual_name_beside(target_);
+  remove_if_abandoned(name);
+  if (!create(name, permissions)) return;
+  // Until it is locked, another writer may take it for abandoned.
+  const bool is_lost = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_lost && is_open_as(name, descriptor_)) return;
+  close(std::exchange(descriptor_, -1));
+  temporary_.clear();
+}
+
 void StagedFile::open_temporary() {
   const mode_t permissions =
       original_ ? original_->st_mode & permission_bits : new_file_permissions;
@@ -138,11 +99,9 @@ void StagedFile::open_temporary() {
     descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, permissions);
   }
 #endif
-  if (descriptor_ < 0) {
-    temporary_ = spare_name_;
-    descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
-    if (descriptor_ < 0) fail(errno);
-  }
+  if (descriptor_ < 0 && spare_name_.empty()) claim_usual_name(permissions);
+  if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
+  if (descriptor_ < 0 && !create(spare_name_, permissions)) fail(errno);
   if (original_) {
     // Best effort: not every file system has permissions, and we may not belong to the group.
     [[maybe_unused]] const int group_status =
@@ -220,6 +179,9 @@ void StagedFile::publish() {
     if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, spare_name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
       fail(errno);
     temporary_ = spare_name_;
+  } else if (!is_open_as(temporary_, descriptor_)) {
+    // Some clusters have locks that one machine alone can see.
+    refuse("its temporary file was removed meanwhile; check that no other run writes it");
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();

@@ -9,29 +9,19 @@
 #include <span>
 #include <string_view>
 
+#include <polykos/io/detail/output_calls.hpp>
+
 namespace pk::io::detail {
-
-/// Throws a WriteError with the path, the cause that `errno` gave, and a remedy.
-[[noreturn]] void fail_to_write(const std::filesystem::path& path, int error);
-
-/// Unlike `canonical`, this also follows a link to a file that does not exist yet.
-std::filesystem::path follow_links(std::filesystem::path path);
-
-/// Whether both paths lead to one inode, or would once the file is made.
-bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
-
-/// These return `errno`, or 0. A write beyond the file size limit fails without a signal.
-int sync_folder_of(const std::filesystem::path& file);
-int write_fully(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) noexcept;
 
 /// The next contents of a file, kept in its folder until publish() swaps them in.
 ///
 /// Where the file system allows, they have no name meanwhile, so that even a killed process leaves
-/// nothing behind. Transfers never throw: the first failure is kept for throw_if_failed().
+/// nothing behind. Elsewhere the next writer of that file removes them. Transfers never throw: the
+/// first failure is kept for throw_if_failed().
 class StagedFile {
  public:
   /// Throws WriteError if `path` cannot be written. Where the contents need a name, it is
-  /// `spare_name`, which must be free and in the same folder, or else a random one.
+  /// `spare_name`, which must be free and in the same folder, or else a hidden one.
   explicit StagedFile(std::filesystem::path path, std::filesystem::path spare_name = {});
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
@@ -65,6 +55,8 @@ class StagedFile {
  private:
   [[noreturn]] void fail(int error) const;
   void inspect_target();
+  bool create(const std::filesystem::path& name, mode_t permissions);
+  void claim_usual_name(mode_t permissions);
   void open_temporary();
   bool target_has_changed() const;
 
