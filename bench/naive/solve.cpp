@@ -43,8 +43,8 @@ void solve(const Request& request) {
       naive_solve(folder / "systems.h5", folder / "solutions.h5", threads, 1, request.gpus);
   WorkTimer::print(tally.seconds);
   const double residual = worst_residual(folder / "systems.h5", folder / "solutions.h5");
-  std::printf("%d systems in %.3f s, %.0f iterations/s\nlargest residual: %.2g\n", tally.systems,
-              tally.seconds, static_cast<double>(tally.iterations) / tally.seconds, residual);
+  std::printf("systems: %d\n%.0f iterations/s, largest residual %.3g\n", tally.systems,
+              static_cast<double>(tally.iterations) / tally.seconds, residual);
   // CG stops on its recurrence, from which the true residual drifts a little.
   if (residual > 1.01 * solve_rtol) throw std::runtime_error("a solution is wrong");
 }

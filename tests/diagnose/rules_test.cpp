@@ -84,10 +84,10 @@ TEST_P(Exchange, IsNotAPipelineOfEqualChunks) {
 
 TEST(Rules, APageableCopyLosesWhatAPinnedOneWouldSave) {
   Script script(1);
-  script.copy(Direction::upload, {}, 0, 4000, 40 * mib).is_pageable = true;
+  script.copy(Direction::upload, {}, 0, 4000, 40'000'000).is_pageable = true;
   script.kernel("use", {}, 4000, 5000);
   expect_findings(script.explain(), {{"pageable-copy", 2400}});
-  script.copy(Direction::upload, {}, 5000, 5100, 4 * mib);
+  script.copy(Direction::upload, {}, 5000, 5100, 4'000'000);
   expect_findings(script.explain(), {{"pageable-copy", 3000}});
 }
 
@@ -95,6 +95,13 @@ TEST(Rules, ACopyBehindAKernelCostsNothing) {
   Script script(1);
   script.kernel("long", {}, 0, 5000);
   script.copy(Direction::upload, {0, 1}, 500, 4500, 40 * mib).is_pageable = true;
+  expect_findings(script.explain(), {});
+}
+
+TEST(Rules, ASmallKernelBesideACopyCostsNothing) {
+  Script script(1);
+  script.copy(Direction::upload, {0, 1, 1}, 0, 5000, 250 * mib);
+  script.kernel("small", {}, {500, 501, 502, 4500}, 1);
   expect_findings(script.explain(), {});
 }
 
@@ -189,6 +196,17 @@ TEST(Rules, TracingIsTakenOutOfALaunchBoundLoopAndSaidSo) {
   EXPECT_THAT(explanation.notes, testing::ElementsAre(HasSubstr("150 us")));
 }
 
+TEST(Rules, TracingIsTakenOutOfAGraphForEachNode) {
+  Script script(1);
+  for (int node = 0; node <= 100; ++node) {
+    Script::Event& event = script.kernel("node", {}, {-9, -1, 5. * node, 5. * node + 2});
+    event.in_graph = true;
+    event.correlation = 1;
+  }
+  script.trace.node_overhead = 1000;
+  expect_findings(script.explain(), {{"too-little-work", 300 - 101}});
+}
+
 TEST(Rules, TheTracersPauseIsNoHostGap) {
   Script script(1);
   script.kernel("step", {}, 0, 1000);
@@ -202,7 +220,8 @@ TEST(Rules, AHostGapNamesTheFileOrTheNextKernel) {
   Script script(1);
   for (int task = 0; task < 4; ++task) script.kernel("solve", {}, 3001 * task, 3001 * task + 1000);
   expect_findings(script.explain(), {{"host-gap", 6000}});
-  EXPECT_THAT(script.explain().findings[0].evidence, HasSubstr("'solve': 3 pauses of 2 ms"));
+  EXPECT_THAT(script.explain().findings[0].evidence,
+              AllOf(HasSubstr("'solve' runs 4 times"), HasSubstr("waits 6 ms")));
   for (int task = 0; task < 3; ++task) {
     script.host("write x.h5", 3001 * task + 1000, 3001 * task + 2900, 0, Script::Kind::file).bytes =
         9;

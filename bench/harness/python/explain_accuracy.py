@@ -30,11 +30,14 @@ def measure(runner: Runner, outcome: Outcome) -> None:
 def estimate(runner: Runner, name: str, cause: str) -> Estimate:
     folder = Path(runner.executable).parent
     program = str(folder / name)
-    report = parse_json(runner.execute([str(folder / "polykos"), "explain", "--json", "--", program]))
-    runner.context.setdefault("gpu", report["devices"][0]["name"])
-    top = next(iter(report["findings"]), {"cause": "missing"})
+    command = [str(folder / "polykos"), "explain", "--json", "--", program]
+    report = parse_json(runner.execute(command))
+    if not report["findings"]:
+        raise RunError(report["verdict"])
+    top = report["findings"][0]
     if top["cause"] != cause:
         raise RunError(f"the top finding is {top['cause']}, not {cause}")
+    runner.context.setdefault("gpu", report["devices"][0]["name"])
 
     pairs = [(runner.execute([program]), runner.execute([program, "--fixed"])) for _ in range(RUNS)]
     for before, after in pairs:
@@ -56,4 +59,4 @@ def seconds_of(output: str) -> float:
 
 
 def result_of(output: str) -> str:
-    return line_of(output, "sum of weights|wrong elements|maximum|mean power|largest residual")
+    return line_of(output, "sum of weights|wrong elements|maximum|mean power|systems")

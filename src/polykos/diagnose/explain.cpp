@@ -94,7 +94,7 @@ std::vector<std::string> notes_on(const Trace& trace, const Explanation& explana
   if (explanation.times_are_real && trace.call_overhead > 0) {
     notes.push_back(fmt::format(
         "Tracing slows a launch-bound program, so the figures are corrected: an estimated {} is "
-        "left out, at {} for each call that kept a device waiting, plus the tracer's own pauses.",
+        "left out, at {} for each launch that a device waited for, plus the tracer's own pauses.",
         duration_text(explanation.tracing_seconds),
         duration_text(seconds_of(static_cast<double>(trace.call_overhead)))));
   }

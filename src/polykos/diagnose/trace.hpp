@@ -63,8 +63,8 @@ struct Trace {
   std::int64_t dropped_events = 0;
   bool is_complete = true;  ///< False if a process ended without closing its trace.
   bool has_one_clock = true;
-  Nanoseconds call_overhead = 0;  ///< What tracing added to each host call.
-  Nanoseconds node_overhead = 0;  ///< What it added between the nodes of a graph.
+  Nanoseconds call_overhead = 0;  ///< What tracing added to each launch or copy.
+  Nanoseconds node_overhead = 0;  ///< What it added for each node of a graph.
 };
 
 }  // namespace pk::diagnose

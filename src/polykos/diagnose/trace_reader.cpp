@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <map>
-#include <optional>
 #include <tuple>
 #include <unordered_map>
 
@@ -16,41 +14,15 @@ namespace pk::diagnose {
 namespace {
 
 using detail::Key;
+using detail::most_bytes;
+using detail::most_microseconds;
 using detail::Parsed;
 using detail::Record;
 
 constexpr int newest_version = 1;
-/// Months, and far from where sums of nanoseconds overflow.
-constexpr double most_microseconds = 1e13;
-constexpr double most_bytes = 0x1p50;
 /// What CUPTI adds, measured on an H200 with CUDA 13.0; see docs/explain.md.
-constexpr Nanoseconds cupti_call_overhead = 1000;
-constexpr Nanoseconds cupti_node_overhead = 300;
-
-std::optional<EventKind> kind_of(const Record& record) {
-  const std::string_view category = record.text(Key::cat);
-  if (category == "call") return EventKind::call;
-  if (category == "kernel") return EventKind::kernel;
-  if (category == "copy") return EventKind::copy;
-  if (category == "memset") return EventKind::memset;
-  if (category == "io") return EventKind::file;
-  if (category == "phase") return EventKind::set_up;
-  if (category == "wait") {
-    const auto is_other = [&](std::uint64_t device) { return device != record.whole(Key::device); };
-    if (std::ranges::any_of(record.waits_for, is_other)) return EventKind::wait;
-  }
-  if (category != "overhead") return std::nullopt;
-  const std::string& name = record.text(Key::name);
-  if (name == "command buffer full") return EventKind::call;
-  return name == "module loading" || name == "compiling" ? EventKind::set_up : EventKind::overhead;
-}
-
-Direction direction_of(std::string_view text) {
-  if (text == "h2d") return Direction::upload;
-  if (text == "d2h") return Direction::download;
-  if (text == "peer") return Direction::peer;
-  return text == "h2h" ? Direction::on_host : Direction::on_device;
-}
+constexpr Nanoseconds cupti_call_overhead = 3000;
+constexpr Nanoseconds cupti_node_overhead = 700;
 
 /// Gives each new key the next number.
 template <class Map>
@@ -191,48 +163,18 @@ class Reader {
     ++file.records;
     const std::string_view phase = record.text(Key::ph);
     if (phase == "M" && record.text(Key::name) == "device") take_device(record, file);
-    const std::optional<EventKind> kind = phase == "X" ? kind_of(record) : std::nullopt;
-    if (!kind || !file.fault.empty()) return;
-    Event event;
-    event.kind = *kind;
-    if (const char* fault = fault_in(record, event)) {
-      file.fault = fmt::format("event {} {}", file.records, fault);
-      return;
-    }
-    event.start = std::llround(record.number(Key::ts) * 1e3);
-    event.end = event.start + std::llround(record.number(Key::dur) * 1e3);
-    event.bytes = static_cast<std::int64_t>(record.number(Key::bytes));
-    event.correlation = record.whole(Key::correlation);
-    event.name = number_of(names_, record.text(Key::name));
-    event.process = number_of(processes_, {files_.size(), record.whole(Key::pid)});
-    if (!event.is_on_host()) event.device = device_of(record, file);
-    const Key lane = event.is_on_host() || !record.has_number(Key::stream) ? Key::tid : Key::stream;
-    event.lane = number_of(lanes_, {event.process, event.device, record.whole(lane)});
-    event.blocks = static_cast<float>(std::clamp(record.number(Key::blocks), 0.0, most_bytes));
-    event.is_labelled = record.has_text(Key::lane);
-    event.on_default_stream = record.flag(Key::default_stream);
-    event.in_graph = record.flag(Key::graph);
-    if (event.kind == EventKind::copy) {
-      event.direction = direction_of(record.text(Key::direction));
-      event.host_address = record.whole(Key::host_address);
-      event.is_pageable =
-          record.text(Key::from) == "pageable" || record.text(Key::to) == "pageable";
-      event.is_staged = record.text(Key::route) == "staged";
-    }
-    trace_.events.push_back(event);
-  }
-
-  const char* fault_in(const Record& record, const Event& event) const {
-    const double duration = record.number(Key::dur);
-    const double bytes = record.number(Key::bytes);
-    if (!record.has_number(Key::ts) || !record.has_number(Key::dur)) return "lacks 'ts' or 'dur'";
-    if (duration < 0 || std::abs(record.number(Key::ts)) + duration > most_microseconds) {
-      return "has an impossible time";
-    }
-    if (bytes < 0 || bytes > most_bytes) return "has an impossible size";
-    if (!event.is_on_host() && !record.has_number(Key::device)) return "names no device";
-    if (trace_.events.size() >= std::numeric_limits<std::int32_t>::max()) return "is one too many";
-    return nullptr;
+    if (phase != "X" || !file.fault.empty()) return;
+    auto [event, fault] = detail::decode_event(record);
+    if (trace_.events.size() >= std::numeric_limits<std::int32_t>::max()) fault = "is one too many";
+    if (fault != nullptr) file.fault = fmt::format("event {} {}", file.records, fault);
+    if (!event) return;
+    event->name = number_of(names_, record.text(Key::name));
+    event->process = number_of(processes_, {files_.size(), record.whole(Key::pid)});
+    if (!event->is_on_host()) event->device = device_of(record, file);
+    const Key lane =
+        event->is_on_host() || !record.has_number(Key::stream) ? Key::tid : Key::stream;
+    event->lane = number_of(lanes_, {event->process, event->device, record.whole(lane)});
+    trace_.events.push_back(*event);
   }
 
   /// Moves a file's events to the common clock and the common devices.

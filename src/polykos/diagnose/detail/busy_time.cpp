@@ -21,7 +21,9 @@ void book_busy_time(const Run& run, int device, Ledger& ledger) {
     };
     if (run[id].computes()) {
       account.computing += time;
-      if (stretch.blocks >= static_cast<float>(multiprocessors)) continue;
+      // Beside a copy, a shorter kernel would save nothing.
+      if (stretch.blocks >= static_cast<float>(multiprocessors) || stretch.copy != no_event)
+        continue;
       const double empty = 1 - static_cast<double>(stretch.blocks) / multiprocessors;
       const double turns = std::min<double>(empty, facts.turn_share);
       charge(Cause::default_stream, turns);

@@ -22,8 +22,13 @@ Activity activity_of_call(std::string_view name) {
            "DeviceReset", "PeerAccess", "FuncGet", "FuncSet", "KernelGet", "KernelSet"})) {
     return Activity::set_up;
   }
-  if (has({"Malloc", "Alloc", "Free", "egister", "Create", "Destroy", "MemMap", "MemUnmap",
-           "MemRelease", "MemSetAccess", "Instantiate", "GraphUpload"})) {
+  if (has({"BeginCapture"})) return Activity::begin_capture;
+  if (has({"EndCapture"})) return Activity::end_capture;
+  if (has({"Free", "Unregister", "MemUnmap", "MemRelease", "StreamDestroy", "ExecDestroy"})) {
+    return Activity::release;
+  }
+  if (has({"Malloc", "Alloc", "Register", "Create", "Destroy", "MemMap", "MemSetAccess",
+           "Instantiate", "GraphUpload"})) {
     return Activity::allocation;
   }
   return Activity::dispatch;
@@ -63,6 +68,7 @@ std::vector<bool> find_issuers(Run& run) {
     if (process != run[id].process || correlation != run[id].correlation) continue;
     run.facts[id].issuer = call;
     issues[call] = true;
+    if (run[id].in_graph) ++run.facts[call].nodes;
   }
   return issues;
 }
@@ -87,7 +93,7 @@ Stretches innermost(const Run& run, const std::vector<EventId>& events) {
   return stretches;
 }
 
-void follow_threads(Run& run, const std::vector<bool>& issues) {
+void follow_threads(Run& run) {
   std::vector<std::vector<EventId>> by_lane;
   run.first_thread.assign(run.trace.processes, -1);
   for (EventId id = 0; id < run.size(); ++id) {
@@ -97,14 +103,7 @@ void follow_threads(Run& run, const std::vector<bool>& issues) {
     by_lane[event.lane].push_back(id);
     if (run.first_thread[event.process] < 0) run.first_thread[event.process] = event.lane;
   }
-  for (const std::vector<EventId>& events : by_lane) {
-    std::int32_t calls = 0;
-    for (const EventId id : events) {
-      if (run[id].kind == EventKind::call) ++calls;
-      if (issues[id]) run.facts[id].calls = std::exchange(calls, 0);
-    }
-    run.threads.push_back(innermost(run, events));
-  }
+  for (const std::vector<EventId>& events : by_lane) run.threads.push_back(innermost(run, events));
 }
 
 void find_contention(Run& run, const std::vector<bool>& issues) {
@@ -137,9 +136,8 @@ void find_contention(Run& run, const std::vector<bool>& issues) {
 
 void study_calls(Run& run) {
   name_activities(run);
-  const std::vector<bool> issues = find_issuers(run);
-  follow_threads(run, issues);
-  find_contention(run, issues);
+  follow_threads(run);
+  find_contention(run, find_issuers(run));
 }
 
 }  // namespace pk::diagnose::detail

@@ -8,8 +8,8 @@ namespace pk::diagnose::detail {
 namespace {
 
 constexpr std::int64_t bulk_bytes = 1 << 20;
-/// Without a pinned copy to compare with, one is taken to be 2.5 times as fast as a pageable one.
-constexpr double usual_pageable_waste = 0.6;
+/// Bytes a nanosecond of a pinned copy over PCIe 4.
+constexpr double usual_pinned_rate = 25;
 
 /// Finds the downloads whose bytes are uploaded again for another device or stream.
 class ExchangeFinder {
@@ -144,9 +144,9 @@ void study_copies(Run& run) {
 
 double wasted_share(const Run& run, EventId copy) {
   if (run.facts[copy].cause != Cause::pageable_copy) return 1;
-  if (!run.pinned_rate) return usual_pageable_waste;
-  const double pinned_time = static_cast<double>(run[copy].bytes) / *run.pinned_rate;
-  return std::max(1 - pinned_time / static_cast<double>(run[copy].duration()), 0.0);
+  const double rate =
+      static_cast<double>(run[copy].bytes) / static_cast<double>(run[copy].duration());
+  return std::max(1 - rate / run.pinned_rate.value_or(std::max(usual_pinned_rate, 2 * rate)), 0.0);
 }
 
 }  // namespace pk::diagnose::detail

@@ -1,6 +1,8 @@
 // The evidence for each cause.
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include <polykos/device/text.hpp>
 #include <polykos/diagnose/detail/findings.hpp>
 
@@ -57,9 +59,14 @@ Tally tally(const Run& run, const Test& includes) {
   return sum;
 }
 
-EventId main_suspect(const Ledger& ledger, Cause cause) {
-  const auto rank = [](const auto& entry) { return std::pair(entry.second.time, entry.first); };
-  return std::ranges::max_element(ledger.suspects[cause], {}, rank)->second.example;
+/// The one charged with the most time, of those on the preferred side if there are any.
+const Suspect& main_suspect(const Run& run, const Ledger& ledger, Cause cause,
+                            std::optional<bool> prefers_host = {}) {
+  const auto rank = [&](const auto& entry) {
+    const auto& [name, suspect] = entry;
+    return std::tuple(prefers_host == run[suspect.example].is_on_host(), suspect.time, name);
+  };
+  return std::ranges::max_element(ledger.suspects[cause], {}, rank)->second;
 }
 
 class Witness {
@@ -69,7 +76,7 @@ class Witness {
 
   Finding testify() {
     const std::string evidence =
-        cause_ == Cause::start_up ? start_up() : on(main_suspect(ledger_, cause_));
+        cause_ == Cause::start_up ? start_up() : on(main_suspect(run_, ledger_, cause_).example);
     Finding finding;
     finding.cause = cause_;
     finding.evidence = evidence;
@@ -85,11 +92,11 @@ class Witness {
   std::string on(EventId suspect) {
     switch (cause_) {
       case Cause::host_staged_exchange:
-        return copies("go down to the host and up again to another device or stream");
+        return copies("Data goes down to the host and up again to another device or stream");
       case Cause::pageable_copy:
-        return copies("use pageable memory");
+        return copies("The host memory is pageable");
       case Cause::bulk_readback:
-        return copies("bring back far more than was sent");
+        return copies("Far more comes back than was sent");
       case Cause::device_wide_sync:
         cite_calls(Activity::device_wait);
         return fmt::format("{} is called {}, and the device runs dry before the next launch.",
@@ -101,7 +108,7 @@ class Witness {
             habit(suspect));
       case Cause::launch_bound:
       case Cause::thread_contention:
-        return launches(suspect);
+        return launches();
       case Cause::host_gap:
         return host_gap(suspect);
       case Cause::allocation_in_loop:
@@ -114,7 +121,7 @@ class Witness {
         return fmt::format("{}, while other devices with as much to do wait for it.",
                            habit(suspect));
       default:
-        return too_little_work(suspect);
+        return too_little_work(main_suspect(run_, ledger_, cause_, false).example);
     }
   }
 
@@ -128,7 +135,9 @@ class Witness {
 
   /// Such as "'relax' runs 500 times, for 262 us on average".
   std::string habit(EventId example) {
-    cited_ = tally(run_, [&](EventId id) { return run_[id].name == run_[example].name; });
+    cited_ = tally(run_, [&](EventId id) {
+      return run_[id].name == run_[example].name && run_[id].kind == run_[example].kind;
+    });
     return fmt::format("{} {} {}, for {} on average{}", subject(),
                        run_[example].kind == EventKind::call ? "is called" : "runs",
                        counted(cited_.count, "time", "times"), time_text(cited_.mean()),
@@ -140,48 +149,33 @@ class Witness {
       return run_[id].kind == EventKind::copy && run_.facts[id].cause == cause_;
     });
     const EventId call = run_.facts[cited_.longest].issuer;
-    return fmt::format("Copies {}: {} of {} in all, at {:.3g} GB/s. The longest is {}{}.", fault,
-                       cited_.count, format_bytes(cited_.bytes),
+    return fmt::format("{}: {}, {} in all, at {:.3g} GB/s. The longest is {}{}.", fault,
+                       counted(cited_.count, "copy", "copies"), format_bytes(cited_.bytes),
                        static_cast<double>(cited_.bytes) / std::max(cited_.time, 1.0), subject(),
                        call == no_event ? "" : ", from " + run_.name_of(call));
   }
 
-  std::string launches(EventId suspect) {
+  std::string launches() {
     const Tally work = tally(run_, [&](EventId id) { return run_[id].is_device_work(); });
-    const int threads = run_.contenders[run_[suspect].process];
-    return fmt::format("{} {} kernels and copies that last {} on average; {}.",
-                       cause_ == Cause::thread_contention
-                           ? fmt::format("{} threads compete to queue", threads)
-                           : "The devices wait for the host to queue",
-                       work.count, time_text(work.mean()), habit(suspect));
+    const EventId call = main_suspect(run_, ledger_, cause_, true).example;
+    const EventId delayed = main_suspect(run_, ledger_, cause_, false).example;
+    const int threads = run_.contenders[run_[call].process];
+    std::string text = fmt::format(
+        "{} {} kernels and copies that last {} on average. ",
+        threads > 0 ? fmt::format("{} threads compete to queue", threads) : "The host queues",
+        work.count, time_text(work.mean()));
+    if (call != delayed) text += habit(call) + "; ";
+    return text + habit(delayed) + ".";
   }
 
   std::string host_gap(EventId suspect) {
     if (run_[suspect].kind == EventKind::file) {
       return fmt::format("The devices wait for a file: {}.", habit(suspect));
     }
-    cited_ = {};
-    for (const Span& gap : gaps_before(suspect)) {
-      ++cited_.count;
-      cited_.time += static_cast<double>(gap.length());
-    }
-    cited_.longest = suspect;
-    return fmt::format("The device waits for host code before {}: {} of {} on average.", subject(),
-                       counted(cited_.count, "pause", "pauses"), time_text(cited_.mean()));
-  }
-
-  Spans gaps_before(EventId example) const {
-    Spans gaps;
-    for (const DeviceRun& device : run_.devices) {
-      for (std::size_t next = 1; next < device.busy.size(); ++next) {
-        const Span gap =
-            Span{device.busy[next - 1].end, device.busy[next].start}.within(phases_.core);
-        if (gap.length() >= host_work && run_[device.busy[next].event].name == run_[example].name) {
-          gaps.push_back(gap);
-        }
-      }
-    }
-    return gaps;
+    const double time = ledger_.suspects[cause_].at(run_[suspect].name).time;
+    const std::string text = habit(suspect);
+    return fmt::format("{}, and the device waits {} for host code to get to it.", text,
+                       time_text(time / static_cast<double>(run_.devices.size())));
   }
 
   std::string late_start() {
@@ -209,10 +203,11 @@ class Witness {
   std::string too_little_work(EventId suspect) {
     const Event& event = run_[suspect];
     const std::string text = habit(suspect);
-    if (event.kind != EventKind::kernel || event.blocks == 0) {
+    const int multiprocessors =
+        event.is_on_host() ? 0 : run_.trace.devices[event.device].multiprocessors;
+    if (event.blocks == 0 || event.blocks >= static_cast<float>(multiprocessors)) {
       return text + ", which is too short to hide the gaps in its graph.";
     }
-    const int multiprocessors = run_.trace.devices[event.device].multiprocessors;
     return fmt::format("{}, with {} for {} multiprocessors.", text,
                        counted(static_cast<std::int64_t>(event.blocks), "block", "blocks"),
                        multiprocessors);
@@ -221,8 +216,7 @@ class Witness {
   std::string start_up() {
     cited_ = tally(run_, [&](EventId id) {
       const Activity activity = run_.facts[id].activity;
-      return run_[id].is_on_host() &&
-             (activity == Activity::set_up || activity == Activity::allocation);
+      return run_[id].is_on_host() && (activity == Activity::set_up || allocates(activity));
     });
     cited_.bytes = 0;
     double before = 0;

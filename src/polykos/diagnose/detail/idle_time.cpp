@@ -10,6 +10,8 @@ namespace {
 
 /// Gaps up to this long lie between any two launches, whatever other devices are doing.
 constexpr Nanoseconds usual_gap = 10 * microsecond;
+/// A thread that makes no call for this long is doing something other than launching.
+constexpr Nanoseconds host_work = 50 * microsecond;
 /// A host that reads what came back is taken to manage this many bytes a nanosecond, at least.
 constexpr std::int64_t slowest_reading = 2;
 
@@ -20,7 +22,8 @@ class IdleTime {
         phases_(phases),
         device_(device),
         ledger_(ledger),
-        account_(ledger.accounts[device]) {}
+        account_(ledger.accounts[device]),
+        tracing_booked_(run.size()) {}
 
   void book() {
     Nanoseconds now = run_.whole.start;
@@ -45,7 +48,7 @@ class IdleTime {
       span = book_late_start(span, gap, next);
       if (next != no_event && gap.length() <= usual_gap) return book_host(span, next);
       cut(span, run_.any_busy, [&](Span piece, const Stretch* other) {
-        if (other != nullptr) return book_behind(piece, next, other->event);
+        if (other != nullptr) return book_behind(piece, next, awaited_in(*other));
         const auto after = std::ranges::lower_bound(run_.any_busy, piece.end, {}, &Span::start);
         if (after != run_.any_busy.end()) book_host(piece, after->event);
       });
@@ -73,6 +76,13 @@ class IdleTime {
         call == no_event ? span.end : std::clamp(run_[call].end, span.start, span.end);
     cut({span.start, ready}, run_.host_of(work), host);
     if (ready < span.end) queued(Span{ready, span.end});
+  }
+
+  /// A staged copy is more likely what a device waits for than the kernels beside it are.
+  EventId awaited_in(const Stretch& others) const {
+    const bool stages =
+        others.copy != no_event && run_.facts[others.copy].cause == Cause::host_staged_exchange;
+    return stages ? others.copy : others.event;
   }
 
   /// Another device is busy with `other`.
@@ -158,6 +168,7 @@ class IdleTime {
       case Activity::file:
         return charge(Cause::host_gap, time_of(piece), doing->event);
       case Activity::allocation:
+      case Activity::release:
         if (!phases_.allocates_in_loop) return;
         return charge(Cause::allocation_in_loop, time_of(piece), doing->event);
       case Activity::set_up:
@@ -170,19 +181,15 @@ class IdleTime {
     }
   }
 
-  /// This is the time that tracing stretches, by a fixed cost for each call on the way to `next`.
+  /// This is the time that tracing stretches, by a fixed cost for the call that queued `next`.
   void book_latency(Span piece, Cause cause, EventId next, EventId subject) {
-    if (next != delayed_) {
-      const EventId call = run_.facts[next].issuer;
-      const bool is_new_call = call != no_event && call != delayed_call_;
-      tracing_left_ = is_new_call ? run_.facts[call].calls * run_.trace.call_overhead
-                                  : run_.trace.node_overhead;
-      delayed_ = next;
-      delayed_call_ = call;
+    if (const EventId call = run_.facts[next].issuer; call != no_event) {
+      const Nanoseconds cost =
+          run_.trace.call_overhead + run_.facts[call].nodes * run_.trace.node_overhead;
+      const Nanoseconds added = std::min(cost - tracing_booked_[call], piece.length());
+      tracing_booked_[call] += added;
+      account_.added_by_tracing[cause] += static_cast<double>(added);
     }
-    const Nanoseconds added = std::min(tracing_left_, piece.length());
-    tracing_left_ -= added;
-    account_.added_by_tracing[cause] += static_cast<double>(added);
     charge(cause, time_of(piece), subject);
   }
 
@@ -236,9 +243,7 @@ class IdleTime {
   Account& account_;
   Pool behind_;
   Pool unexplained_;
-  EventId delayed_ = no_event;
-  EventId delayed_call_ = no_event;
-  Nanoseconds tracing_left_ = 0;
+  std::vector<Nanoseconds> tracing_booked_;  ///< By call.
 };
 
 }  // namespace

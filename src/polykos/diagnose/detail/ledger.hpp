@@ -9,9 +9,6 @@
 
 namespace pk::diagnose::detail {
 
-/// A thread that makes no call for this long is doing something other than launching.
-inline constexpr Nanoseconds host_work = 50 * microsecond;
-
 template <class T>
 struct ByCause : std::array<T, cause_count> {
   T& operator[](Cause cause) { return this->data()[static_cast<int>(cause)]; }

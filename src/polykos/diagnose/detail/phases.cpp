@@ -1,5 +1,6 @@
 #include <map>
 #include <set>
+#include <utility>
 
 #include <polykos/diagnose/detail/phases.hpp>
 
@@ -8,13 +9,19 @@ namespace {
 
 constexpr Nanoseconds least_delay = millisecond;
 
+/// Not one with which Polykos keeps its counts or proves a route.
+bool is_own_kernel(const Run& run, const Event& event) {
+  return event.kind == EventKind::kernel &&
+         !(event.is_labelled && run.trace.names[event.name].starts_with("polykos "));
+}
+
 /// The work that the program is for, by start: kernels with a hundredth of the kernels' time or a
 /// hundred launches. That leaves out those that libraries run as they start and stop.
 std::vector<EventId> main_work(const Run& run) {
-  const bool has_kernels =
-      std::ranges::count(run.trace.events, EventKind::kernel, &Event::kind) > 0;
+  const bool has_kernels = std::ranges::any_of(
+      run.trace.events, [&](const Event& event) { return is_own_kernel(run, event); });
   const auto counts = [&](const Event& event) {
-    return has_kernels ? event.kind == EventKind::kernel : event.is_device_work();
+    return has_kernels ? is_own_kernel(run, event) : event.is_device_work();
   };
   std::vector<double> time(run.trace.names.size());
   std::vector<std::int32_t> launches(time.size());
@@ -35,17 +42,24 @@ std::vector<EventId> main_work(const Run& run) {
   return work;
 }
 
-/// Buffers that grow a few times are start-up. A loop goes back to allocating again and again.
+/// Buffers that grow a few times are start-up. A loop frees what it made again and again, or
+/// allocates for most of its kernels.
 bool allocates_in_loop(const Run& run, const std::vector<EventId>& work, Span core) {
-  std::size_t rounds = 0;
-  std::size_t next_kernel = 0;
-  for (EventId id = 0; id < run.size() && run[id].start < core.end; ++id) {
-    if (run[id].kind != EventKind::call || run.facts[id].activity != Activity::allocation) continue;
-    const std::size_t before = next_kernel;
-    while (next_kernel < work.size() && work[next_kernel] < id) ++next_kernel;
-    if (next_kernel > before) ++rounds;
-  }
-  return rounds >= 4 * run.devices.size();
+  // Calls with no kernel between them are one round.
+  const auto rounds_of = [&](Activity activity) {
+    std::size_t rounds = 0;
+    std::size_t kernels = 0;
+    for (EventId id = 0; id < run.size() && run[id].start < core.end; ++id) {
+      if (run.facts[id].activity != activity) continue;
+      const std::size_t before = kernels;
+      while (kernels < work.size() && work[kernels] < id) ++kernels;
+      if (kernels > before) ++rounds;
+    }
+    return rounds;
+  };
+  const std::size_t often = 3 + run.devices.size();
+  return rounds_of(Activity::release) >= often ||
+         rounds_of(Activity::allocation) >= std::max(2 * often, work.size() / 4);
 }
 
 /// Whether the work began as soon as other work ended, having been queued or kept by a host wait.
@@ -93,11 +107,15 @@ std::vector<LateStart> late_streams(const Run& run, const std::vector<EventId>& 
 Spans start_up_of(const Run& run, const Phases& phases) {
   std::vector<Span> spans{{run.whole.start, phases.core.start}, {phases.core.end, run.whole.end}};
   for (const Stretches& thread : run.threads) {
+    std::optional<Nanoseconds> capture_start;
     for (const Stretch& stretch : thread) {
       const Activity activity = run.facts[stretch.event].activity;
-      if (activity == Activity::set_up ||
-          (activity == Activity::allocation && !phases.allocates_in_loop)) {
-        spans.push_back(stretch);
+      if (activity == Activity::set_up) spans.push_back(stretch);
+      if (phases.allocates_in_loop) continue;
+      if (allocates(activity)) spans.push_back(stretch);
+      if (activity == Activity::begin_capture) capture_start = stretch.start;
+      if (activity == Activity::end_capture && capture_start) {
+        spans.push_back({*std::exchange(capture_start, std::nullopt), stretch.end});
       }
     }
   }

@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <polykos/diagnose/trace.hpp>
 
 // The JSON of a trace file as a stream of flat records, so that no file is ever held in memory.
 namespace pk::diagnose::detail {
@@ -96,6 +99,17 @@ class Record {
   std::bitset<slots> textual_;
   std::string none_;
 };
+
+/// Months, and far from where sums of nanoseconds overflow.
+inline constexpr double most_microseconds = 1e13;
+inline constexpr double most_bytes = 0x1p50;
+
+/// Neither is set for a kind of event that we do not use.
+struct Decoded {
+  std::optional<Event> event;  ///< Without its name, process, device and lane.
+  const char* fault = nullptr;
+};
+Decoded decode_event(const Record& record);
 
 struct Parsed {
   enum End { whole, cut_short, not_json } end = whole;

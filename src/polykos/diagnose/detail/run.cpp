@@ -59,9 +59,11 @@ Stretches busy_stretches(const Run& run, const std::vector<EventId>& work) {
   Nanoseconds now = 0;
   const auto advance = [&](Nanoseconds until) {
     if (until > now && !running.empty()) {
-      const auto* speaker = std::ranges::find_if(
-          last_to_end, [&](const Ending& ending) { return ending.first > now; });
-      stretches.push_back({{now, until}, speaker->second, static_cast<float>(blocks)});
+      const auto speaker = [&](int rank) {
+        while (rank < rank_count && last_to_end[rank].first <= now) ++rank;
+        return rank < rank_count ? last_to_end[rank].second : no_event;
+      };
+      stretches.push_back({{now, until}, speaker(0), static_cast<float>(blocks), speaker(1)});
     }
     now = until;
   };

@@ -23,7 +23,10 @@ enum class Activity : std::uint8_t {
   copy,
   wait,
   device_wait,  ///< For the whole device.
-  allocation,   ///< Making or freeing memory, streams, events or graphs.
+  allocation,   ///< Making memory, streams, events or graphs.
+  release,      ///< Freeing memory, streams or executable graphs.
+  begin_capture,
+  end_capture,
   set_up,
   file,
   tracing,
@@ -35,17 +38,22 @@ inline bool blocks(Activity activity) {
          activity == Activity::copy;
 }
 
+inline bool allocates(Activity activity) {
+  return activity == Activity::allocation || activity == Activity::release;
+}
+
 /// A time in which one event speaks for a device, for all devices, or for a host thread.
 struct Stretch : Span {
   EventId event = no_event;
-  float blocks = 0;  ///< Of all the kernels that are running.
+  float blocks = 0;         ///< Of all the kernels that are running.
+  EventId copy = no_event;  ///< The one that would speak if no kernel ran.
 };
 using Stretches = std::vector<Stretch>;
 
 /// What has been worked out about one event.
 struct Facts {
   EventId issuer = no_event;   ///< The call that queued this work.
-  std::int32_t calls = 1;      ///< For an issuer: its thread's calls since the last, and itself.
+  std::int32_t nodes = 0;      ///< Of the graph that this call launched.
   float turn_share = 0;        ///< The share of this work that others could overlap.
   Activity activity{};         ///< Of a host event.
   std::optional<Cause> cause;  ///< What is wrong with a copy, or with the call that made it.
