@@ -29,6 +29,7 @@ find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(src/polykos/diagnose)
 if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS OR POLYKOS_BUILD_BENCHMARKS)
   set(has_apps ON)
 else()

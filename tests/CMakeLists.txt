@@ -28,13 +28,6 @@ if(NOT Kokkos_ENABLE_CUDA)
   target_compile_options(polykos_test_support INTERFACE -O1)
 endif()
 
-polykos_test(io_tests
-  SOURCES io/csr_file_test.cpp io/reader_test.cpp io/sparse_test.cpp
-    io/text_file_test.cpp io/writer_test.cpp
-  LIBRARIES Polykos::io HDF5::HDF5 GTest::gtest_main)
-
-add_subdirectory(backend)
-
 # main(), with the runtime that the tests share.
 add_library(test_devices OBJECT support/devices.cpp)
 target_link_libraries(test_devices PRIVATE polykos_core polykos_test_support)
@@ -70,4 +63,10 @@ polykos_test(thread_tests SOURCES ${thread_sources} LIBRARIES test_devices Polyk
 polykos_test(own_kokkos_tests SOURCES device/own_kokkos_test.cpp
   LIBRARIES Polykos::polykos GTest::gtest_main)
 
+add_subdirectory(backend)
+add_subdirectory(checkpoint)
+add_subdirectory(diagnose)
+add_subdirectory(io)
+add_subdirectory(tools)
+add_subdirectory(trace)
 add_subdirectory(workloads)

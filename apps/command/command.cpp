@@ -22,6 +22,11 @@ void declare(CLI::App& app, const Command& command) {
   CLI::App& parser = *app.add_subcommand(command.name, command.summary);
   parser.footer("Example:\n  " + command.example);
   for (const Option& option : command.options) {
+    if (option.count == Option::after_dashes) {
+      parser.footer(
+          fmt::format("-- {}\n  {}\n\n{}", option.value_name, option.help, parser.get_footer()));
+      continue;
+    }
     if (option.value_name.empty()) {
       parser.add_flag(option.name, option.help);
       continue;
@@ -55,15 +60,23 @@ std::vector<std::string> words_of(int argc, char** argv) {
 }
 
 Exit parse_and_run(int argc, char** argv) {
-  const std::vector<Command> commands{filter_command(), add_command(),      lattice_command(),
-                                      heat_command(),   channels_command(), solve_command(),
-                                      import_command(), demo_command()};
+  const std::vector<Command> commands{filter_command(),  add_command(),      lattice_command(),
+                                      heat_command(),    channels_command(), solve_command(),
+                                      inspect_command(), import_command(),   scale_command(),
+                                      explain_command(), doctor_command(),   demo_command()};
   CLI::App app("Runs Polykos's workloads on one or many devices.", "polykos");
   app.set_version_flag("--version", fmt::format("{}, HDF5 {}", version_text(), io::hdf5_version()));
   app.require_subcommand(0, 1);
   for (const Command& command : commands) declare(app, command);
+  char** const end = argv + argc;
+  const bool runs_a_program =
+      argc > 1 && std::ranges::any_of(commands, [&](const Command& known) {
+        return known.name == argv[1] &&
+               std::ranges::count(known.options, Option::after_dashes, &Option::count) > 0;
+      });
+  char** const dashes = runs_a_program ? std::find(argv, end, std::string_view("--")) : end;
   try {
-    app.parse(words_of(argc, argv));
+    app.parse(words_of(static_cast<int>(dashes - argv), argv));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::done;
@@ -77,7 +90,11 @@ Exit parse_and_run(int argc, char** argv) {
   if (command == commands.end()) throw UsageError("name a command; see 'polykos --help'");
   std::map<std::string, std::vector<std::string>> values;
   for (const Option& option : command->options) {
-    values[option.name] = app.get_subcommand(command->name)->get_option(option.name)->results();
+    if (option.count == Option::after_dashes) {
+      values[option.name].assign(dashes == end ? end : dashes + 1, end);
+    } else {
+      values[option.name] = app.get_subcommand(command->name)->get_option(option.name)->results();
+    }
   }
   return command->run(Arguments(std::move(values)));
 }

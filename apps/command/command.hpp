@@ -20,7 +20,8 @@ struct Option {
   /// Empty for a flag.
   std::string value_name;
   std::string help;
-  enum Count { optional, required, repeated } count = optional;
+  /// `after_dashes` takes every word that follows `--`, such as a program and its arguments.
+  enum Count { optional, required, repeated, after_dashes } count = optional;
 };
 
 inline Option json_option() { return {"--json", "", "Print one JSON object instead of a table"}; }
@@ -54,10 +55,14 @@ struct Command {
 Command add_command();
 Command channels_command();
 Command demo_command();
+Command doctor_command();
+Command explain_command();
 Command filter_command();
 Command heat_command();
 Command import_command();
+Command inspect_command();
 Command lattice_command();
+Command scale_command();
 Command solve_command();
 
 /// The whole program. It throws nothing.
