@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include <polykos/backend/platform.hpp>
 #include <polykos/device/runtime.hpp>
@@ -44,8 +45,19 @@ std::vector<DeviceInfo> chosen_devices(const Arguments& arguments, Machine& mach
   return devices;
 }
 
+// The driver's figure covers up to a second, so it may be that of a program that has just ended.
+std::vector<detail::GpuLoad> settled_loads() {
+  std::vector<detail::GpuLoad> loads = detail::gpu_loads();
+  const auto is_in_doubt = [](const detail::GpuLoad& load) {
+    return load.busy_percent > 0 && load.processes.value_or(0) == 0;
+  };
+  if (std::ranges::none_of(loads, is_in_doubt)) return loads;
+  std::this_thread::sleep_for(1200ms);
+  return detail::gpu_loads();
+}
+
 Machine survey(const Arguments& arguments) {
-  const std::vector<detail::GpuLoad> loads = detail::gpu_loads();
+  const std::vector<detail::GpuLoad> loads = settled_loads();
   const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
   Machine machine;
   machine.built_architecture = detail::built_architecture();
@@ -80,19 +92,20 @@ void measure(Machine& machine, Clock::time_point deadline) {
   };
 
   const int count = static_cast<int>(usable.size());
-  for (int first = 0; first < count; ++first) {
-    for (int second = first + 1; second < count && has_time(); ++second) {
-      machine.links.push_back(probe.link({first}, {second}));
-      machine.links.back().first = positions[first];
-      machine.links.back().second = positions[second];
-    }
-  }
   for (int device = 0; device < count && has_time(); ++device) {
     machine.devices[positions[device]].bandwidth = probe.host_bandwidth({device});
   }
   const int most = std::clamp(static_cast<int>(machine.cpus.size()), 2, most_threads);
   for (int threads = 1; threads <= most && has_time(); threads *= 2) {
     machine.launch_rates.push_back({threads, probe.launch_rate(threads, launch_period)});
+  }
+  // Last, since the pairs grow with the square of the count.
+  for (int first = 0; first < count; ++first) {
+    for (int second = first + 1; second < count && has_time(); ++second) {
+      machine.links.push_back(probe.link({first}, {second}));
+      machine.links.back().first = positions[first];
+      machine.links.back().second = positions[second];
+    }
   }
 }
 

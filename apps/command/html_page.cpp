@@ -112,7 +112,7 @@ std::string hardware_of(const Explanation& explanation) {
 
 std::string explain_page(const Explanation& explanation, const std::string& subject) {
   std::string body;
-  if (explanation.times_are_real) {
+  if (explanation.times_are_real && !explanation.devices.empty()) {
     body += html_section("speed-up", "Speed-up against the ideal",
                          "Over one device that computes without a pause. A full bar is the ideal.",
                          factor_bars(explanation));

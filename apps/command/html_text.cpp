@@ -8,7 +8,8 @@
 namespace pk::command {
 namespace {
 
-// The colours of the kinds of time are Okabe and Ito's, which colour-blind readers can tell apart.
+// The colours of the kinds of time follow Okabe and Ito's, which colour-blind readers can tell
+// apart.
 constexpr std::string_view style = R"css(
 :root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --ink: #1b2330; --soft: #5a6575;
   --line: #dfe3e9; --accent: #0072b2; --bad: #b3261e; }
@@ -60,7 +61,7 @@ svg .value { fill: var(--ink); font-weight: 600; }
   color: var(--soft); }
 .kernel { background: #0072b2; color: #fff; }
 .copy { background: #e69f00; color: #000; }
-.wait { background: #cc79a7; color: #000; }
+.wait { background: #e8bcd5; color: #000; }
 .host { background: #b9c1cc; color: #000; }
 .file { background: #009e73; color: #000; }
 article { padding: 12px 0; border-top: 1px solid var(--line); }

@@ -5,27 +5,14 @@
 #include <span>
 
 #include <polykos/error.hpp>
+#include <polykos/io/detail/output_calls.hpp>
 #include <polykos/io/location.hpp>
 
 namespace pk::command {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A file that does not exist yet has no inode, so the resolved paths are compared too.
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  const auto resolved = [](fs::path path) {
-    constexpr int most_links = 40;
-    std::error_code ignored;
-    for (int link = 0; link < most_links && fs::is_symlink(path, ignored); ++link) {
-      path = path.parent_path() / fs::read_symlink(path, ignored);
-    }
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  std::error_code ignored;
-  return fs::equivalent(first, second, ignored) ||
-         (!resolved(first).empty() && resolved(first) == resolved(second));
-}
+using io::detail::is_same_file;
 
 // A word may be FILE, FILE:/dataset, or --option=either.
 bool leads_to(const std::string& word, const fs::path& file) {

@@ -74,7 +74,7 @@ Reading read_output(std::string_view output) {
         // Not JSON, so it is ordinary output.
       }
     }
-    line = std::min(output.find('\n', end), output.size()) + 1;
+    line = std::min(output.find_first_of("\r\n", end), output.size()) + 1;
   }
   reading.output_digest = hash_of(rest.erase(report_start, report_end - report_start));
   return reading;

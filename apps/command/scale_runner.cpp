@@ -4,16 +4,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include <polykos/device/trace.hpp>
 #include <polykos/diagnose/explain.hpp>
 #include <polykos/diagnose/trace_reader.hpp>
 #include <polykos/error.hpp>
-
-#include "command/explain_launch.hpp"
 
 namespace pk::command {
 namespace {
@@ -30,14 +28,17 @@ fs::path make_scratch_folder() {
 
 std::string hardware_of(const std::vector<diagnose::TracedDevice>& devices) {
   const diagnose::TracedDevice& first = devices.front();
-  if (first.kind == "simulated") return fmt::format("{} simulated on the CPU", devices.size());
+  if (first.kind == "simulated")
+    return fmt::format("{} x a simulated device on the CPU (no GPU)", devices.size());
   return first.kind == "slice" ? fmt::format("{} x a slice of {} SMs ({})", devices.size(),
                                              first.multiprocessors, first.name)
                                : fmt::format("{} x {}", devices.size(), first.name);
 }
 
 Exit exit_for(int status, bool is_workload) {
-  if (status == static_cast<int>(Exit::interrupted)) return Exit::interrupted;
+  for (const int request_to_stop : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    if (status == 128 + request_to_stop) return Exit::interrupted;
+  }
   return is_workload && status == static_cast<int>(Exit::bad_input) ? Exit::bad_input
                                                                     : Exit::failure;
 }
@@ -103,17 +104,23 @@ Trial StudyRunner::run_trial(int devices) {
   return trial;
 }
 
-Reading StudyRunner::run_once(const Subject& subject, int devices,
-                              std::vector<std::string> environment) {
-  environment.insert(environment.end(), options_.environment.begin(), options_.environment.end());
-  environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices));
-  const Ending ending = run_program({subject.command_for(devices), environment, Launch::captured});
+Launch StudyRunner::launch_of(const Subject& subject, int devices) const {
+  Launch launch{subject.command_for(devices), options_.environment, Launch::captured};
+  launch.environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices));
+  return launch;
+}
+
+Reading StudyRunner::run_once(const Subject& subject, int devices) {
+  return reading_of(run_program(launch_of(subject, devices)), devices);
+}
+
+Reading StudyRunner::reading_of(const Ending& ending, int devices) {
   const bool fell_short =
-      subject.is_workload() && ending.status == static_cast<int>(Exit::not_reached);
+      subject_.is_workload() && ending.status == static_cast<int>(Exit::not_reached);
   if (ending.status != 0 && !fell_short) {
     throw RunFailure(
         fmt::format("the run on {} ended with status {}", devices_text(devices), ending.status),
-        exit_for(ending.status, subject.is_workload()));
+        exit_for(ending.status, subject_.is_workload()));
   }
   fell_short_ |= fell_short;
   if (fell_short) note("The workload did not reach its result.");
@@ -122,7 +129,8 @@ Reading StudyRunner::run_once(const Subject& subject, int devices,
   if (!reading.seconds) {
     reading.seconds = ending.seconds;
     note(
-        "The program reported no seconds, so its times are those of the whole process, start-up "
+        "The program gave no seconds as valid JSON, so its times are those of the whole process, "
+        "start-up "
         "included.");
   }
   return reading;
@@ -155,15 +163,10 @@ void StudyRunner::check_on_first_count(const Subject& subject, Trial& trial) {
 
 // A run of its own, since tracing slows a program.
 void StudyRunner::trace(const Subject& subject, Trial& trial) {
-  const fs::path folder = scratch_ / fmt::format("trace-{}", trial.devices);
-  fs::create_directory(folder);
-  std::vector<std::string> environment;
-  for (const auto& [name, value] : detail::trace_environment(folder)) {
-    environment.push_back(fmt::format("{}={}", name, value));
-  }
   try {
-    run_once(subject, trial.devices, environment);
-    const std::vector<fs::path> files(fs::directory_iterator(folder), {});
+    const TracedRun run(launch_of(subject, trial.devices));
+    reading_of(run.ending(), trial.devices);
+    const std::vector<fs::path> files = run.files();
     if (files.empty()) return note("The program left no trace, so no cause is named.");
     diagnose::Trace trace = diagnose::read_trace(files);
     if (!trace.devices.empty()) {
@@ -179,7 +182,6 @@ void StudyRunner::trace(const Subject& subject, Trial& trial) {
   } catch (const InputError& error) {
     note(fmt::format("No cause is named on {}: {}.", devices_text(trial.devices), error.what()));
   }
-  fs::remove_all(folder);
 }
 
 void StudyRunner::check_count(Index used, int asked) {

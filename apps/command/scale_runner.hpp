@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "command/explain_launch.hpp"
 #include "command/scale_devices.hpp"
 #include "command/scale_reading.hpp"
 #include "command/scale_study.hpp"
@@ -43,7 +44,9 @@ class StudyRunner {
 
  private:
   Trial run_trial(int devices);
-  Reading run_once(const Subject& subject, int devices, std::vector<std::string> environment = {});
+  Launch launch_of(const Subject& subject, int devices) const;
+  Reading run_once(const Subject& subject, int devices);
+  Reading reading_of(const Ending& ending, int devices);
   void take_digest(const Reading& reading, Trial& trial);
   void check_on_first_count(const Subject& subject, Trial& trial);
   void trace(const Subject& subject, Trial& trial);

@@ -33,6 +33,19 @@ double timed_share_of_losses(const Explanation& explanation, double timed_second
   return std::clamp((timed_seconds - useful) / (explanation.seconds - useful), 0.0, 1.0);
 }
 
+// The other way round, a program's own time may hold what the trace counts as start-up.
+double timed_start_up(const Explanation& explanation, double timed_seconds) {
+  return std::clamp(timed_seconds - explanation.seconds, 0.0,
+                    std::max(0.0, lost_to(explanation, Cause::start_up)));
+}
+
+Loss slow_start(double seconds) {
+  return {std::string(cause_name(Cause::start_up)),
+          fmt::format("About {} of the time is start-up, which more devices do not shorten.",
+                      duration_text(seconds)),
+          "Give it more work. In a program of your own, report the seconds after a first step."};
+}
+
 Loss slower_kernels(const Explanation& explanation, double ideal_seconds) {
   const bool on_slices = !explanation.devices.empty() && explanation.devices[0].kind == "slice";
   return {"slower-kernels",
@@ -77,14 +90,21 @@ std::optional<Loss> Study::main_loss(const Trial& trial) const {
   const double timed = timed_share_of_losses(before, first.median());
 
   std::optional<Loss> loss;
-  double worst = std::max(0.0, useful_seconds(now) - share * useful_seconds(before));
-  if (worst > 0) loss = slower_kernels(now, share * useful_seconds(before));
-  for (const Finding& finding : now.findings) {
-    const double earlier = lost_to(before, finding.cause);
-    const double excess = finding.seconds_lost - earlier + (1 - share) * timed * earlier;
-    if (finding.cause == Cause::start_up || excess <= worst) continue;
+  double worst = 0;
+  const auto consider = [&](double excess, const Loss& candidate) {
+    if (excess <= worst) return;
     worst = excess;
-    loss = {std::string(cause_name(finding.cause)), finding.evidence, finding.polykos_fix};
+    loss = candidate;
+  };
+  const double ideal_computing = share * useful_seconds(before);
+  consider(useful_seconds(now) - ideal_computing, slower_kernels(now, ideal_computing));
+  const double start_up = timed_start_up(now, trial.median());
+  consider(start_up - share * timed_start_up(before, first.median()), slow_start(start_up));
+  for (const Finding& finding : now.findings) {
+    if (finding.cause == Cause::start_up) continue;
+    const double earlier = lost_to(before, finding.cause);
+    consider(finding.seconds_lost - earlier + (1 - share) * timed * earlier,
+             {std::string(cause_name(finding.cause)), finding.evidence, finding.polykos_fix});
   }
   return loss;
 }
@@ -134,13 +154,6 @@ std::string Study::verdict() const {
                      first.devices, 100 * *reached / ideal_speedup(last),
                      is_compared && !is_weak ? ", with the same bits" : "",
                      loss ? "; the main cause of the loss is " + loss->cause : "");
-}
-
-std::string duration_text(double seconds) {
-  if (seconds >= 99.95) return fmt::format("{:.0f} s", seconds);
-  if (seconds >= 0.9995 || seconds <= 0) return fmt::format("{:.3g} s", seconds);
-  if (seconds >= 0.9995e-3) return fmt::format("{:.3g} ms", seconds * 1e3);
-  return fmt::format("{:.3g} us", seconds * 1e6);
 }
 
 std::string devices_text(int count) {

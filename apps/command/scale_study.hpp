@@ -53,8 +53,8 @@ struct Study {
   std::string verdict() const;
 };
 
-/// Such as "12.3 ms".
-std::string duration_text(double seconds);
+using diagnose::duration_text;
+
 /// Such as "1 device" or "4 devices".
 std::string devices_text(int count);
 

@@ -83,6 +83,16 @@ TEST(Study, BlamesASerialPartOnlyIfItIsTimed) {
   EXPECT_EQ(cause_in(study), "slower-kernels");
 }
 
+TEST(Study, BlamesStartUpWhereTheWholeProcessIsTimed) {
+  Study study = study_of({{1, 12}, {2, 12}});
+  study.trials[0].explanation = explanation_of(1, 2, {{Cause::start_up, 10}});
+  study.trials[1].explanation =
+      explanation_of(2, 1, {{Cause::launch_bound, 1}, {Cause::start_up, 10}});
+  EXPECT_EQ(cause_in(study), "start-up");
+  study.trials[0].seconds = study.trials[1].seconds = {2};
+  EXPECT_EQ(cause_in(study), "launch-bound");
+}
+
 std::vector<DeviceInfo> gpus_of(int count, int sms) {
   return std::vector<DeviceInfo>(count, {DeviceKind::gpu, "Big", "", 0, sms});
 }
@@ -119,9 +129,9 @@ TEST(Reading, TakesTheLastReportAmongOtherOutput) {
   for (const char* output :
        {"{\"seconds\": 1.5, \"digest\": \"ab\"}",
         "{not json\n{\"seconds\": 9}\n {\"digest\":\"ab\",\"seconds\":15e-1}\r\n{\"a\": 1}\nbye",
+        "50%\r100%\r{\"seconds\": 1.5, \"digest\": \"ab\"}\r",
         "\xEF\xBB\xBF{\"seconds\": 1.5, \"digest\": \"ab\"}\n",
-        "\xff\n{\n  \"seconds\": 1.5,\n  \"parts\": [\n    {\"seconds\": 2}\n  ],\n"
-        "  \"digest\": \"ab\"\n}\n{\"seconds\": "}) {
+        "\xff\n{\n\"seconds\":1.5,\"in\":[\n{\"seconds\":2}\n],\"digest\":\"ab\"\n}\n{\"sec"}) {
     EXPECT_EQ(read_output(output).seconds, 1.5) << output;
     EXPECT_EQ(read_output(output).digest, "ab") << output;
   }
