@@ -55,6 +55,12 @@ target_link_libraries(polykos_bench_solve
   PRIVATE CUDA::cublas CUDA::cusparse fmt::fmt Threads::Threads)
 polykos_warnings(polykos_bench_solve)
 
+find_package(HDF5 REQUIRED COMPONENTS C)
+add_library(polykos_bench_read STATIC baselines/read.cpp)
+target_include_directories(polykos_bench_read PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(polykos_bench_read PRIVATE Polykos::io CUDA::cudart HDF5::HDF5)
+polykos_warnings(polykos_bench_read)
+
 # These link Kokkos only to reach nvcc with its architecture. They call none of it, so the linker
 # leaves it out.
 add_custom_target(polykos_naive_programs)
@@ -78,7 +84,7 @@ add_dependencies(polykos_naive_programs naive_solve)
 file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp)
 add_executable(polykos_bench ${cases})
 target_link_libraries(polykos_bench
-  PRIVATE polykos_bench_harness polykos_bench_rivals polykos_bench_solve polykos_workloads
-    Polykos::polykos)
+  PRIVATE polykos_bench_harness polykos_bench_rivals polykos_bench_read polykos_bench_solve
+    polykos_workloads Polykos::polykos)
 set_target_properties(polykos_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 polykos_warnings(polykos_bench)

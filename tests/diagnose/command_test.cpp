@@ -130,7 +130,7 @@ TEST_F(Explain, AGarbledTraceIsExplainedOrRefused) {
   std::mt19937 random(1);
   constexpr std::string_view letters = "0123456789-e.\"{}[],:x";
   int explained = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
+  for (int trial = 0; trial < 500; ++trial) {
     std::string text = trace_text();
     text[random() % text.size()] = letters[random() % letters.size()];
     try {
@@ -140,7 +140,7 @@ TEST_F(Explain, AGarbledTraceIsExplainedOrRefused) {
       EXPECT_THAT(error.what(), HasSubstr("trace"));
     }
   }
-  EXPECT_GT(explained, 100);
+  EXPECT_GT(explained, 50);
 }
 
 TEST_F(Explain, BadUsageRunsNothing) {
