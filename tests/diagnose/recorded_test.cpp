@@ -26,11 +26,11 @@ TEST(Recorded, EachNaiveProgramGetsItsKnownCauseAndTheShareThatItsFixSaved) {
     const char* cause;
     double saved;  ///< Measured without tracing, with and without --fixed.
   };
-  for (const Known& known : {Known{"naive_two_phase", "host-staged-exchange", 0.45},
-                             Known{"naive_add", "late-start", 0.83},
-                             Known{"naive_lattice", "bulk-readback", 0.99},
-                             Known{"naive_channels", "thread-contention", 0.91},
-                             Known{"naive_solve", "host-gap", 0.61}}) {
+  for (const Known& known :
+       {Known{"naive_two_phase", "host-staged-exchange", 0.45},
+        Known{"naive_add", "late-start", 0.83}, Known{"naive_lattice", "bulk-readback", 0.99},
+        Known{"naive_channels", "thread-contention", 0.91},
+        Known{"naive_solve", "host-gap", 0.61}}) {
     SCOPED_TRACE(known.program);
     const diagnose::Finding top = explain_recorded(known.program).findings.at(0);
     EXPECT_EQ(cause_name(top.cause), known.cause);
