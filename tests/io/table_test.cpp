@@ -60,9 +60,8 @@ TEST_F(Table, LeavesOutTitlesNotesAndEmptyRows) {
         "Where,Flow,\n"}) {
     for (const std::string bottom :
          {"", "\n,,\n", "Source: a book, 1978\n", "Total,30,\n", "* estimated,,\n", "(C) 2015\n"}) {
-      expect_values(
-          top + "day,flow,kind\n1970-01-01,10,a\n\n  \n1970-01-02,20,b\n1970-01-03,0,c\n" + bottom,
-          "flow", {10, 20, 0});
+      const char* rows = "day,flow,kind\n1970-01-01,10,a\n\n  \n1970-01-02,20,b\n1970-01-03,0,c\n";
+      expect_values(fmt::format("{}{}{}", top, rows, bottom), "flow", {10, 20, 0});
     }
   }
   expect_values("Four words of title\nday n wd rate\n-----\n1/2/97 1 Thu 0.5\n(C) 2015 by Them\n",

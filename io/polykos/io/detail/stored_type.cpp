@@ -118,14 +118,14 @@ Handle StoredNumbers::memory_type() const {
                      : bytes == 4 ? H5T_NATIVE_B32
                                   : H5T_NATIVE_B64;
   Handle inner = is_wide ? wide_type() : Handle(H5Tcopy(is_bit_field ? bits : native_type(type)));
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (const auto* array = std::get_if<std::vector<hsize_t>>(&*step)) {
+  for (const Step& step : Steps(steps.rbegin(), steps.rend())) {
+    if (const auto* array = std::get_if<std::vector<hsize_t>>(&step)) {
       inner =
           Handle(H5Tarray_create2(inner.id(), static_cast<unsigned>(array->size()), array->data()));
       continue;
     }
     Handle record(H5Tcreate(H5T_COMPOUND, H5Tget_size(inner.id())));
-    H5Tinsert(record.id(), std::get<std::string>(*step).c_str(), 0, inner.id());
+    H5Tinsert(record.id(), std::get<std::string>(step).c_str(), 0, inner.id());
     inner = std::move(record);
   }
   return inner;
