@@ -58,7 +58,7 @@ endif()
 
 if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
   add_custom_target(polykos_examples)
-  foreach(example IN ITEMS farm_cublas first_program own_integrand own_iteration own_model
+  foreach(example IN ITEMS conjugate_gradients histogram kmeans simulation_class farm_cublas first_program own_integrand own_iteration own_model
       plain_kokkos relax two_phase)
     add_executable(example_${example} examples/${example}.cpp)
     target_link_libraries(example_${example} PRIVATE polykos_workloads)

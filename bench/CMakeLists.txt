@@ -29,10 +29,12 @@ add_library(polykos_bench_rivals STATIC
   baselines/add.cpp
   baselines/channels.cpp
   baselines/copies.cpp
+  baselines/device_cg.cpp
   baselines/filter_cub.cpp
   baselines/filter_kokkos.cpp
   baselines/heat.cpp
   baselines/heavy.cpp
+  baselines/histogram.cpp
   baselines/keister.cpp
   baselines/lattice.cpp
   baselines/sums.cpp
@@ -41,7 +43,7 @@ add_library(polykos_bench_rivals STATIC
 target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(polykos_bench_rivals SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(polykos_bench_rivals
-  PRIVATE CUDA::cuda_driver Kokkos::kokkos polykos_float_flags)
+  PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io polykos_float_flags)
 polykos_warnings(polykos_bench_rivals)
 
 # The solver's rival only calls libraries, so it needs no nvcc.

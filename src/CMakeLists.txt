@@ -6,6 +6,8 @@ add_library(polykos_core STATIC
   polykos/array/range.cpp
   polykos/array/replicated_state.cpp
   polykos/array/resource.cpp
+  polykos/array/row_map.cpp
+  polykos/array/split.cpp
   polykos/array/tiling.cpp
   polykos/backend/host/host_memory.cpp
   polykos/backend/host/inverse_normal.cpp
@@ -15,6 +17,7 @@ add_library(polykos_core STATIC
   polykos/device/group.cpp
   polykos/device/group_options.cpp
   polykos/device/group_state.cpp
+  polykos/device/handle.cpp
   polykos/device/host_transfer.cpp
   polykos/device/index_checker.cpp
   polykos/device/operation.cpp
@@ -30,8 +33,11 @@ add_library(polykos_core STATIC
   polykos/exchange/exchange.cpp
   polykos/exchange/row_moves.cpp
   polykos/exchange/weights.cpp
+  polykos/kernels/array_result.cpp
   polykos/kernels/for_layout.cpp
   polykos/kernels/launch.cpp
+  polykos/kernels/launch_rules.cpp
+  polykos/kernels/league_plan.cpp
   polykos/kernels/mailboxes.cpp
   polykos/kernels/segments.cpp
   polykos/schedule/balance.cpp
@@ -50,6 +56,9 @@ polykos_warnings(polykos_core)
 add_library(polykos_host OBJECT
   polykos/device/runtime.cpp
   polykos/exchange/gather.cpp
+  polykos/exchange/ghost_plan.cpp
+  polykos/exchange/scatter_plan.cpp
+  polykos/exchange/scatter_rows.cpp
   polykos/schedule/batcher/batcher_state.cpp
   polykos/schedule/batcher/dispatcher.cpp
   polykos/schedule/batcher/pipeline.cpp
@@ -71,6 +80,7 @@ add_library(polykos STATIC
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp
   polykos/exchange/gather_kernel.cpp
+  polykos/exchange/scatter_kernels.cpp
   polykos/schedule/batcher/move_items.cpp
   polykos/schedule/loop_state.cpp)
 add_library(Polykos::polykos ALIAS polykos)

@@ -70,4 +70,5 @@ polykos_test(thread_tests SOURCES ${thread_sources} LIBRARIES test_devices Polyk
 polykos_test(own_kokkos_tests SOURCES device/own_kokkos_test.cpp
   LIBRARIES Polykos::polykos GTest::gtest_main)
 
+add_subdirectory(porting)
 add_subdirectory(workloads)

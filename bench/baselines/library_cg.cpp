@@ -14,29 +14,6 @@ constexpr int most_iterations = 100000;
 constexpr double zero = 0;
 constexpr double one = 1;
 
-void check(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw std::runtime_error(std::string("cuBLAS failed: ") + cublasGetStatusString(status));
-}
-
-void check(cusparseStatus_t status) {
-  if (status == CUSPARSE_STATUS_SUCCESS) return;
-  throw std::runtime_error(std::string("cuSPARSE failed: ") + cusparseGetErrorString(status));
-}
-
-auto describe_vector(int n, double* values) {
-  cusparseDnVecDescr_t created = nullptr;
-  check(cusparseCreateDnVec(&created, n, values, CUDA_R_64F));
-  return std::unique_ptr<cusparseDnVecDescr, Releaser<cusparseDestroyDnVec>>(created);
-}
-
-auto describe_matrix(int n, Index entries, int* indptr, int* indices, double* data) {
-  cusparseSpMatDescr_t created = nullptr;
-  check(cusparseCreateCsr(&created, n, n, entries, indptr, indices, data, CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-  return std::unique_ptr<cusparseSpMatDescr, Releaser<cusparseDestroySpMat>>(created);
-}
-
 }  // namespace
 
 template <class T>
@@ -48,24 +25,12 @@ T* LibraryCg::Growing<T>::reserve(std::size_t count) {
   return get();
 }
 
-LibraryCg::LibraryCg(int gpu) : gpu_(gpu) {
-  check_cuda(cudaSetDevice(gpu), "cudaSetDevice");
-  cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
-  cublasHandle_t blas = nullptr;
-  check(cublasCreate(&blas));
-  blas_.reset(blas);
-  check(cublasSetStream(blas, stream));
-  cusparseHandle_t sparse = nullptr;
-  check(cusparseCreate(&sparse));
-  sparse_.reset(sparse);
-  check(cusparseSetStream(sparse, stream));
-}
+LibraryCg::LibraryCg(int gpu) : gpu_(gpu), libraries_(gpu) {}
 
 void LibraryCg::copy(void* target, const void* source, std::size_t bytes) {
-  check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, stream_.get()), "a copy");
-  check_cuda(cudaStreamSynchronize(stream_.get()), "waiting for a copy");
+  check_cuda(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, libraries_.stream.get()),
+             "a copy");
+  check_cuda(cudaStreamSynchronize(libraries_.stream.get()), "waiting for a copy");
 }
 
 template <class T>
@@ -74,23 +39,16 @@ void LibraryCg::upload(Growing<T>& target, const std::vector<T>& values) {
 }
 
 void LibraryCg::load(const io::CsrMatrix& matrix) {
-  std::vector<double> b(matrix.rows);
-  std::vector<double> inverse_diagonal(matrix.rows);
-  for (Index row = 0; row < matrix.rows; ++row) {
-    for (Index entry = matrix.indptr[row]; entry < matrix.indptr[row + 1]; ++entry) {
-      b[row] += matrix.data[entry];
-      if (matrix.indices[entry] == row) inverse_diagonal[row] = 1 / matrix.data[entry];
-    }
-  }
+  const auto [b, inverse_diagonal] = JacobiSystem(matrix);
   upload(indptr_, std::vector<int>(matrix.indptr.begin(), matrix.indptr.end()));
   upload(indices_, matrix.indices);
   upload(data_, matrix.data);
   upload(inverse_diagonal_, inverse_diagonal);
   upload(r_, b);
   for (Growing<double>* vector : {&x_, &z_, &p_, &q_}) {
-    check_cuda(
-        cudaMemsetAsync(vector->reserve(b.size()), 0, b.size() * sizeof(double), stream_.get()),
-        "clearing a vector");
+    check_cuda(cudaMemsetAsync(vector->reserve(b.size()), 0, b.size() * sizeof(double),
+                               libraries_.stream.get()),
+               "clearing a vector");
   }
 }
 
@@ -99,8 +57,8 @@ int LibraryCg::iterate(int n, Index entries, double rtol) {
   const auto p = describe_vector(n, p_.get());
   const auto q = describe_vector(n, q_.get());
   const auto for_product = [&](auto routine, auto workspace) {
-    check(routine(sparse_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a.get(), p.get(), &zero,
-                  q.get(), CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, workspace));
+    check(routine(libraries_.sparse.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, a.get(), p.get(),
+                  &zero, q.get(), CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, workspace));
   };
   std::size_t workspace_bytes = 0;
   for_product(cusparseSpMV_bufferSize, &workspace_bytes);
@@ -109,7 +67,7 @@ int LibraryCg::iterate(int n, Index entries, double rtol) {
   for_product(cusparseSpMV_preprocess, workspace_.get());
 #endif
 
-  cublasHandle_t blas = blas_.get();
+  cublasHandle_t blas = libraries_.blas.get();
   const auto dot = [&](const Growing<double>& left, const Growing<double>& right) {
     double result = 0;
     check(cublasDdot(blas, n, left.get(), 1, right.get(), 1, &result));

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <cublas_v2.h>
-#include <cusparse.h>
-
 #include <cstddef>
 #include <memory>
 #include <vector>
 
 #include <polykos/io/sparse.hpp>
 
-#include "baselines/cuda_support.hpp"
+#include "baselines/libraries.hpp"
 
 namespace pk::bench {
 
@@ -45,9 +42,7 @@ class LibraryCg {
   int iterate(int n, Index entries, double rtol);
 
   int gpu_;
-  std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>> stream_;
-  std::unique_ptr<cublasContext, Releaser<cublasDestroy>> blas_;
-  std::unique_ptr<cusparseContext, Releaser<cusparseDestroy>> sparse_;
+  Libraries libraries_;
   Growing<int> indptr_, indices_;
   Growing<double> data_, inverse_diagonal_, x_, r_, z_, p_, q_;
   Growing<std::byte> workspace_;

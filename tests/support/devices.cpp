@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include <polykos/array/partition.hpp>
@@ -80,6 +81,16 @@ std::vector<double> rough_values(Index count, std::uint64_t seed) {
     value = std::ldexp(unit - 0.5, static_cast<int>(random() % 20));
   }
   return values;
+}
+
+double serial_sum(const std::vector<double>& values) {
+  return static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L));
+}
+
+double sum_of_magnitudes(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += std::abs(value);
+  return sum;
 }
 
 }  // namespace pk::test

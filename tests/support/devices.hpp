@@ -47,4 +47,8 @@ void for_all_splits(Index most_rows, const std::function<void(const Case&)>& pro
 /// Values of very different sizes and both signs, so that the order of a sum shows in its bits.
 std::vector<double> rough_values(Index count, std::uint64_t seed);
 
+/// In long double, from the first value to the last.
+double serial_sum(const std::vector<double>& values);
+double sum_of_magnitudes(const std::vector<double>& values);
+
 }  // namespace pk::test

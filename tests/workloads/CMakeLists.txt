@@ -10,6 +10,7 @@ polykos_test(workload_tests
     heat_test.cpp
     import_test.cpp
     lattice_test.cpp
+    ported_examples_test.cpp
     program.cpp
     solve_test.cpp
     ${PROJECT_SOURCE_DIR}/apps/polykos/add/cliffs.cpp

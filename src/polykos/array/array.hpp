@@ -7,6 +7,8 @@
 
 #include <polykos/array/array_state.hpp>
 #include <polykos/array/range.hpp>
+#include <polykos/array/scatter_view.hpp>
+#include <polykos/array/split.hpp>
 #include <polykos/array/view.hpp>
 
 namespace pk {
@@ -21,7 +23,7 @@ struct Rows {
 /// An array in C order whose rows, along the first dimension, are spread over a group. Like a
 /// Kokkos View it is a handle: copies share the elements. Kernels capture its views, never itself.
 template <class T, int Rank = 1>
-class Array {
+class Array : public detail::NotIndexable<T> {
   static_assert(detail::is_valid_element<T>());
 
  public:
@@ -34,6 +36,13 @@ class Array {
   Array(const Group& group, const std::string& name, const Shape<Rank>& shape, Halo halo = {})
       : state_(std::make_shared<detail::ArrayState>(group, name, detail::padded(shape),
                                                     Index{sizeof(T)}, halo)) {}
+
+  /// Zero-filled, with the rows of `split`.
+  Array(const Split& split, const std::string& name, Halo halo = {}) requires(Rank == 1)
+      : Array(split, name, halo, {split.size(), 1, 1}) {}
+  Array(const Split& split, const std::string& name, const Shape<Rank>& shape,
+        Halo halo = {}) requires(Rank > 1)
+      : Array(split, name, halo, detail::padded(shape)) {}
 
   const Group& group() const { return state().group(); }
   const std::string& name() const { return state().name(); }
@@ -54,6 +63,8 @@ class Array {
     return {rows.begin, rows.end};
   }
 
+  Split split() const { return detail::Internals::make<Split>(group(), state().partition()); }
+
   Range<Rank> range() const { return {group(), shape()}; }
   /// The range without a margin as wide as the halo, or of 1 if there is none.
   Range<Rank> interior() const { return range().interior(std::max<Index>(halo().width, 1)); }
@@ -68,8 +79,16 @@ class Array {
   /// Reaches every row. Call `all_gather` after each change.
   View<const T, Rank> read_all() const { return view<const T>(detail::Mode::read_all); }
 
+  /// For `scatter_add`, to the rows that the iteration's device owns or has in its halos.
+  ScatterView<T, Rank> add() const { return adder(detail::Mode::add); }
+  /// For `scatter_add`, to any row. Every device then keeps sums for the whole array.
+  ScatterView<T, Rank> add_anywhere() const { return adder(detail::Mode::add_anywhere); }
+
  private:
   friend detail::Internals;
+  Array(const Split& split, const std::string& name, Halo halo, const detail::Extents& extents)
+      : state_(std::make_shared<detail::ArrayState>(split.group(), name, extents, Index{sizeof(T)},
+                                                    halo, detail::Internals::state(split))) {}
   explicit Array(std::shared_ptr<detail::ArrayState> shared) : state_(std::move(shared)) {}
 
   detail::ArrayState& state() const { return detail::require_state(state_); }
@@ -79,7 +98,11 @@ class Array {
     return detail::Internals::make<View<Element, Rank>>(state().id(), mode, state().extents());
   }
 
-  std::shared_ptr<detail::ArrayState> state_;
+  ScatterView<T, Rank> adder(detail::Mode mode) const {
+    return detail::Internals::make<ScatterView<T, Rank>>(state().id(), mode, state().extents());
+  }
+
+  detail::Handle<detail::ArrayState> state_;
 };
 
 /// A new array of zeros with the shape, halo and split of `model`.
@@ -87,7 +110,7 @@ template <class T, class U, int Rank>
 Array<T, Rank> zeros_like(const Array<U, Rank>& model, const std::string& name) {
   const detail::ArrayState& state = detail::state_of(model);
   return detail::Internals::make<Array<T, Rank>>(std::make_shared<detail::ArrayState>(
-      state.group(), name, state.extents(), Index{sizeof(T)}, state.halo(), &state));
+      state.group(), name, state.extents(), Index{sizeof(T)}, state.halo(), state.partition()));
 }
 
 }  // namespace pk

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdint>
 #include <utility>
@@ -11,11 +12,16 @@ namespace {
 
 constexpr Index shard_alignment = 256;
 
-Extents checked(GroupState& group, const std::string& name, const Extents& extents, Halo halo) {
+Extents checked(GroupState& group, const std::string& name, const Extents& extents, Halo halo,
+                const std::optional<Partition>& partition) {
   group.require_outside_step("allocates the array", name);
   const std::string subject = fmt::format("array '{}'", name);
   if (halo.width < 0) {
     throw UsageError(fmt::format("{} cannot have a halo of width {}", subject, halo.width));
+  }
+  if (partition && partition->rows() != extents[0]) {
+    throw UsageError(fmt::format("{} has {} rows, and its split has {}", subject, extents[0],
+                                 partition->rows()));
   }
   box_of(extents, subject);
   box_of({halo.width, extents[1], extents[2]}, "the halo of " + subject);
@@ -51,13 +57,12 @@ std::byte* Shards::origin(DeviceId device) const {
 }
 
 ArrayState::ArrayState(const Group& group, const std::string& name, const Extents& extents,
-                       Index element_bytes, Halo halo, const ArrayState* model)
+                       Index element_bytes, Halo halo, const std::optional<Partition>& partition)
     : Resource(group, name),
-      extents_(checked(group_state(), name, extents, halo)),
+      extents_(checked(group_state(), name, extents, halo, partition)),
       element_bytes_(element_bytes),
       halo_(halo),
-      shards_(group_state(), name,
-              model != nullptr ? model->partition() : Partition(rows(), group.balance()),
+      shards_(group_state(), name, partition ? *partition : Partition(rows(), group.balance()),
               row_bytes(), halo.width),
       pinned_copies_(group.size()) {
   for (const DeviceId device : group_state().ids()) {
@@ -98,7 +103,8 @@ const BufferPtr& ArrayState::pinned_copy(DeviceId device) {
   return copy;
 }
 
-void ArrayState::require_fresh(Mode mode, const std::string& kernel) const {
+void ArrayState::require_fresh(const Claim& claim, const std::string& kernel) const {
+  const Mode mode = claim.mode;
   if (mode == Mode::read_with_halo && halo_.width == 0) {
     throw UsageError(fmt::format(
         "kernel '{}' reads the halo of '{}', which has none; make the array with pk::Halo{{width}}",
@@ -114,16 +120,41 @@ void ArrayState::require_fresh(Mode mode, const std::string& kernel) const {
         fmt::format("kernel '{0}' reads a stale replica of '{1}'; call pk::all_gather({1}) first",
                     kernel, name()));
   }
+  if (mode == Mode::read_ghosts &&
+      !(ghost_copies_.contains(claim.plan) && ghost_copies_.at(claim.plan).is_fresh)) {
+    throw UsageError(fmt::format(
+        "kernel '{0}' reads stale ghosts of '{1}'; call pk::exchange_ghosts({1}, plan) first",
+        kernel, name()));
+  }
 }
 
-Window ArrayState::window(Mode mode, DeviceId device, Interval some) const {
+void ArrayState::mark_written() {
+  is_halo_fresh_ = are_replicas_fresh_ = false;
+  for (auto& [plan, copies] : ghost_copies_) copies.is_fresh = false;
+}
+
+Window ArrayState::window(const Claim& claim, DeviceId device, Interval some) const {
+  const Mode mode = claim.mode;
+  if (mode == Mode::read_ghosts) {
+    const BufferPtr& ghosts = ghost_copies_.at(claim.plan).ghosts[device.index];
+    return {ghosts->data(), {}, whole(ghosts)};
+  }
   if (mode == Mode::read_all && has_replicas()) {
     const BufferPtr& replica = replicas_[device.index];
     return {replica->data(), {0, rows()}, whole(replica)};
   }
   if (mode == Mode::read_all) some = {0, rows()};
+  if (mode == Mode::read_shard) some = partition().rows_of(device);
+  if (mode == Mode::read_offsets && !some.empty()) ++some.end;
   if (mode == Mode::read_with_halo) some = widened(some);
   return {shards_.origin(device), some, shards_.region(device, some)};
+}
+
+void require_extents(const ArrayState& array, const std::string& other, const Extents& extents) {
+  if (array.extents() == extents) return;
+  throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", array.name(),
+                               fmt::join(array.extents(), " x "), other,
+                               fmt::join(extents, " x ")));
 }
 
 }  // namespace pk::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,16 +32,24 @@ class Shards {
   std::vector<BufferPtr> buffers_;
 };
 
+/// What an array keeps on each device for one ghost plan.
+struct GhostCopies {
+  std::vector<BufferPtr> outboxes;
+  std::vector<BufferPtr> ghosts;
+  bool is_fresh = false;
+};
+
 /// An array of any element type and rank, and what is known about its copies.
 class ArrayState final : public Resource {
  public:
-  /// Filled with zero bytes, and split like `model` if there is one.
+  /// Filled with zero bytes, and split by the group's balance if no partition is given.
   ArrayState(const Group& group, const std::string& name, const Extents& extents,
-             Index element_bytes, Halo halo, const ArrayState* model = nullptr);
+             Index element_bytes, Halo halo, const std::optional<Partition>& partition = {});
 
   const Extents& extents() const { return extents_; }
   Index rows() const { return extents_[0]; }
   Index row_size() const { return extents_[1] * extents_[2]; }
+  Index element_bytes() const { return element_bytes_; }
   Index row_bytes() const { return row_size() * element_bytes_; }
   Halo halo() const { return halo_; }
   const Shards& shards() const { return shards_; }
@@ -55,14 +65,17 @@ class ArrayState final : public Resource {
   /// Pinned memory of a shard's size, through which devices without peer access read it.
   const BufferPtr& pinned_copy(DeviceId device);
 
+  /// By the number of the plan.
+  std::map<std::uint64_t, GhostCopies>& ghost_copies() { return ghost_copies_; }
+
   bool is_halo_fresh() const { return is_halo_fresh_; }
   void mark_halo_fresh() { is_halo_fresh_ = true; }
   void mark_replicas_fresh() { are_replicas_fresh_ = true; }
   /// Throws UsageError, naming the call to add, if a kernel would read stale values.
-  void require_fresh(Mode mode, const std::string& kernel) const;
+  void require_fresh(const Claim& claim, const std::string& kernel) const;
 
-  Window window(Mode mode, DeviceId device, Interval some) const override;
-  void mark_written() override { is_halo_fresh_ = are_replicas_fresh_ = false; }
+  Window window(const Claim& claim, DeviceId device, Interval some) const override;
+  void mark_written() override;
 
  private:
   Extents extents_;
@@ -71,8 +84,12 @@ class ArrayState final : public Resource {
   Shards shards_;
   std::vector<BufferPtr> replicas_;
   std::vector<BufferPtr> pinned_copies_;
+  std::map<std::uint64_t, GhostCopies> ghost_copies_;
   bool is_halo_fresh_ = false;
   bool are_replicas_fresh_ = false;
 };
+
+/// Throws UsageError, for `deep_copy`, unless the array has the extents of what is called `other`.
+void require_extents(const ArrayState& array, const std::string& other, const Extents& extents);
 
 }  // namespace pk::detail

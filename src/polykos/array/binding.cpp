@@ -1,6 +1,7 @@
 #include <utility>
 
 #include <polykos/array/binding.hpp>
+#include <polykos/device/handle.hpp>
 #include <polykos/error.hpp>
 
 namespace pk::detail {
@@ -10,11 +11,17 @@ thread_local Binder* active_binder = nullptr;
 
 }  // namespace
 
-Binder::Binder() : outer_(std::exchange(active_binder, this)) {}
-Binder::~Binder() { active_binder = outer_; }
+Binder::Binder(bool is_for_kernel)
+    : outer_(std::exchange(active_binder, this)),
+      was_for_kernel_(std::exchange(is_copying_a_kernel(), is_for_kernel)) {}
+
+Binder::~Binder() {
+  active_binder = outer_;
+  is_copying_a_kernel() = was_for_kernel_;
+}
 
 void Binder::offer(Binding& copy) {
-  if (active_binder != nullptr && copy.resource != 0) active_binder->bind(copy);
+  if (active_binder != nullptr && copy.claim.resource != 0) active_binder->bind(copy);
 }
 
 void throw_unbound_view() {

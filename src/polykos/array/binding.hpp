@@ -9,15 +9,42 @@
 
 namespace pk::detail {
 
-enum class Mode : int { read, read_with_halo, read_all, write, read_write };
+enum class Mode : std::int8_t {
+  read,
+  read_with_halo,
+  read_all,
+  write,
+  read_write,
+  read_offsets,  ///< Of a RowMap: the iteration's row and the next.
+  read_shard,    ///< Of a GhostView: all the device's own rows,
+  read_ghosts,   ///< and its copies of others.
+  add,           ///< The device's own rows and its halos or, under a plan, its ghosts.
+  add_anywhere
+};
 
-constexpr bool writes(Mode mode) { return mode == Mode::write || mode == Mode::read_write; }
+constexpr bool adds(Mode mode) { return mode == Mode::add || mode == Mode::add_anywhere; }
+constexpr bool writes(Mode mode) {
+  return mode == Mode::write || mode == Mode::read_write || adds(mode);
+}
 
-/// What a view refers to and, once it is bound, where that is on one device.
-struct Binding {
+/// What a view refers to, and how it may use that.
+struct Claim {
   std::uint64_t resource = 0;
+  /// The ghost plan, or 0.
+  std::uint64_t plan = 0;
   Mode mode = Mode::read;
+  /// Whether what it adds is floating point.
+  bool is_real = false;
+
+  friend bool operator==(const Claim&, const Claim&) = default;
+};
+
+/// A claim and, once it is bound, where that is on one device.
+struct Binding {
+  Claim claim;
   int site = 0;
+  /// Where in a team's shared memory the team adds first, or -1.
+  int team_word = -1;
   /// Where global row 0 would be. Only `rows` may be used.
   std::byte* origin = nullptr;
   Interval rows{};
@@ -28,7 +55,8 @@ struct Binding {
 /// is how a launch learns its arrays and points them at a device.
 class Binder {
  public:
-  Binder();
+  /// In the copies for a kernel, handles are empty.
+  explicit Binder(bool is_for_kernel);
   virtual ~Binder();
   Binder(const Binder&) = delete;
   Binder& operator=(const Binder&) = delete;
@@ -39,6 +67,7 @@ class Binder {
  private:
   virtual void bind(Binding& copy) = 0;
   Binder* outer_;
+  bool was_for_kernel_;
 };
 
 [[noreturn]] void throw_unbound_view();
@@ -46,7 +75,7 @@ class Binder {
 /// A Binding that offers each copy of itself to the binder.
 struct SelfBinding : Binding {
   SelfBinding() = default;
-  SelfBinding(std::uint64_t id, Mode use) : Binding{id, use} {}
+  explicit SelfBinding(const Claim& wanted) : Binding{wanted} {}
   SelfBinding& operator=(const SelfBinding&) = default;
   POLYKOS_FUNCTION SelfBinding(const SelfBinding& other) : Binding(other) {
 #if !POLYKOS_ON_GPU

@@ -7,6 +7,7 @@
 
 #include <polykos/array/range.hpp>
 #include <polykos/array/replicated_state.hpp>
+#include <polykos/array/scatter_view.hpp>
 #include <polykos/array/view.hpp>
 
 namespace pk {
@@ -14,7 +15,7 @@ namespace pk {
 /// A table with a whole copy on every device, which any iteration may read at any index. It is a
 /// handle, like Array.
 template <class T>
-class Replicated {
+class Replicated : public detail::NotIndexable<T> {
   static_assert(detail::is_valid_element<T>());
 
  public:
@@ -44,6 +45,11 @@ class Replicated {
   // ReplicatedRange. That keeps the copies equal.
   View<T> write() const { return view<T>(detail::Mode::write); }
   View<T> read_write() const { return view<T>(detail::Mode::read_write); }
+  /// For `scatter_add`, at any index.
+  ScatterView<T> add() const {
+    return detail::Internals::make<ScatterView<T>>(state().id(), detail::Mode::add_anywhere,
+                                                   detail::Extents{size(), 1, 1});
+  }
 
  private:
   friend detail::Internals;
@@ -55,7 +61,7 @@ class Replicated {
                                                   detail::Extents{size(), 1, 1});
   }
 
-  std::shared_ptr<detail::ReplicatedState> state_;
+  detail::Handle<detail::ReplicatedState> state_;
 };
 
 }  // namespace pk

@@ -52,7 +52,7 @@ BufferPtr ReplicatedState::claim_mirror() {
   return is_mirrored_ ? storage_.mirror : nullptr;
 }
 
-Window ReplicatedState::window(Mode /*mode*/, DeviceId device, Interval /*rows*/) const {
+Window ReplicatedState::window(const Claim& /*claim*/, DeviceId device, Interval /*rows*/) const {
   return {region(device).data(), {0, count_}, region(device)};
 }
 

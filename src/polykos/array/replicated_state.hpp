@@ -13,6 +13,7 @@ class ReplicatedState final : public Resource {
   ReplicatedState(const Group& group, const std::string& name, Index count, Index element_bytes);
 
   Index count() const { return count_; }
+  Index element_bytes() const { return element_bytes_; }
   Index bytes() const { return count_ * element_bytes_; }
   Region region(DeviceId device) const { return {storage_.copies[device.index], {0, bytes()}}; }
 
@@ -25,7 +26,7 @@ class ReplicatedState final : public Resource {
   /// which saves the host a copy. Null where there is no such place. Call after `mark_written`.
   BufferPtr claim_mirror();
 
-  Window window(Mode mode, DeviceId device, Interval rows) const override;
+  Window window(const Claim& claim, DeviceId device, Interval rows) const override;
   void mark_written() override { is_mirrored_ = false; }
 
  private:

@@ -40,9 +40,13 @@ class Resource {
   void require_same_group(const Resource& other, std::string_view call) const;
 
   /// For a kernel that runs over `rows`.
-  virtual Window window(Mode mode, DeviceId device, Interval rows) const = 0;
+  virtual Window window(const Claim& /*claim*/, DeviceId /*device*/, Interval /*rows*/) const {
+    return {};
+  }
   /// Whatever was derived from the values is now stale.
-  virtual void mark_written() = 0;
+  virtual void mark_written() {}
+  /// Called once all the group's arrays have been split again.
+  virtual void follow_rebalance() {}
 
  private:
   Group group_;
@@ -53,12 +57,16 @@ class Resource {
 /// The state behind a handle. Throws UsageError for one that was default-made or moved from.
 template <class State>
 State& require_state(const std::shared_ptr<State>& state) {
-  if (!state) throw UsageError("this array, table or scalar is empty or has been moved from");
+  if (!state) {
+    throw UsageError(
+        "this array, table or scalar is empty, has been moved from, or is used inside a kernel, "
+        "which needs its views instead");
+  }
   return *state;
 }
 
-template <class Handle>
-auto& state_of(const Handle& handle) {
+template <class Public>
+auto& state_of(const Public& handle) {
   return require_state(Internals::state(handle));
 }
 

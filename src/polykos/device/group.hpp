@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include <polykos/backend/portability.hpp>
 #include <polykos/device/counters.hpp>
 #include <polykos/device/group_options.hpp>
+#include <polykos/device/handle.hpp>
 
 namespace pk {
 
@@ -14,13 +16,13 @@ class GroupState;
 
 /// The library's door to the state behind its public handles.
 struct Internals {
-  template <class Handle>
-  static const auto& state(const Handle& handle) {
+  template <class Public>
+  POLYKOS_FUNCTION static const auto& state(const Public& handle) {
     return handle.state_;
   }
-  template <class Handle, class... Arguments>
-  static Handle make(Arguments&&... arguments) {
-    return Handle(static_cast<Arguments&&>(arguments)...);
+  template <class Public, class... Arguments>
+  static Public make(Arguments&&... arguments) {
+    return Public(static_cast<Arguments&&>(arguments)...);
   }
 };
 }  // namespace detail
@@ -59,7 +61,7 @@ class Group {
  private:
   friend detail::Internals;
   explicit Group(std::shared_ptr<detail::GroupState> state);
-  std::shared_ptr<detail::GroupState> state_;
+  detail::Handle<detail::GroupState> state_;
 };
 
 }  // namespace pk

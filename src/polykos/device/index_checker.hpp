@@ -3,12 +3,23 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
+#include <tuple>
 
 #include <polykos/device/index_report.hpp>
 #include <polykos/device/operation.hpp>
 
 namespace pk::detail {
+
+/// What a report from some place means.
+enum class Fault {
+  foreign_row,
+  out_of_range,
+  not_a_ghost,
+  added_too_far,
+  listed,  ///< The index came from an array, which is named in place of the kernel.
+  unlisted,
+  wrote_listed_read
+};
 
 /// The host's side of index checking: it numbers the places that may report, and words the error.
 class IndexChecker {
@@ -19,14 +30,14 @@ class IndexChecker {
   IndexChecker& operator=(const IndexChecker&) = delete;
 
   IndexReport* report() const { return buffer_->data<IndexReport>(); }
-  int site(const std::string& kernel, const std::string& array);
+  int site(const std::string& kernel, const std::string& array, Fault fault);
   /// Throws UsageError, once, if a kernel has reported.
   void throw_if_reported();
 
  private:
   Executor& executor_;
   BufferPtr buffer_;
-  std::map<std::pair<std::string, std::string>, int> sites_;
+  std::map<std::tuple<std::string, std::string, Fault>, int> sites_;
 };
 
 }  // namespace pk::detail

@@ -18,8 +18,10 @@ struct IndexReport {
   /// Stands in for the element, so that the kernel can run to its end.
   alignas(64) std::byte sink[max_element_size] = {};
 
-  /// The `dimension` of an index that came from an index array.
-  static constexpr int listed = -1;
+  /// For an index from an array of indices, which had it at `position`.
+  POLYKOS_FUNCTION void file_listed(int where, Index position, Index wrong, Index rows) {
+    file(where, 0, wrong, {position, rows});
+  }
 
   POLYKOS_FUNCTION void file(int where, int in_dimension, Index wrong, Interval right) {
     if (site != 0) return;

@@ -11,6 +11,7 @@ Scratch::Scratch(std::shared_ptr<Executor> executor)
     : executor_(std::move(executor)),
       devices_(static_cast<int>(executor_->backend().devices().size())),
       partials_(devices_),
+      workspaces_(devices_),
       arrivals_(devices_),
       mailboxes_(devices_) {}
 
@@ -24,6 +25,16 @@ bool Scratch::grow(BufferPtr& buffer, Place place, Index bytes, const char* labe
 Region Scratch::partial_bytes(DeviceId device, Index bytes) {
   grow(partials_[device.index], {device}, bytes, "polykos partials");
   return whole(partials_[device.index]);
+}
+
+Region Scratch::workspace(DeviceId device, Index bytes) {
+  BufferPtr& buffer = workspaces_[device.index];
+  // It can be as large as an array, so it grows no more than it must, and the old one goes first.
+  if (!buffer || buffer->size() < bytes) {
+    buffer.reset();
+    buffer = std::make_shared<Buffer>(executor_, Place{device}, bytes, "polykos workspace");
+  }
+  return whole(buffer).part(0, bytes);
 }
 
 unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& accesses) {

@@ -25,6 +25,8 @@ class Scratch {
   T* partials(DeviceId device, Index count, std::vector<Access>& accesses) {
     return access<T>(partial_bytes(device, count * Index{sizeof(T)}), Usage::write, accesses);
   }
+  /// Working space that lasts for all the kernels of one call.
+  Region workspace(DeviceId device, Index bytes);
   /// Counters of arrived teams. They start at zero, and each kernel leaves them so.
   unsigned* arrivals(DeviceId device, Index count, std::vector<Access>& accesses);
   /// Where a device leaves a small message for the kernels of all devices.
@@ -40,6 +42,7 @@ class Scratch {
   std::shared_ptr<Executor> executor_;
   int devices_;
   std::vector<BufferPtr> partials_;
+  std::vector<BufferPtr> workspaces_;
   std::vector<BufferPtr> arrivals_;
   std::vector<BufferPtr> mailboxes_;
   std::vector<ReplicatedStorage> pool_;

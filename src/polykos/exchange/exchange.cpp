@@ -7,17 +7,19 @@
 
 namespace pk::detail {
 
+void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to) {
+  auto same = std::ranges::find_if(transfers, [&](const Transfer& transfer) {
+    return transfer.from.buffer == from.buffer && transfer.from.bytes == from.bytes;
+  });
+  if (same == transfers.end()) same = transfers.insert(same, {from, {}});
+  same->to.push_back(to);
+}
+
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
                std::span<const RowMove> moves) {
-  // Rows that several devices want are one transfer, so that the staged route downloads them once.
   std::vector<Transfer> transfers;
   for (const RowMove& move : moves) {
-    const Region source = from.region(move.from, move.rows);
-    auto same = std::ranges::find_if(transfers, [&](const Transfer& transfer) {
-      return transfer.from.buffer == source.buffer && transfer.from.bytes == source.bytes;
-    });
-    if (same == transfers.end()) same = transfers.insert(same, {source, {}});
-    same->to.push_back(to.region(move.to, move.rows_there));
+    add_transfer(transfers, from.region(move.from, move.rows), to.region(move.to, move.rows_there));
   }
   group.transfer(label, transfers);
 }
@@ -51,10 +53,17 @@ void all_gather(ArrayState& array) {
 }
 
 void redistribute(ArrayState& array, std::span<const double> weights) {
+  require_valid_weights(weights, array.group().size());
+  redistribute(array, array.group(), array.partition().resplit(weights));
+}
+
+void redistribute(ArrayState& array, const Group& target, Partition partition) {
   GroupState& group = array.group_state();
   group.require_outside_step("redistributes", array.name());
-  require_valid_weights(weights, group.size());
-  Partition partition(array.rows(), weights);
+  if (Internals::state(target).get() != &group || partition.rows() != array.rows()) {
+    throw UsageError(fmt::format("redistribute: '{}' needs a split of {} rows on its own group",
+                                 array.name(), array.rows()));
+  }
   if (partition == array.partition()) return;
   Shards shards(group, array.name(), std::move(partition), array.row_bytes(), array.halo().width);
   move_rows(group, "redistribute " + array.name(), shards, array.shards(),

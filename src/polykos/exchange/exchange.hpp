@@ -12,11 +12,14 @@
 namespace pk {
 namespace detail {
 
+/// Bytes that several devices want are one transfer, so that the staged route downloads them once.
+void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to);
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
                std::span<const RowMove> moves);
 void exchange_halo(ArrayState& array);
 void all_gather(ArrayState& array);
 void redistribute(ArrayState& array, std::span<const double> weights);
+void redistribute(ArrayState& array, const Group& target, Partition partition);
 void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row);
 void broadcast(ReplicatedState& table, DeviceId from);
 
@@ -42,6 +45,12 @@ void all_gather(const Array<T, Rank>& array) {
 template <class T, int Rank>
 void redistribute(const Array<T, Rank>& array, const std::vector<double>& weights) {
   detail::redistribute(detail::state_of(array), weights);
+}
+
+/// The same, to a given split, such as a matrix's rows.
+template <class T, int Rank>
+void redistribute(const Array<T, Rank>& array, const Split& split) {
+  detail::redistribute(detail::state_of(array), split.group(), detail::Internals::state(split));
 }
 
 /// Fills every copy of the table with whole rows of the array, from `first_row` on.

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <string>
+
 #include <polykos/array/array.hpp>
 
 namespace pk {
 namespace detail {
 
+/// Throws UsageError, naming the call, unless rows can go from `from` to `to` through one index for
+/// each row of `indexed`, which is one of the two.
+void require_indexed_copy(const std::string& call, const ArrayState& to, const ArrayState& from,
+                          const ArrayState& indices, const ArrayState& indexed);
 void gather(ArrayState& to, ArrayState& from, const ArrayState& indices);
 /// The copies and kernels, once the arguments have been checked.
 void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices);
+/// Copies the listed rows, which `to`'s device owns, to `to`.
+void emit_pack(const std::string& label, const Region& to, const ArrayState& from,
+               const Region& rows);
 
 }  // namespace detail
 

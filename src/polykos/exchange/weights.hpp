@@ -82,7 +82,7 @@ class Weights {
 
  private:
   friend detail::Internals;
-  std::shared_ptr<detail::WeightsState> state_;
+  detail::Handle<detail::WeightsState> state_;
 };
 
 }  // namespace pk

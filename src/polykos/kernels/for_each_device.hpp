@@ -3,27 +3,14 @@
 #include <string>
 
 #include <polykos/array/array.hpp>
-#include <polykos/backend/kokkos/execution_space.hpp>
+#include <polykos/array/kokkos_views.hpp>
 #include <polykos/kernels/launch.hpp>
 
 namespace pk {
-namespace detail {
-
-template <class T, int Rank>
-struct PointerChain {
-  using type = typename PointerChain<T, Rank - 1>::type*;
-};
-template <class T>
-struct PointerChain<T, 0> {
-  using type = T;
-};
-
-}  // namespace detail
 
 /// A plain Kokkos View of one device's part of an array. Its row 0 is the part's first row.
 template <class T, int Rank = 1>
-using ShardView = Kokkos::View<typename detail::PointerChain<T, Rank>::type, Kokkos::LayoutRight,
-                               MemorySpace, Kokkos::MemoryUnmanaged>;
+using ShardView = detail::PlainView<T, Rank>;
 
 /// One device, as `for_each_device` hands it over.
 class Device {

@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <cstring>
+#include <span>
 #include <type_traits>
+
+#include <polykos/array/binding.hpp>
 
 // Padding holds stale bytes, which would look like changed values or like pointers.
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDA_ARCH__)
@@ -13,19 +16,31 @@
 
 namespace pk::detail {
 
+template <class Functor>
+concept ComputeBound = Functor::is_compute_bound;
+
+template <class Functor>
+concept ListsViews = requires(const Functor& functor) {
+  functor.listed_claims;
+};
+
 /// A user's functor, as far as code that does not know its type needs it.
 struct AnyFunctor {
   template <class Functor>
   explicit AnyFunctor(const Functor& functor)
       : object(&functor),
         size(POLYKOS_CAN_CLEAR_PADDING && !std::is_empty_v<Functor> ? sizeof(Functor) : 0),
-        copy(&copy_as<Functor>) {}
+        copy(&copy_as<Functor>) {
+    if constexpr (ListsViews<Functor>) listed = functor.listed_claims;
+  }
 
   const void* object;
   /// How many bytes `copy` can show.
   std::size_t size;
   /// Copies the functor. If `first` is not null, it does so twice and shows both copies' bytes.
   void (*copy)(const void* object, void* first, void* second);
+  /// Empty unless it comes from `with_only`.
+  std::span<const Claim> listed;
 
  private:
   template <class Functor>
@@ -42,5 +57,8 @@ struct AnyFunctor {
 #endif
   }
 };
+
+/// Stores a view's claims from `next` on, and returns their end.
+Claim* list_claims(const AnyFunctor& view, Claim* next);
 
 }  // namespace pk::detail

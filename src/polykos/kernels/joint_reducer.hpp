@@ -4,11 +4,9 @@
 #include <utility>
 
 #include <polykos/backend/portability.hpp>
+#include <polykos/kernels/functor.hpp>
 
 namespace pk::detail {
-
-template <class Functor>
-concept ComputeBound = Functor::is_compute_bound;
 
 template <std::size_t Position, class T>
 struct Slot {
@@ -62,6 +60,17 @@ struct JointReducer<std::index_sequence<Position...>, Reducer...> {
 
   POLYKOS_FUNCTION void join(value_type& into, const value_type& other) const {
     (slot<Position>(reducers).join(slot<Position>(into), slot<Position>(other)), ...);
+  }
+
+  POLYKOS_FUNCTION void join_each(const value_type& other,
+                                  typename Reducer::value_type&... into) const {
+    (slot<Position>(reducers).join(into, slot<Position>(other)), ...);
+  }
+
+  template <class Functor, class Member>
+  POLYKOS_FUNCTION static void call(const Functor& functor, const Member& member,
+                                    value_type& values) {
+    functor(member, slot<Position>(values)...);
   }
 
   /// Gives the functor each running value as an argument of its own.

@@ -1,6 +1,8 @@
+// How a launch finds a functor's views, and points them at a device.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include <polykos/kernels/launch.hpp>
@@ -11,25 +13,47 @@ namespace {
 /// Lists the views, and blanks the copies so that only the functor's other values remain.
 class Surveyor final : Binder {
  public:
-  std::vector<std::pair<std::uint64_t, Mode>> found;
+  explicit Surveyor(bool is_for_kernel) : Binder(is_for_kernel) {}
+  std::vector<Claim> found;
 
  private:
   void bind(Binding& copy) override {
-    const std::pair use{copy.resource, copy.mode};
-    if (std::ranges::find(found, use) == found.end()) found.push_back(use);
+    if (std::ranges::find(found, copy.claim) == found.end()) found.push_back(copy.claim);
     copy = {};
   }
 };
 
+/// Whether a plain View of T, or of const T, has this mode.
+bool is_plain(Mode mode) { return mode <= Mode::read_write; }
+
+Fault fault_of(const Claim& claim) {
+  if (claim.plan != 0) return Fault::not_a_ghost;
+  if (claim.mode == Mode::add) return Fault::added_too_far;
+  return claim.mode == Mode::add_anywhere ? Fault::out_of_range : Fault::foreign_row;
+}
+
 }  // namespace
 
+Claim* list_claims(const AnyFunctor& view, Claim* next) {
+  Surveyor surveyor(true);
+  view.copy(view.object, nullptr, nullptr);
+  return std::ranges::copy(surveyor.found, next).out;
+}
+
 Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
-               const AnyFunctor& functor)
-    : group_(*Internals::state(group)), label_(std::move(label)), kind_(kind), box_(box) {
+               const AnyFunctor& functor, Index rows_per_team)
+    : group_(*Internals::state(group)),
+      label_(std::move(label)),
+      kind_(kind),
+      box_(box),
+      listed_(functor.listed) {
   CapturedWords words = survey(functor);
   if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
   for (const Use& use : uses_) check(use);
-  if (kind_ == Kind::split) partition_ = common_partition();
+  if (is_split()) {
+    partition_ = common_partition(rows_per_team);
+    box_.along[0].end = std::min(box_.along[0].end, partition_.rows());
+  }
 
   if (group_.step() != nullptr) {
     Call call{label_, {}, std::move(words)};
@@ -40,8 +64,27 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
     group_.note(std::move(call));
   }
   for (const Use& use : uses_) {
-    if (writes(use.mode)) use.resource->mark_written();
+    if (writes(use.claim.mode)) use.resource->mark_written();
   }
+  watch_listed_reads(false);
+}
+
+Launch::~Launch() noexcept(false) {
+  if (!checksums_.empty() && std::uncaught_exceptions() == 0) watch_listed_reads(true);
+}
+
+Claim Launch::granted(const Claim& member) const {
+  if (listed_.empty() || std::ranges::find(listed_, member) != listed_.end()) return member;
+  for (const Claim& listed : listed_) {
+    if (listed.resource == member.resource && is_plain(listed.mode) && is_plain(member.mode) &&
+        writes(member.mode)) {
+      return listed;
+    }
+  }
+  const auto entry = group_.resources().find(member.resource);
+  const bool is_table =
+      entry != group_.resources().end() && dynamic_cast<ArrayState*>(entry->second) == nullptr;
+  return is_table && member.mode == Mode::read ? member : Claim{};
 }
 
 CapturedWords Launch::survey(const AnyFunctor& functor) {
@@ -49,18 +92,24 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   const std::size_t count = wants_words ? (functor.size + 7) / 8 : 0;
   std::vector<std::uint64_t> first(count);
   std::vector<std::uint64_t> second(count);
-  Surveyor surveyor;
+  Surveyor surveyor(kind_ != Kind::per_device);
   functor.copy(functor.object, count > 0 ? first.data() : nullptr, second.data());
 
-  for (const auto& [id, mode] : surveyor.found) {
-    const auto entry = group_.resources().find(id);
+  for (const Claim& member : surveyor.found) {
+    const Claim claim = granted(member);
+    if (claim.resource == 0) continue;
+    const auto entry = group_.resources().find(claim.resource);
     if (entry == group_.resources().end()) {
       throw UsageError(fmt::format(
           "kernel '{}' holds a view of something that is on another group or no longer exists; a "
-          "view does not keep its array or scalar alive",
+          "view does not keep its array, scalar or plan alive",
           label_));
     }
-    uses_.push_back({entry->second, dynamic_cast<ArrayState*>(entry->second), mode});
+    auto use = std::ranges::find(uses_, claim, &Use::claim);
+    if (use == uses_.end()) {
+      use = uses_.insert(use, {entry->second, dynamic_cast<ArrayState*>(entry->second), claim});
+    }
+    use->could_write |= writes(member.mode) && !writes(claim.mode);
   }
   CapturedWords words(count);
   for (std::size_t k = 0; k < count; ++k) {
@@ -69,100 +118,42 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   return words;
 }
 
-void Launch::refuse_pointers(const CapturedWords& words) const {
-  // Counts and sizes lie below this, and so may a program's own code.
-  constexpr std::uint64_t lowest_address = std::uint64_t{1} << 44;
-  constexpr std::uint64_t highest_address = std::uint64_t{1} << 48;
-  for (const auto& word : words) {
-    if (word && *word >= lowest_address && *word < highest_address &&
-        group_.executor().backend().is_single_device_address(reinterpret_cast<void*>(*word))) {
-      throw UsageError(fmt::format(
-          "kernel '{}' captures a pointer, a reference, a pk::Array or a plain Kokkos View, which "
-          "a second GPU cannot use; capture by value the views of a pk::Array or pk::Replicated",
-          label_));
-    }
-  }
-}
-
-void Launch::check(const Use& use) const {
-  const std::string& name = use.resource->name();
-  const auto conflicts = [&](const Use& other) {
-    return other.resource == use.resource && writes(other.mode) != writes(use.mode);
-  };
-  if (std::ranges::any_of(uses_, conflicts)) {
-    throw UsageError(fmt::format(
-        "kernel '{}' has both a read view and a write view of '{}'; use one read_write() view, or "
-        "write to a second array",
-        label_, name));
-  }
-  if (use.array == nullptr && kind_ == Kind::split && writes(use.mode)) {
-    throw UsageError(fmt::format(
-        "kernel '{}' writes '{}', whose copies would then differ between devices; write it in "
-        "pk::single or over its own range(), or use a reduction",
-        label_, name));
-  }
-  if (use.array == nullptr) return;
-  if (kind_ == Kind::replicated && use.mode != Mode::read_all) {
-    throw UsageError(
-        fmt::format("kernel '{}' runs in full on every device, so it can use the split array '{}' "
-                    "only through all_gather and read_all()",
-                    label_, name));
-  }
-  use.array->require_fresh(use.mode, label_);
-}
-
-Partition Launch::common_partition() const {
-  const ArrayState* first = nullptr;
-  for (const Use& use : uses_) {
-    if (use.array == nullptr || use.mode == Mode::read_all) continue;
-    if (first == nullptr) first = use.array;
-    if (use.array->rows() != first->rows()) {
-      throw UsageError(fmt::format(
-          "kernel '{}' uses '{}' with {} rows and '{}' with {}; arrays that run together need "
-          "equal row counts, or all_gather and read_all() for one of them",
-          label_, first->name(), first->rows(), use.array->name(), use.array->rows()));
-    }
-    if (use.array->partition() != first->partition()) {
-      throw UsageError(fmt::format(
-          "kernel '{}' uses '{}' and '{}', which are split differently; call pk::redistribute",
-          label_, first->name(), use.array->name()));
-    }
-  }
-  if (first == nullptr) return {box_.along[0].end, group_.options().balance};
-  if (box_.along[0].end > first->rows()) {
-    throw UsageError(fmt::format("kernel '{}' runs up to row {}, but '{}' has {} rows", label_,
-                                 box_.along[0].end, first->name(), first->rows()));
-  }
-  return first->partition();
-}
-
 Window Launch::window(const Use& use, const Segment& segment) const {
   const DeviceId device = segment.queue.device;
-  const bool takes_shard = kind_ == Kind::per_device && use.array != nullptr;
-  return use.resource->window(use.mode, device,
+  if (adds(use.claim.mode)) return use.sums[device.index].window;
+  const bool takes_shard =
+      use.array != nullptr && (kind_ == Kind::per_device ||
+                               (use.array->partition().is_ragged() && !partition_.is_ragged()));
+  return use.resource->window(use.claim, device,
                               takes_shard ? use.array->partition().rows_of(device)
                                           : segment.rows.intersection(box_.along[0]));
 }
 
 void Launch::SegmentBinder::bind(Binding& copy) {
-  const Use& use = *std::ranges::find_if(launch_.uses_, [&](const Use& known) {
-    return known.resource->id() == copy.resource && known.mode == copy.mode;
-  });
-  const Window window = launch_.window(use, segment_);
+  GroupState& group = launch_.group_;
+  const auto watch = [&](Fault fault) {
+    const auto entry = group.resources().find(copy.claim.resource);
+    if (entry == group.resources().end()) return;
+    copy.report = group.checker().report();
+    copy.site = group.checker().site(launch_.label_, entry->second->name(), fault);
+  };
+  const auto use = std::ranges::find(launch_.uses_, launch_.granted(copy.claim), &Use::claim);
+  if (use == launch_.uses_.end()) return watch(Fault::unlisted);
+  const Window window = launch_.window(*use, segment_);
   copy.origin = window.origin;
   copy.rows = window.rows;
-  if (launch_.group_.checks_indices()) {
-    IndexChecker& checker = launch_.group_.checker();
-    copy.report = checker.report();
-    copy.site = checker.site(launch_.label_, use.resource->name());
-  }
+  const bool is_adding = adds(use->claim.mode);
+  if (is_adding) copy.team_word = use->sums[segment_.queue.device.index].team_word;
+  // Rows that come from the data are checked in every build.
+  if (group.checks_indices() || is_adding || use->claim.plan != 0) watch(fault_of(use->claim));
 }
 
 std::vector<Access> Launch::accesses(const Segment& segment) const {
   std::vector<Access> all;
   all.reserve(uses_.size() + 4);
   for (const Use& use : uses_) {
-    all.push_back({window(use, segment).region, writes(use.mode) ? Usage::write : Usage::read});
+    all.push_back(
+        {window(use, segment).region, writes(use.claim.mode) ? Usage::write : Usage::read});
   }
   return all;
 }

@@ -5,6 +5,7 @@
 #include <polykos/kernels/emit.hpp>
 #include <polykos/kernels/for_layout.hpp>
 #include <polykos/kernels/launch.hpp>
+#include <polykos/kernels/signature.hpp>
 
 namespace pk {
 namespace detail {
@@ -87,11 +88,14 @@ struct SingleKernel {
 template <int Rank, class Functor>
 void parallel_for(const std::string& label, const Range<Rank>& range, const Functor& functor) {
   using detail::Launch;
-  const detail::Box& box = detail::Internals::state(range);
-  const Launch launch(range.group(), label, Launch::Kind::split, box, detail::AnyFunctor(functor));
-  for (const DeviceId device : launch.group().ids()) {
-    for (const detail::Segment& segment : launch.segments(device)) {
-      detail::emit_for<Rank>(launch, segment, box, functor);
+  if constexpr (detail::is_for_functor<Functor, Rank>()) {
+    const detail::Box& box = detail::Internals::state(range);
+    const Launch launch(range.group(), label, Launch::Kind::split, box,
+                        detail::AnyFunctor(functor));
+    for (const DeviceId device : launch.group().ids()) {
+      for (const detail::Segment& segment : launch.segments(device)) {
+        detail::emit_for<Rank>(launch, segment, box, functor);
+      }
     }
   }
 }
@@ -100,11 +104,13 @@ void parallel_for(const std::string& label, const Range<Rank>& range, const Func
 template <class Functor>
 void parallel_for(const std::string& label, const ReplicatedRange& range, const Functor& functor) {
   using detail::Launch;
-  const detail::Box box = detail::box_of({range.count, 1, 1}, "a range");
-  const Launch launch(range.group, label, Launch::Kind::replicated, box,
-                      detail::AnyFunctor(functor));
-  for (const DeviceId device : launch.group().ids()) {
-    detail::emit_for<1>(launch, {{device}, box.along[0]}, box, functor);
+  if constexpr (detail::is_for_functor<Functor, 1>()) {
+    const detail::Box box = detail::box_of({range.count, 1, 1}, "a range");
+    const Launch launch(range.group, label, Launch::Kind::replicated, box,
+                        detail::AnyFunctor(functor));
+    for (const DeviceId device : launch.group().ids()) {
+      detail::emit_for<1>(launch, {{device}, box.along[0]}, box, functor);
+    }
   }
 }
 
@@ -112,11 +118,13 @@ void parallel_for(const std::string& label, const ReplicatedRange& range, const 
 template <class Functor>
 void single(const std::string& label, const Group& group, const Functor& functor) {
   using detail::Launch;
-  const Launch launch(group, label, Launch::Kind::replicated, {}, detail::AnyFunctor(functor));
-  for (const DeviceId device : launch.group().ids()) {
-    const detail::Segment segment{{device}, {}};
-    detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,
-                       detail::SingleKernel<Functor>{launch.bind(functor, segment)});
+  if constexpr (detail::is_for_functor<Functor, 0>()) {
+    const Launch launch(group, label, Launch::Kind::replicated, {}, detail::AnyFunctor(functor));
+    for (const DeviceId device : launch.group().ids()) {
+      const detail::Segment segment{{device}, {}};
+      detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,
+                         detail::SingleKernel<Functor>{launch.bind(functor, segment)});
+    }
   }
 }
 

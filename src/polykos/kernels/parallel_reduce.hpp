@@ -2,6 +2,7 @@
 
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -65,18 +66,15 @@ Outlet<T> open_outlet(const Scalar<T>& result, DeviceId device, std::vector<Acce
   return outlet;
 }
 
-/// `open(device, accesses)` gives the outlets of the results.
-template <int Rank, class Functor, class Reducer, class Open>
-void reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
-            const Reducer& reducer, const Open& open) {
+/// `items(segment, accesses)` gives the functor for a segment's tiles, and `open(device, accesses)`
+/// the outlets of the results.
+template <int Rank, class Reducer, class Items, class Open>
+void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& tiling,
+                  const Box& box, const Reducer& reducer, const Items& items, const Open& open) {
   using Value = typename Reducer::value_type;
+  using Functor = std::invoke_result_t<Items, Segment, std::vector<Access>&>;
   constexpr Index mailbox_bytes = Subtree::slot_count * Index{sizeof(Value)};
-  const Box& box = Internals::state(range);
-  const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(functor));
   GroupState& group = launch.group();
-  const Tiling usual = Tiling::of(launch.partition().rows(), box.row_size());
-  // A slow tile at the end would leave most SMs idle for a long time.
-  const Tiling tiling = ComputeBound<Functor> ? usual.refined(1024) : usual;
   const Mailboxes mailboxes(group, launch.partition(), tiling, mailbox_bytes, 0);
   const bool is_alone = group.size() == 1 && tiling.count() > 0;
 
@@ -84,14 +82,15 @@ void reduce(const std::string& label, const Range<Rank>& range, const Functor& f
     const Interval own = mailboxes.tiles_of(device);
     const Index nodes = LocalTree<Value>::nodes_for(own.size());
     for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_tile)) {
-      std::vector<Access> accesses = launch.accesses(segment);
+      std::vector<Access> accesses;
+      Functor functor = items(segment, accesses);
       const Interval tiles = tiling.tiles_of(segment.rows);
       const LocalTree<Value> tree{static_cast<int>(own.begin), static_cast<int>(own.end),
                                   static_cast<int>(tiling.count()),
                                   group.scratch().partials<Value>(device, nodes, accesses),
                                   group.scratch().arrivals(device, nodes, accesses)};
       const ReduceKernel<Rank, Functor, Reducer> kernel{
-          launch.bind(functor, segment),
+          std::move(functor),
           reducer,
           {tiling, box},
           tree,
@@ -112,45 +111,66 @@ void reduce(const std::string& label, const Range<Rank>& range, const Functor& f
   }
 }
 
-template <int Rank, class Functor, std::size_t... Position, class... Reducer>
-std::tuple<Scalar<typename Reducer::value_type>...> reduce_into_scalars(
-    const std::string& label, const Range<Rank>& range, const Functor& functor,
-    std::index_sequence<Position...> /*positions*/, const Reducer&... reducers) {
+template <int Rank, class Functor, class Reducer, class Open>
+void reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
+            const Reducer& reducer, const Open& open) {
+  const Box& box = Internals::state(range);
+  const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(functor));
+  const Tiling usual = Tiling::of(launch.tiled_partition().rows(), box.row_size());
+  // A slow tile at the end would leave most SMs idle for a long time.
+  const Tiling tiling = ComputeBound<Functor> ? usual.refined(1024) : usual;
+  const auto bound = [&](const Segment& segment, std::vector<Access>& accesses) {
+    accesses = launch.accesses(segment);
+    return launch.bind(functor, segment);
+  };
+  reduce_tiles<Rank>(launch, label, tiling, box, reducer, bound, open);
+}
+
+/// A Scalar for one reducer, and a tuple of them for several.
+template <class Signature, class Policy, class Functor, std::size_t... Position, class... Reducer>
+auto reduce_into_scalars(const std::string& label, const Policy& policy, const Functor& functor,
+                         std::index_sequence<Position...> /*positions*/,
+                         const Reducer&... reducers) {
   using Joint = JointReducer<std::index_sequence<Position...>, Reducer...>;
   std::tuple<Scalar<typename Reducer::value_type>...> results{
-      unset_scalar<typename Reducer::value_type>(range.group(), label)...};
-  const auto open = [&](DeviceId device, std::vector<Access>& accesses) {
-    return typename Joint::Outlets{Slot<Position, Outlet<typename Reducer::value_type>>{
-        open_outlet(std::get<Position>(results), device, accesses)}...};
-  };
-  reduce(label, range, functor, Joint{{Slot<Position, Reducer>{reducers}...}}, open);
-  return results;
+      unset_scalar<typename Reducer::value_type>(policy.group(), label)...};
+  if constexpr (Signature::template fits<typename Reducer::value_type...>()) {
+    const auto open = [&](DeviceId device, std::vector<Access>& accesses) {
+      return typename Joint::Outlets{Slot<Position, Outlet<typename Reducer::value_type>>{
+          open_outlet(std::get<Position>(results), device, accesses)}...};
+    };
+    reduce(label, policy, functor, Joint{{Slot<Position, Reducer>{reducers}...}}, open);
+  }
+  if constexpr (sizeof...(Reducer) == 1) {
+    return std::get<0>(std::move(results));
+  } else {
+    return results;
+  }
 }
 
 }  // namespace detail
 
-/// Queues `functor(indices..., value)` over the range, and joins the values in an order that
-/// depends on the global shape alone. The host does not wait.
+/// Queues `functor(indices..., values...)` over the range, with one running value for each reducer,
+/// and joins them in an order that depends on the global shape alone. Gives a Scalar for one
+/// reducer, and a tuple of them for several. The host does not wait.
 ///
 /// The functor is unrolled so that its loads overlap. One with `static constexpr bool
 /// is_compute_bound = true` is not, and gets smaller tiles, which spread more evenly over the SMs.
-template <int Rank, class Functor, class Reducer>
-Scalar<typename Reducer::value_type> parallel_reduce(const std::string& label,
-                                                     const Range<Rank>& range,
-                                                     const Functor& functor,
-                                                     const Reducer& reducer) {
-  return std::get<0>(
-      detail::reduce_into_scalars(label, range, functor, std::index_sequence<0>{}, reducer));
+template <int Rank, class Functor, detail::IsReducer... Reducer>
+auto parallel_reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
+                     const Reducer&... reducers) {
+  return detail::reduce_into_scalars<detail::ReduceSignature<Functor, Rank>>(
+      label, range, functor, std::index_sequence_for<Reducer...>{}, reducers...);
 }
 
-/// Several reductions in one pass. The functor takes one running value for each reducer.
-template <int Rank, class Functor, class... Reducer>
-requires(sizeof...(Reducer) > 1)
-    std::tuple<Scalar<typename Reducer::value_type>...> parallel_reduce(
-        const std::string& label, const Range<Rank>& range, const Functor& functor,
-        const Reducer&... reducers) {
-  return detail::reduce_into_scalars(label, range, functor, std::index_sequence_for<Reducer...>{},
-                                     reducers...);
+/// Kokkos's way to ask for a result, which would make the host wait.
+template <class Policy, class Functor, class T>
+requires std::is_arithmetic_v<T>
+void parallel_reduce(const std::string& /*label*/, const Policy& /*policy*/,
+                     const Functor& /*functor*/, T& /*result*/) {
+  static_assert(sizeof(T) == 0,
+                "parallel_reduce takes a reducer and returns the result: "
+                "pk::parallel_reduce(label, range, kernel, pk::Sum<double>{}).value()");
 }
 
 }  // namespace pk

@@ -116,21 +116,15 @@ struct ScanKernel {
   }
 };
 
-}  // namespace detail
-
-/// A prefix scan with Kokkos's functor: `functor(i, partial, is_final)` joins item i into
-/// `partial`, and may store results only when `is_final`. Returns the total. The order of joins
-/// depends on the global size alone.
 template <class Functor, class Reducer>
-Scalar<typename Reducer::value_type> parallel_scan(const std::string& label, const Range<1>& range,
-                                                   const Functor& functor, const Reducer& reducer) {
-  using namespace detail;
+Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
+                                          const Functor& functor, const Reducer& reducer) {
   using Value = typename Reducer::value_type;
   const Box& box = Internals::state(range);
   const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(functor));
   GroupState& group = launch.group();
   // Measured: tiles of two chunks stream faster than longer or shorter ones.
-  const Tiling tiling = Tiling::of(launch.partition().rows(), 1).refined(4096);
+  const Tiling tiling = Tiling::of(launch.tiled_partition().rows(), 1).refined(4096);
   const TileWalk<1> walk(tiling, box);
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, sizeof(Value));
   Scalar<Value> total = unset_scalar<Value>(range.group(), label);
@@ -165,11 +159,26 @@ Scalar<typename Reducer::value_type> parallel_scan(const std::string& label, con
     if (all.rows.empty()) continue;
     accesses = launch.accesses(all);
     const Interval tiles = mailboxes.tiles_of(device);
-    const ScanKernel<Functor, Reducer> scan{launch.bind(functor, all), reducer, walk, tiles.end - 1,
+    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all), reducer, walk, tiles.end - 1,
                                             prefixes_for(accesses)};
-    emit_teams(group, all.queue, label, std::move(accesses), tiles.size(), scan);
+    emit_teams(group, all.queue, label, std::move(accesses), tiles.size(), last);
   }
   return total;
+}
+
+}  // namespace detail
+
+/// A prefix scan with Kokkos's functor: `functor(i, partial, is_final)` joins item i into
+/// `partial`, and may store results only when `is_final`. Returns the total. The order of joins
+/// depends on the global size alone.
+template <class Functor, detail::IsReducer Reducer>
+Scalar<typename Reducer::value_type> parallel_scan(const std::string& label, const Range<1>& range,
+                                                   const Functor& functor, const Reducer& reducer) {
+  if constexpr (detail::is_scan_functor<Functor, typename Reducer::value_type>()) {
+    return detail::scan(label, range, functor, reducer);
+  } else {
+    return detail::unset_scalar<typename Reducer::value_type>(range.group(), label);
+  }
 }
 
 }  // namespace pk

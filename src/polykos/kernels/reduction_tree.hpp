@@ -84,14 +84,14 @@ POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, const Visit& v
 /// The root of the whole tree, in lane 0. `roots` has room for every slot of every mailbox.
 template <class Reducer, class T>
 POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
-                                 const MailboxTable& table, T* roots) {
+                                 const MailboxTable& table, T* roots, Index first_slot = 0) {
   // Each lane fetches one root, so that the trips to other devices overlap.
   for (int wanted = team.lane();; wanted += Team::size) {
     const T* source = nullptr;
     int seen = 0;
     for_each_subtree(table, [&](int device, Subtree subtree) {
       if (seen++ == wanted)
-        source = reinterpret_cast<const T*>(table.boxes[device]) + subtree.slot();
+        source = reinterpret_cast<const T*>(table.boxes[device]) + first_slot + subtree.slot();
     });
     if (source == nullptr) break;
     roots[wanted] = *source;

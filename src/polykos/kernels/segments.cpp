@@ -21,7 +21,7 @@ Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) co
   const Interval own = partition_.rows_of(device);
   Interval inner = rows;
   for (const Use& use : uses_) {
-    if (use.mode != Mode::read_with_halo) continue;
+    if (use.claim.mode != Mode::read_with_halo) continue;
     const Interval reach = use.array->widened(own);
     const Index width = use.array->halo().width;
     if (reach.begin < own.begin) {
@@ -36,8 +36,8 @@ Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) co
 Index Launch::chunk_rows(Interval rows) const {
   Index gathered_bytes = 0;
   for (const Use& use : uses_) {
-    if (group_.options().overlap && use.array != nullptr && writes(use.mode) &&
-        use.array->has_replicas()) {
+    if (group_.options().overlap && kind_ == Kind::split && use.array != nullptr &&
+        writes(use.claim.mode) && use.array->has_replicas()) {
       gathered_bytes += rows.size() * use.array->row_bytes();
     }
   }

@@ -38,6 +38,7 @@ void rebalance(const Group& group, const std::vector<double>& weights) {
     detail::redistribute(*array, weights);
     if (had_fresh_halo && !array->is_halo_fresh()) detail::exchange_halo(*array);
   }
+  for (const auto& [id, resource] : state.resources()) resource->follow_rebalance();
 }
 
 void measure_balance(const Group& group, const std::function<void()>& work) {

@@ -246,6 +246,15 @@ constexpr unsigned teams_per_sm_of() {
   }
 }
 
+template <class Policy, class Kernel>
+void launch_lightly(const std::string& label, const Policy& policy, const Kernel& kernel) {
+  // Without the hint, Kokkos 4 makes the host wait before it launches a large functor.
+  Kokkos::parallel_for(label,
+                       Kokkos::Experimental::require(
+                           policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                       kernel);
+}
+
 /// Runs `body(team)` for each of `teams` teams as one Kokkos kernel, unless `*stop_flag` is set
 /// when the kernel starts.
 template <class Body>
@@ -256,17 +265,16 @@ void launch_teams(const Space& space, const std::string& label, Index teams, con
   // Kokkos keeps each kernel's attributes in a cache that has no lock.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  const Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<Team::size, teams_per_sm_of<Body>()>>
+  Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<Team::size, teams_per_sm_of<Body>()>>
       policy(instance_of(space), static_cast<int>(teams), Team::size);
+  if constexpr (requires { body.shared_bytes; }) {
+    policy.set_scratch_size(0, Kokkos::PerTeam(body.shared_bytes));
+  }
 #else
   const Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>> policy(instance_of(space), 0,
                                                                              teams);
 #endif
-  // Without the hint, Kokkos 4 makes the host wait before it launches a large functor.
-  Kokkos::parallel_for(label,
-                       Kokkos::Experimental::require(
-                           policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
-                       TeamKernel<Body>{body, stop_flag});
+  launch_lightly(label, policy, TeamKernel<Body>{body, stop_flag});
 }
 
 }  // namespace pk::detail

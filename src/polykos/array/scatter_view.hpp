@@ -1,0 +1,101 @@
+#pragma once
+
+#include <type_traits>
+
+#include <polykos/array/ghost_table.hpp>
+#include <polykos/array/unordered_sum.hpp>
+#include <polykos/array/view.hpp>
+
+namespace pk {
+
+/// Adds to an array or a table by global index, in a kernel of `scatter_add`. It cannot read.
+/// A row that it does not reach is a UsageError at the host's next wait.
+template <class T, int Rank = 1>
+class ScatterView : public detail::Shaped<Rank> {
+  static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
+                "scatter_add needs elements that are numbers of 4 or 8 bytes");
+
+ public:
+  using value_type = T;
+
+  /// One element, which takes `+=`, `-=`, `++` and `Kokkos::atomic_add(&element, value)`.
+  class Element {
+   public:
+    POLYKOS_FUNCTION void operator+=(T term) const {
+      if (word_ < 0) return;
+      if (POLYKOS_ON_GPU && sums_.team_word >= 0) {
+        add<true>(detail::team_memory() + sums_.team_word + static_cast<int>(word_), term);
+      } else {
+        add<false>(reinterpret_cast<detail::AtomicWord*>(sums_.origin) + word_, term);
+      }
+    }
+    POLYKOS_FUNCTION void operator-=(T term) const { *this += T{} - term; }
+    POLYKOS_FUNCTION void operator++() const { *this += 1; }
+    POLYKOS_FUNCTION void operator++(int) const { *this += 1; }
+    POLYKOS_FUNCTION Element operator&() const { return *this; }
+
+    template <class Value>
+    POLYKOS_FUNCTION void operator=(const Value&) const {
+      static_assert(sizeof(Value) == 0, "an add() view can only add to an element; use +=");
+    }
+    template <class Value>
+    requires std::is_arithmetic_v<Value> POLYKOS_FUNCTION operator Value() const {
+      static_assert(sizeof(Value) == 0, "an add() view cannot read; read in a later kernel");
+      return {};
+    }
+
+    using is_scatter_element_t = void;
+
+   private:
+    friend ScatterView;
+    POLYKOS_FUNCTION Element(const detail::Binding& sums, Index word) : sums_(sums), word_(word) {}
+
+    template <bool InTeam>
+    POLYKOS_FUNCTION static void add(detail::AtomicWord* sum, T term) {
+      if constexpr (std::is_floating_point_v<T>) {
+        detail::UnorderedSum::add<InTeam>(sum, term);
+      } else {
+        detail::atomic_fetch_add(sum, static_cast<detail::AtomicWord>(term));
+      }
+    }
+
+    const detail::Binding& sums_;
+    Index word_;
+  };
+
+  ScatterView() = default;
+
+  template <class... Columns>
+  POLYKOS_FUNCTION Element operator()(Index i, Columns... columns) const {
+    static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");
+    constexpr int words = std::is_floating_point_v<T> ? detail::UnorderedSum::words : 1;
+    Index slot = i - sums_.rows.begin;
+    if (i < sums_.rows.begin || i >= sums_.rows.end) {
+      slot = detail::find_ghost(table_, i);
+      if (slot < 0) {
+        sums_.reject(0, i, sums_.rows);
+        return {sums_, -1};
+      }
+      slot += sums_.rows.size();
+    }
+    if (this->check_columns(sums_, columns...) != nullptr) return {sums_, -1};
+    return {sums_, this->offset(slot, columns...) * words};
+  }
+
+  /// For kernels that were written for Kokkos's ScatterView.
+  POLYKOS_FUNCTION const ScatterView& access() const { return *this; }
+
+ private:
+  friend detail::Internals;
+
+  ScatterView(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents,
+              std::uint64_t plan = 0)
+      : detail::Shaped<Rank>(extents),
+        sums_({resource, plan, mode, std::is_floating_point_v<T>}),
+        table_({plan}) {}
+
+  detail::SelfBinding sums_;
+  detail::SelfBinding table_;
+};
+
+}  // namespace pk

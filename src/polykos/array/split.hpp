@@ -1,0 +1,35 @@
+#pragma once
+
+#include <utility>
+
+#include <polykos/array/partition.hpp>
+#include <polykos/array/range.hpp>
+
+namespace pk {
+
+/// How rows are shared out among a group's devices now. Arrays that are made from one Split can be
+/// used in one kernel, and stay alike when the group is rebalanced.
+class Split {
+ public:
+  /// By the group's balance, with every shard starting at a multiple of `multiple` rows.
+  Split(const Group& group, Index rows, Index multiple = 1);
+
+  const Group& group() const { return group_; }
+  Index size() const { return state_.rows(); }
+
+ private:
+  friend detail::Internals;
+  Split(Group group, detail::Partition partition)
+      : group_(std::move(group)), state_(std::move(partition)) {}
+
+  Group group_;
+  detail::Partition state_;
+};
+
+namespace detail {
+
+/// Throws UsageError for a negative count, or a multiple that is out of range.
+SplitRule checked_rule(Index rows, Index multiple);
+
+}  // namespace detail
+}  // namespace pk

@@ -1,0 +1,18 @@
+# Runs COMMAND, and passes if its errors are the ones that SOURCE expects and no more.
+execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${COMMAND}
+  OUTPUT_VARIABLE output ERROR_VARIABLE output)
+string(REPLACE ";" "," output "${output}")
+string(REGEX MATCHALL "error: [^\n]*" errors "${output}")
+file(STRINGS ${SOURCE} expectations REGEX "// expect: ")
+foreach(expectation IN LISTS expectations)
+  string(REGEX REPLACE ".*// expect: " "" phrase "${expectation}")
+  string(FIND "${errors}" "${phrase}" found)
+  if(found EQUAL -1)
+    message(FATAL_ERROR "no error says '${phrase}':\n${output}")
+  endif()
+endforeach()
+list(LENGTH errors error_count)
+list(LENGTH expectations expected_count)
+if(NOT error_count EQUAL expected_count)
+  message(FATAL_ERROR "${expected_count} mistakes gave ${error_count} errors:\n${output}")
+endif()
