@@ -63,7 +63,7 @@ class Subview {
   Subview() = default;
 
   template <class... Slices>
-  POLYKOS_FUNCTION explicit Subview(const View<T, whole_rank>& whole, const Slices&... slices)
+  POLYKOS_FUNCTION explicit Subview(const View<T, whole_rank>& whole, Slices... slices)
       : whole_(whole) {
     int dimension = 0;
     int kept = 0;
@@ -146,14 +146,14 @@ POLYKOS_FUNCTION auto as_kokkos(const Subview<T, Cuts...>& view) {
 /// Each slice is an index, a pair or `Kokkos::ALL`. It works in a kernel, and on the host for a
 /// kernel to capture.
 template <class T, int Rank, class... Slices>
-POLYKOS_FUNCTION auto subview(const View<T, Rank>& view, const Slices&... slices) {
+POLYKOS_FUNCTION auto subview(const View<T, Rank>& view, Slices... slices) {
   static_assert(sizeof...(Slices) == Rank, "subview takes one slice for each dimension");
   return Subview<T, detail::cut_of<Slices>...>(view, slices...);
 }
 
 /// In a kernel only. It gives a Kokkos View.
 template <class T, detail::Cut... Cuts, class... Slices>
-POLYKOS_FUNCTION auto subview(const Subview<T, Cuts...>& view, const Slices&... slices) {
+POLYKOS_FUNCTION auto subview(const Subview<T, Cuts...>& view, Slices... slices) {
   return Kokkos::subview(view.plain(), slices...);
 }
 
