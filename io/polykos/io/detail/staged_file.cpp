@@ -2,15 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/resource.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace pk::io::detail {
@@ -20,55 +22,32 @@ namespace fs = std::filesystem;
 
 constexpr mode_t permission_bits = 0777;
 constexpr mode_t new_file_permissions = 0666;  // less the umask
-constexpr int most_links_followed = 40;
 constexpr std::size_t copy_buffer_bytes = std::size_t{1} << 20;
-
-std::string_view remedy_for(int error) {
-  switch (error) {
-    case ENOENT:
-      return "create its folder first";
-    case ENOSPC:
-    case EDQUOT:
-      return "free some space, or write to another disk";
-    case EFBIG:
-      return "raise the file size limit (ulimit -f), or write to another disk";
-    case EACCES:
-    case EPERM:
-      return "change the permissions, or choose another path";
-    default:
-      return "choose another path";
-  }
-}
-
-// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
-fs::path follow_links(fs::path path) {
-  for (int i = 0; i < most_links_followed; ++i) {
-    std::error_code not_a_link;
-    const fs::path next = fs::read_symlink(path, not_a_link);
-    if (not_a_link) break;
-    path = path.parent_path() / next;
-  }
-  return path;
-}
 
 fs::path temporary_name_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format(".polykos-{:08x}{:08x}.tmp", random(), random());
 }
 
-// Returns errno, or 0. Some file systems cannot sync a folder, and a write-only one cannot be
-// opened.
-int sync_folder(const fs::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return errno == EACCES ? 0 : errno;
-  const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+// The same for every writer of one target, so that the next one finds what a killed one left.
+fs::path usual_name_beside(const fs::path& target) {
+  return target.parent_path() /
+         fmt::format(".polykos-{:016x}.tmp", std::hash<std::string>{}(target.filename()));
+}
+
+// A living writer holds the lock of its file.
+void remove_if_abandoned(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_open_as(path, descriptor))
+    unlink(path.c_str());
   close(descriptor);
-  return error;
 }
 
 }  // namespace
 
-StagedFile::StagedFile(fs::path path) : path_(std::move(path)) {
+StagedFile::StagedFile(fs::path path, fs::path spare_name)
+    : path_(std::move(path)), spare_name_(std::move(spare_name)) {
   if (path_.empty()) throw WriteError("the output path is empty; name a file");
   std::error_code error;
   target_ = follow_links(fs::absolute(path_, error));
@@ -78,8 +57,8 @@ StagedFile::StagedFile(fs::path path) : path_(std::move(path)) {
 }
 
 StagedFile::~StagedFile() {
+  if (!temporary_.empty() && is_open_as(temporary_, descriptor_)) unlink(temporary_.c_str());
   close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 void StagedFile::inspect_target() {
@@ -95,6 +74,23 @@ void StagedFile::inspect_target() {
   original_ = status;
 }
 
+bool StagedFile::create(const fs::path& name, mode_t permissions) {
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
+  if (descriptor_ >= 0) temporary_ = name;
+  return descriptor_ >= 0;
+}
+
+void StagedFile::claim_usual_name(mode_t permissions) {
+  const fs::path name = usual_name_beside(target_);
+  remove_if_abandoned(name);
+  if (!create(name, permissions)) return;
+  // Until it is locked, another writer may take it for abandoned.
+  const bool is_lost = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_lost && is_open_as(name, descriptor_)) return;
+  close(std::exchange(descriptor_, -1));
+  temporary_.clear();
+}
+
 void StagedFile::open_temporary() {
   const mode_t permissions =
       original_ ? original_->st_mode & permission_bits : new_file_permissions;
@@ -103,11 +99,9 @@ void StagedFile::open_temporary() {
     descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, permissions);
   }
 #endif
-  if (descriptor_ < 0) {
-    temporary_ = temporary_name_beside(target_);
-    descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
-    if (descriptor_ < 0) fail(errno);
-  }
+  if (descriptor_ < 0 && spare_name_.empty()) claim_usual_name(permissions);
+  if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
+  if (descriptor_ < 0 && !create(spare_name_, permissions)) fail(errno);
   if (original_) {
     // Best effort: not every file system has permissions, and we may not belong to the group.
     [[maybe_unused]] const int group_status =
@@ -143,36 +137,30 @@ void StagedFile::read(std::uint64_t offset, std::span<std::byte> bytes) noexcept
 }
 
 void StagedFile::write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
-  if (!may_grow_to(offset + bytes.size())) return;
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) {
-      first_error_ = count < 0 ? errno : EIO;
-      return;
-    }
-    offset += static_cast<std::uint64_t>(count);
-    bytes = bytes.subspan(static_cast<std::size_t>(count));
-  }
-  size_ = std::max(size_, offset);
+  if (first_error_ == 0) first_error_ = write_fully(descriptor_, offset, bytes);
+  if (first_error_ == 0) size_ = std::max<std::uint64_t>(size_, offset + bytes.size());
 }
 
 void StagedFile::resize(std::uint64_t size) noexcept {
-  if (size == size_ || !may_grow_to(size)) return;
-  if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) {
+  if (size == size_ || first_error_ != 0) return;
+  if (passes_size_limit(size)) {
+    first_error_ = EFBIG;
+  } else if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) {
     size_ = size;
   } else {
     first_error_ = errno;
   }
 }
 
-// Passing the file size limit would raise SIGXFSZ, which ends the process.
-bool StagedFile::may_grow_to(std::uint64_t size) noexcept {
-  rlimit limit{};
-  if (first_error_ == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
-    first_error_ = EFBIG;
-  return first_error_ == 0;
+void StagedFile::start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
+void StagedFile::sync() const {
+  throw_if_failed();
+  const pk::detail::IoSpan span("flush", path_);
+  if (fsync(descriptor_) != 0) fail(errno);
 }
 
 bool StagedFile::target_has_changed() const {
@@ -183,20 +171,21 @@ bool StagedFile::target_has_changed() const {
 }
 
 void StagedFile::publish() {
-  throw_if_failed();
-  if (fsync(descriptor_) != 0) fail(errno);
+  sync();
   if (is_update_ && target_has_changed())
     refuse("another writer changed it meanwhile; update it again");
   if (temporary_.empty()) {
-    const fs::path name = temporary_name_beside(target_);
     const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, spare_name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
       fail(errno);
-    temporary_ = name;
+    temporary_ = spare_name_;
+  } else if (!is_open_as(temporary_, descriptor_)) {
+    // Some clusters have locks that one machine alone can see.
+    refuse("its temporary file was removed meanwhile; check that no other run writes it");
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
-  if (const int error = sync_folder(target_.parent_path()); error != 0) fail(error);
+  if (const int error = sync_folder_of(target_); error != 0) fail(error);
 }
 
 void StagedFile::throw_if_failed() const {
@@ -207,8 +196,6 @@ void StagedFile::refuse(std::string_view cause) const {
   throw WriteError(fmt::format("cannot write {}: {}", printable(path_.native()), cause));
 }
 
-void StagedFile::fail(int error) const {
-  refuse(fmt::format("{}; {}", std::generic_category().message(error), remedy_for(error)));
-}
+void StagedFile::fail(int error) const { fail_to_write(path_, error); }
 
 }  // namespace pk::io::detail
