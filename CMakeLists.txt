@@ -10,6 +10,7 @@ option(POLYKOS_BUILD_BENCHMARKS "Build the benchmarks; they need a CUDA Kokkos" 
 option(POLYKOS_GPU_CHECKS "Check every index in GPU kernels, as simulated devices do" OFF)
 option(POLYKOS_CONTRACTION "Let the compiler fuse a*b+c; bits may then change with the split" OFF)
 option(POLYKOS_WERROR "Treat compiler warnings as errors" OFF)
+set(POLYKOS_MPI AUTO CACHE STRING "ON, OFF, or AUTO to use MPI if it is found")
 set(POLYKOS_BACKEND "" CACHE STRING "host or cuda to insist on that kind of Kokkos; empty for either")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -22,6 +23,7 @@ endif()
 
 include(cmake/kokkos.cmake)
 include(cmake/flags.cmake)
+include(cmake/mpi.cmake)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)

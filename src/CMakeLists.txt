@@ -31,6 +31,8 @@ add_library(polykos_core STATIC
   polykos/backend/host/inverse_normal.cpp
   polykos/backend/host/placement.cpp
   polykos/backend/host/simulated_backend.cpp
+  polykos/backend/mpi/launcher.cpp
+  polykos/backend/mpi/spread_backend.cpp
   polykos/backend/host/survey.cpp
   polykos/backend/trace/annotation.cpp
   polykos/backend/trace/traced_backend.cpp
@@ -41,8 +43,11 @@ add_library(polykos_core STATIC
   polykos/device/handle.cpp
   polykos/device/host_transfer.cpp
   polykos/device/index_checker.cpp
+  polykos/device/network.cpp
   polykos/device/operation.cpp
   polykos/device/pattern.cpp
+  polykos/device/rank_devices.cpp
+  polykos/device/ranks.cpp
   polykos/device/router.cpp
   polykos/device/scratch.cpp
   polykos/device/select_devices.cpp
@@ -53,6 +58,7 @@ add_library(polykos_core STATIC
   polykos/device/usage_log.cpp
   polykos/exchange/deep_copy.cpp
   polykos/exchange/exchange.cpp
+  polykos/exchange/outboxes.cpp
   polykos/exchange/row_moves.cpp
   polykos/exchange/weights.cpp
   polykos/kernels/array_result.cpp
@@ -66,6 +72,7 @@ add_library(polykos_core STATIC
   polykos/schedule/batcher/slot_queue.cpp
   polykos/schedule/farm/interrupt.cpp
   polykos/schedule/recorder.cpp
+  polykos/schedule/replay.cpp
   polykos/schedule/step.cpp)
 target_compile_features(polykos_core PUBLIC cxx_std_20)
 target_include_directories(polykos_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
@@ -76,6 +83,21 @@ target_link_libraries(polykos_core
   PRIVATE fmt::fmt ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(polykos_core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 polykos_warnings(polykos_core)
+
+if(POLYKOS_HAS_MPI)
+  add_library(polykos_mpi OBJECT
+    polykos/backend/mpi/link.cpp
+    polykos/backend/mpi/mpi_communicator.cpp
+    polykos/backend/mpi/world.cpp)
+  target_compile_features(polykos_mpi PRIVATE cxx_std_20)
+  target_include_directories(polykos_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(polykos_mpi PRIVATE MPI::MPI_CXX fmt::fmt)
+  polykos_warnings(polykos_mpi)
+  target_sources(polykos_core PRIVATE $<TARGET_OBJECTS:polykos_mpi>)
+  target_link_libraries(polykos_core PRIVATE $<LINK_ONLY:MPI::MPI_CXX>)
+else()
+  target_sources(polykos_core PRIVATE polykos/backend/mpi/without_mpi.cpp)
+endif()
 
 # These call into Kokkos code without seeing Kokkos. They use fmt, which nvcc cannot compile.
 add_library(polykos_host OBJECT

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <new>
 
+#include <polykos/backend/mpi/world.hpp>
 #include <polykos/device/runtime.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
@@ -59,13 +60,21 @@ std::vector<std::string> words_of(int argc, char** argv) {
   return words;
 }
 
-Exit parse_and_run(int argc, char** argv) {
+Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
+  constexpr int workloads = 6;  // They come first.
   const std::vector<Command> commands{filter_command(),  add_command(),      lattice_command(),
                                       heat_command(),    channels_command(), solve_command(),
                                       inspect_command(), import_command(),   scale_command(),
                                       explain_command(), doctor_command(),   demo_command()};
+  // Before anything can fail, so that the ranks can agree on who says so.
+  if (argc > 1 && std::ranges::count(commands.begin(), commands.begin() + workloads, argv[1],
+                                     &Command::name) > 0) {
+    ranks = Ranks::world();
+    if (ranks.rank() != 0) keep_remarks_quiet();
+  }
   CLI::App app("Runs Polykos's workloads on one or many devices.", "polykos");
-  app.set_version_flag("--version", fmt::format("{}, HDF5 {}", version_text(), io::hdf5_version()));
+  app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
+                                                io::hdf5_version(), detail::mpi_version()));
   app.require_subcommand(0, 1);
   for (const Command& command : commands) declare(app, command);
   char** const end = argv + argc;
@@ -99,8 +108,14 @@ Exit parse_and_run(int argc, char** argv) {
   return command->run(Arguments(std::move(values)));
 }
 
-int fail(Exit status, std::string_view message) {
-  say("error", message);
+/// Among several ranks, each distinct message is printed once.
+int fail(Exit status, const std::string& message, const Ranks& ranks) {
+  const auto verdict = detail::announce_failure(static_cast<int>(status), message);
+  if (verdict.should_print) {
+    say_on_any_rank("error", verdict.is_particular
+                                 ? fmt::format("rank {}: {}", ranks.rank(), message)
+                                 : message);
+  }
   return static_cast<int>(status);
 }
 
@@ -116,18 +131,22 @@ std::uint64_t Arguments::seed() const { return parse_seed("--seed", text("--seed
 int run(int argc, char** argv) {
   // A file size limit then makes a write fail, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  Ranks ranks;
   try {
-    const Exit status = parse_and_run(argc, argv);
+    const Exit status = parse_and_run(argc, argv, ranks);
     if (std::fflush(stdout) != 0) throw WriteError("standard output cannot be written");
     return static_cast<int>(status);
   } catch (const UsageError& error) {
-    return fail(Exit::bad_input, error.what());
+    return fail(Exit::bad_input, error.what(), ranks);
   } catch (const InputError& error) {
-    return fail(Exit::bad_input, error.what());
+    return fail(Exit::bad_input, error.what(), ranks);
+  } catch (const detail::RankEnded& ended) {
+    if (ended.status() == 0) return fail(Exit::failure, ended.what(), ranks);
+    return fail(static_cast<Exit>(ended.status()), "", ranks);
   } catch (const std::bad_alloc&) {
-    return fail(Exit::failure, "the host is out of memory; use a smaller size");
+    return fail(Exit::failure, "the host is out of memory; use a smaller size", ranks);
   } catch (const std::exception& error) {
-    return fail(Exit::failure, error.what());
+    return fail(Exit::failure, error.what(), ranks);
   }
 }
 

@@ -9,6 +9,9 @@ namespace pk::command {
 
 /// Prints "polykos: KIND: message" as one line, whatever the message holds.
 void say(std::string_view kind, std::string_view message);
+/// For a rank other than 0, on which `say` and the progress bar then do nothing.
+void keep_remarks_quiet();
+void say_on_any_rank(std::string_view kind, std::string_view message);
 
 /// Draws a bar, or is empty if standard error is not a terminal.
 ProgressCallback progress_bar();

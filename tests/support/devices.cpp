@@ -28,8 +28,10 @@ Index draw_rows(Index most) {
 
 GroupOptions draw_options() {
   GroupOptions options;
-  const int count = *rc::gen::element(1, 2, 2, 3, 4, 5, 8).as("devices");
-  options.devices = count;
+  const int ranks = runtime->ranks().size();
+  options.devices =
+      *(ranks > 1 ? rc::gen::element(1, 2) : rc::gen::element(1, 2, 2, 3, 4, 5, 8)).as("devices");
+  const int count = *options.devices * ranks;
   if (*any_from(0, 1).as("is uneven") == 1) {
     const auto weights = *rc::gen::container<std::vector<int>>(count, any_from(0, 5)).as("balance");
     options.balance.assign(weights.begin(), weights.end());
@@ -54,7 +56,7 @@ Index Case::pick(Index count, int salt) const {
 }
 
 void for_all_splits(Index most_rows, const std::function<void(const Case&)>& property) {
-  const Group alone = devices(1);
+  const Group alone = devices({.devices = 1, .ranks = Ranks{}});
   int cases = 0;
   int spread_cases = 0;
   const bool holds = rc::check([&] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,15 +53,28 @@ Array<T, Rank> read(const Group& group, std::string_view location, Halo halo = {
   return read<T, Rank>(group, Reader(location), halo);
 }
 
-/// Adds the array to a file that is being written. Waits for the values.
+/// Adds the array to a file that is being written. Waits for the values. Where the group spans
+/// several ranks, all call it and only rank 0 writes; the others may pass null.
+template <class T, int Rank>
+void write(Writer* writer, std::string_view dataset, const Array<T, Rank>& array) {
+  if (array.group().ranks().rank() != 0) writer = nullptr;
+  if (writer != nullptr) writer->create<T>(dataset, array.shape().extents);
+  detail::for_each_slab<T>(
+      array.extent(), array.extent(1) * array.extent(2), [&](Index first, std::span<T> slab) {
+        pk::detail::download_rows(slab.data(), std::ssize(slab), pk::detail::state_of(array), first,
+                                  pk::detail::Audience::first_rank);
+        if (writer != nullptr) writer->write_rows<T>(dataset, first, slab);
+      });
+}
+
+/// The same for a group in one process.
 template <class T, int Rank>
 void write(Writer& writer, std::string_view dataset, const Array<T, Rank>& array) {
-  writer.create<T>(dataset, array.shape().extents);
-  detail::for_each_slab<T>(array.extent(), array.extent(1) * array.extent(2),
-                           [&](Index first, std::span<T> slab) {
-                             download_rows(slab, array, first);
-                             writer.write_rows<T>(dataset, first, slab);
-                           });
+  if (array.group().ranks().rank() != 0) {
+    throw UsageError("only rank 0 writes '" + array.name() +
+                     "'; open the Writer there alone, and pass a null Writer* on the other ranks");
+  }
+  write(&writer, dataset, array);
 }
 
 /// Writes `file.h5:/dataset`, or a dataset with the array's name in `file.h5`. The file's other
@@ -68,9 +82,12 @@ void write(Writer& writer, std::string_view dataset, const Array<T, Rank>& array
 template <class T, int Rank>
 void write(std::string_view location, const Array<T, Rank>& array) {
   const Location target = parse_location(location);
-  Writer writer(target.file, Writer::Mode::update);
-  write(writer, target.dataset.empty() ? array.name() : target.dataset, array);
-  writer.commit();
+  const Ranks& ranks = array.group().ranks();
+  std::optional<Writer> writer;
+  if (ranks.rank() == 0) writer.emplace(target.file, Writer::Mode::update);
+  write(writer ? &*writer : nullptr, target.dataset.empty() ? array.name() : target.dataset, array);
+  if (writer) writer->commit();
+  ranks.barrier();
 }
 
 }  // namespace pk::io

@@ -95,12 +95,10 @@ const std::vector<BufferPtr>& ArrayState::replicas() {
   return replicas_;
 }
 
-const BufferPtr& ArrayState::pinned_copy(DeviceId device) {
+Region ArrayState::pinned_copy(DeviceId device, Index bytes) {
   BufferPtr& copy = pinned_copies_[device.index];
-  if (!copy) {
-    copy = group_state().allocate({device, true}, shards_.own_region(device).size(), name());
-  }
-  return copy;
+  if (!copy || copy->size() < bytes) copy = group_state().allocate({device, true}, bytes, name());
+  return whole(copy).part(0, bytes);
 }
 
 void ArrayState::require_fresh(const Claim& claim, const std::string& kernel) const {

@@ -62,8 +62,8 @@ class ArrayState final : public Resource {
   /// The whole array on each device, made at the first call. Empty on one device.
   const std::vector<BufferPtr>& replicas();
   bool has_replicas() const { return !replicas_.empty(); }
-  /// Pinned memory of a shard's size, through which devices without peer access read it.
-  const BufferPtr& pinned_copy(DeviceId device);
+  /// Pinned memory through which devices without peer access read a shard, or part of one.
+  Region pinned_copy(DeviceId device, Index bytes);
 
   /// By the number of the plan.
   std::map<std::uint64_t, GhostCopies>& ghost_copies() { return ghost_copies_; }

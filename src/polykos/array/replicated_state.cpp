@@ -38,7 +38,8 @@ void ReplicatedState::upload(const void* values, Index count) {
 
 void ReplicatedState::download(void* values) {
   if (!is_mirrored_) {
-    const HostPiece<std::byte> piece{static_cast<std::byte*>(values), region({})};
+    const HostPiece<std::byte> piece{static_cast<std::byte*>(values),
+                                     region(group_state().first_local())};
     detail::download(group_state(), name(), {&piece, 1});
     return;
   }

@@ -19,11 +19,12 @@ class ReplicatedState final : public Resource {
 
   void zero();
   void upload(const void* values, Index count);
-  /// Waits for the first device's copy.
+  /// Waits for the first local device's copy.
   void download(void* values);
 
-  /// Where the kernel that is about to write the first device's copy should also leave the value,
-  /// which saves the host a copy. Null where there is no such place. Call after `mark_written`.
+  /// Where the kernel that is about to write the first local device's copy should also leave the
+  /// value, which saves the host a copy. Null where there is no such place. Call after
+  /// `mark_written`.
   BufferPtr claim_mirror();
 
   Window window(const Claim& claim, DeviceId device, Interval rows) const override;

@@ -9,6 +9,7 @@
 
 #include <polykos/backend/device_info.hpp>
 #include <polykos/backend/space.hpp>
+#include <polykos/index.hpp>
 
 namespace pk::detail {
 
@@ -75,6 +76,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual const std::vector<DeviceInfo>& devices() const = 0;
+  /// The devices that this process drives.
+  virtual Interval local_devices() const { return {0, std::ssize(devices())}; }
   /// A back end with queues of its own on some of these devices, for another thread.
   virtual std::unique_ptr<Backend> share(const std::vector<DeviceId>& chosen) const = 0;
   virtual std::size_t free_memory(Place place) const = 0;
@@ -94,8 +97,8 @@ class Backend {
   virtual void wait(QueueId queue, EventId event) = 0;
   virtual void synchronize(EventId event) = 0;
 
-  /// Times the launches on the compute queues until `end_timing`. All queues must be idle at both
-  /// calls. Simulated devices give zeros.
+  /// Times the launches on the local compute queues until `end_timing`. All queues must be idle at
+  /// both calls. Simulated devices give zeros.
   virtual void begin_timing() = 0;
   virtual std::vector<DeviceTiming> end_timing() = 0;
 

@@ -18,9 +18,18 @@ WaitKind kind_of(Usage earlier, Usage later) {
 }  // namespace
 
 Executor::Executor(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend)
-    : session_(std::move(session)), backend_(std::move(backend)), timeline_(*backend_) {}
+    : session_(std::move(session)),
+      backend_(std::move(backend)),
+      local_(backend_->local_devices()),
+      timeline_(*backend_) {}
 
 Ticket Executor::issue(const Operation& operation) {
+  if (!is_local(operation.queue.device)) return {};
+  if (const auto* work = std::get_if<HostWork>(&operation.action)) {
+    for (const auto& [region, usage] : operation.accesses) await(region, usage);
+    work->run();
+    return {};
+  }
   count(operation);
   return enqueue(operation);
 }
@@ -135,7 +144,7 @@ std::unique_ptr<Graph> Executor::capture(std::span<const Operation> operations) 
   };
   std::unique_ptr<Graph> graph;
   try {
-    graph = backend_->capture(Timeline::origin, [&] {
+    graph = backend_->capture(timeline_.origin(), [&] {
       timeline_.fork();
       for (const Operation& operation : operations) enqueue(operation);
       timeline_.join();
@@ -166,6 +175,7 @@ void* Executor::allocate(Place place, Index bytes, const std::string& label) {
         label, format_bytes(bytes), where,
         format_bytes(static_cast<Index>(backend_->free_memory(place)))));
   }
+  if (!exists_here(place)) return memory;
   session_->note_allocation(label, place.pinned, memory, bytes);
   ++counters_.allocations;
   (place.pinned ? counters_.pinned_bytes : counters_.device_bytes) += bytes;
@@ -174,8 +184,9 @@ void* Executor::allocate(Place place, Index bytes, const std::string& label) {
 }
 
 void Executor::release(Buffer& buffer) noexcept {
-  await_quietly([&] { await_uses(buffer, {0, buffer.size()}, Usage::write); });
   const Place place = buffer.place();
+  if (!exists_here(place)) return;
+  await_quietly([&] { await_uses(buffer, {0, buffer.size()}, Usage::write); });
   session_->note_release(buffer.label(), place.pinned, buffer.data(), buffer.size());
   backend_->release(place, buffer.data());
   (place.pinned ? counters_.pinned_bytes : counters_.device_bytes) -= buffer.size();

@@ -25,6 +25,10 @@ class Executor {
   const std::shared_ptr<Session>& session() const { return session_; }
   const Counters& counters() const { return counters_; }
 
+  bool is_local(DeviceId device) const { return local_.contains({device.index, device.index + 1}); }
+  DeviceId first_local() const { return {static_cast<int>(local_.begin)}; }
+
+  /// Does nothing with an operation for another rank's device.
   Ticket issue(const Operation& operation);
   /// Blocks until the host may use the region, which is in pinned memory, in this way.
   void await(const Region& region, Usage usage);
@@ -47,6 +51,7 @@ class Executor {
 
  private:
   Ticket enqueue(const Operation& operation);
+  bool exists_here(Place place) const { return place.pinned || is_local(place.device); }
   void count(const Operation& operation);
   void await_uses(Buffer& buffer, Interval bytes, Usage usage);
   bool await_queues();
@@ -55,6 +60,7 @@ class Executor {
 
   std::shared_ptr<Session> session_;
   std::unique_ptr<Backend> backend_;
+  Interval local_;
   Timeline timeline_;
   Counters counters_;
   WaitKind dropped_ = WaitKind::none;

@@ -22,6 +22,7 @@ Group::Group(std::shared_ptr<detail::GroupState> state) : state_(std::move(state
 
 int Group::size() const { return state_->size(); }
 const DeviceInfo& Group::info(DeviceId device) const { return state_->info(device); }
+const Ranks& Group::ranks() const { return state_->ranks(); }
 bool Group::is_simulated() const { return state_->is_simulated(); }
 const Counters& Group::counters() const { return state_->executor().counters(); }
 const std::vector<double>& Group::balance() const { return state_->options().balance; }
@@ -29,13 +30,21 @@ void Group::set_balance(std::vector<double> weights) const {
   state_->set_balance(std::move(weights));
 }
 
+std::vector<DeviceId> Group::local_devices() const {
+  std::vector<DeviceId> local = state_->ids();
+  std::erase_if(local, [&](DeviceId device) { return !state_->is_local(device); });
+  return local;
+}
+
 std::string Group::description() const {
-  if (is_simulated()) return count_of(size(), "simulated device") + " on the CPU (no GPU)";
-  std::set<int> gpus;
+  const std::string spread =
+      ranks().size() > 1 ? fmt::format(", in {} MPI ranks", ranks().size()) : "";
+  if (is_simulated()) return count_of(size(), "simulated device") + " on the CPU (no GPU)" + spread;
+  std::set<std::string> gpus;
   std::set<int> sms;
   std::set<std::string> names;
   for (const DeviceId device : state_->ids()) {
-    gpus.insert(info(device).gpu);
+    gpus.insert(info(device).uuid);
     sms.insert(info(device).sms);
     names.insert(info(device).name);
   }
@@ -43,12 +52,12 @@ std::string Group::description() const {
       info({}).kind == DeviceKind::slice
           ? fmt::format("{} of {} SMs", count_of(size(), "slice"), fmt::join(sms, " and "))
           : count_of(size(), "device");
-  return fmt::format("{} on {} ({})", devices, count_of(gpus.size(), "GPU"),
-                     fmt::join(names, ", "));
+  return fmt::format("{} on {} ({}){}", devices, count_of(gpus.size(), "GPU"),
+                     fmt::join(names, ", "), spread);
 }
 
 Index Group::free_memory(DeviceId device) const {
-  info(device);
+  state_->require_local(device, "free_memory");
   return static_cast<Index>(state_->executor().backend().free_memory({device}));
 }
 
@@ -63,21 +72,24 @@ Group Group::subgroup(const std::vector<DeviceId>& devices) const {
     throw UsageError(
         fmt::format("a sub-group has from 1 to {} devices, not {}", max_devices, devices.size()));
   }
-  for (const DeviceId device : devices) info(device);
+  for (const DeviceId device : devices) state_->require_local(device, "subgroup");
   GroupOptions options = state_->options();
   options.balance.clear();
+  options.ranks.reset();
   detail::Executor& executor = state_->executor();
   return Group(std::make_shared<detail::GroupState>(
       executor.session(), executor.backend().share(devices), std::move(options)));
 }
 
 void Group::place_this_thread(DeviceId device) const {
+  state_->require_local(device, "place_this_thread");
   detail::bind_this_thread(detail::cpus_near(info(device).pci_address));
 }
 
 void Group::fence() const {
   state_->require_outside_step("makes the host wait with fence()");
   state_->await_all();
+  ranks().barrier();
 }
 
 }  // namespace pk

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <polykos/backend/portability.hpp>
 #include <polykos/device/counters.hpp>
 #include <polykos/device/group_options.hpp>
 #include <polykos/device/handle.hpp>
@@ -13,18 +12,6 @@ namespace pk {
 
 namespace detail {
 class GroupState;
-
-/// The library's door to the state behind its public handles.
-struct Internals {
-  template <class Public>
-  POLYKOS_FUNCTION static const auto& state(const Public& handle) {
-    return handle.state_;
-  }
-  template <class Public, class... Arguments>
-  static Public make(Arguments&&... arguments) {
-    return Public(static_cast<Arguments&&>(arguments)...);
-  }
-};
 }  // namespace detail
 
 /// The devices that arrays are spread over. Copies refer to the same devices. One thread at a time
@@ -33,10 +20,14 @@ class Group {
  public:
   int size() const;
   const DeviceInfo& info(DeviceId device) const;
+  /// The processes that it spans. Each of them makes the same calls on the group and its arrays.
+  const Ranks& ranks() const;
+  /// This process's devices: all of them, unless the group spans several ranks.
+  std::vector<DeviceId> local_devices() const;
   bool is_simulated() const;
   /// For people, for example "4 devices on 1 GPU (NVIDIA H200)".
   std::string description() const;
-  /// The bytes that could be allocated now. Devices that share a GPU share them.
+  /// The bytes that could be allocated now on a local device. Devices that share a GPU share them.
   Index free_memory(DeviceId device) const;
 
   /// Each device's share of the arrays that are made from now on.
@@ -45,7 +36,7 @@ class Group {
 
   /// The route between two devices. The first call for a pair proves it, and waits.
   Route route(DeviceId first, DeviceId second) const;
-  /// A new group on some of these GPUs or slices, with queues and arrays of its own, so that
+  /// A new group on some of the local GPUs or slices, with queues and arrays of its own, so that
   /// another thread can use it at the same time. Making one waits for its GPUs, so do that up
   /// front.
   Group subgroup(const std::vector<DeviceId>& devices) const;
@@ -55,7 +46,7 @@ class Group {
 
   const Counters& counters() const;
 
-  /// Waits for all queued work. Results never need this; timings do.
+  /// Waits for all queued work, on every rank. Results never need this; timings do.
   void fence() const;
 
  private:

@@ -10,7 +10,8 @@ namespace pk {
 namespace {
 
 constexpr std::array<GroupOptions::Flag, 8> known_flags{{
-    {"--devices", "N", "How many devices (default: POLYKOS_DEVICES, else one per GPU)"},
+    {"--devices", "N",
+     "How many devices, on each MPI rank (default: POLYKOS_DEVICES, else one per GPU)"},
     {"--gpus", "LIST", "Which GPUs, by index or UUID"},
     {"--slice-sms", "K[,K...]", "Make each device a slice of K SMs"},
     {"--balance", "even|measured|W,W,...", "How arrays are split"},
@@ -38,7 +39,7 @@ Wait parse_wait(std::string_view text) {
 }  // namespace
 
 std::string_view name_of(Route route) {
-  constexpr std::array<std::string_view, 4> names{"auto", "peer", "staged", "zero-copy"};
+  constexpr std::array<std::string_view, 5> names{"auto", "peer", "staged", "zero-copy", "mpi"};
   return names.at(static_cast<std::size_t>(route));
 }
 

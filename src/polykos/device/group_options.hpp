@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <polykos/backend/device_info.hpp>
+#include <polykos/device/ranks.hpp>
 
 namespace pk {
 
@@ -17,19 +18,22 @@ enum class Route {
   automatic,  ///< The fastest route that works, for each pair.
   peer,       ///< Straight across; staged, with a warning, where that fails its proof.
   staged,     ///< Copied through pinned host memory in chunks.
-  zero_copy   ///< Written to and read from pinned host memory by kernels.
+  zero_copy,  ///< Written to and read from pinned host memory by kernels.
+  mpi         ///< Where a device is on another rank. It cannot be asked for.
 };
 
 std::string_view name_of(Route route);
 
 /// Which devices a group has, and how it uses them. No option changes a result's bits.
 struct GroupOptions {
-  /// Default: POLYKOS_DEVICES, else one for each slice size, else one for each GPU, else 1.
-  /// More devices than GPUs share them round-robin.
+  /// On each rank. Default: POLYKOS_DEVICES, else one for each slice size, else one for each GPU,
+  /// else 1. More devices than GPUs share them round-robin.
   std::optional<int> devices{};
-  /// CUDA ordinals, or UUIDs that may be cut short. Default: every visible GPU.
+  /// CUDA ordinals, or UUIDs that may be cut short. Default: every visible GPU. Ranks share them
+  /// out.
   std::vector<std::string> gpus{};
-  /// Makes each device a slice of so many SMs: one size for all, or one for each.
+  /// Makes each device a slice of so many SMs: one size for all, or one for each. Default:
+  /// POLYKOS_SLICE_SMS, else whole GPUs.
   std::vector<int> slice_sms{};
   /// Each device's share of an array. Default: even.
   std::vector<double> balance{};
@@ -48,6 +52,9 @@ struct GroupOptions {
   SimulatedLinks simulated_links = SimulatedLinks::working;
   /// A file for a timeline of the work, which Perfetto opens. Default: POLYKOS_TRACE, else none.
   std::string trace{};
+  /// The processes that the group spans. Default: the Runtime's, which are `Ranks::world()` unless
+  /// its own options name others.
+  std::optional<Ranks> ranks{};
   /// Receives each warning, on the thread that uses the group or sub-group.
   /// Default: a line on standard error.
   std::function<void(const std::string&)> warn{};
@@ -66,6 +73,9 @@ struct GroupOptions {
 
 namespace detail {
 
+/// Those of the GPUs that `options` name, or all.
+std::vector<DeviceInfo> named_gpus(const GroupOptions& options,
+                                   const std::vector<DeviceInfo>& gpus);
 /// The devices that `options` ask for on a machine with these GPUs; simulated ones if it has none.
 std::vector<DeviceInfo> select_devices(const GroupOptions& options,
                                        const std::vector<DeviceInfo>& gpus);

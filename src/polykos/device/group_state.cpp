@@ -49,10 +49,11 @@ void require_valid_weights(std::span<const double> weights, int devices) {
 }
 
 GroupState::GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend,
-                       GroupOptions options)
+                       GroupOptions options, Ranks ranks)
     : options_(with_default_warnings(std::move(options))),
+      ranks_(std::move(ranks)),
       executor_(std::make_shared<Executor>(std::move(session), std::move(backend))),
-      router_(executor_, options_.route, options_.warn),
+      router_(executor_, options_.route, options_.warn, ranks_),
       scratch_(executor_),
       checker_(executor_) {
   for (int index = 0; index < std::ssize(executor_->backend().devices()); ++index) {
@@ -72,6 +73,14 @@ const DeviceInfo& GroupState::info(DeviceId device) const {
   return executor_->backend().devices()[device.index];
 }
 
+void GroupState::require_local(DeviceId device, std::string_view call) const {
+  const int owner = info(device).rank;
+  if (is_local(device)) return;
+  throw UsageError(
+      fmt::format("{}: device {} is on rank {}, and this is rank {}; use one of local_devices()",
+                  call, device.index, owner, ranks_.rank()));
+}
+
 void GroupState::set_balance(std::vector<double> weights) {
   require_valid_weights(weights, size());
   options_.balance = std::move(weights);
@@ -83,6 +92,7 @@ BufferPtr GroupState::allocate(Place place, Index bytes, std::string label) {
 }
 
 void GroupState::emit(Operation operation) {
+  if (!is_local(operation.queue.device)) return;
   if (step_ != nullptr) {
     step_->recording.operations.push_back(std::move(operation));
   } else {
@@ -92,6 +102,10 @@ void GroupState::emit(Operation operation) {
 
 void GroupState::transfer(const std::string& label, std::span<const Transfer> transfers) {
   for (Operation& copy : router_.plan(label, transfers)) emit(std::move(copy));
+}
+
+void GroupState::share(const std::string& label, std::span<const Region> pinned) {
+  if (spans_ranks()) emit(router_.network().share(label, pinned));
 }
 
 void GroupState::note(Call call) {
@@ -137,6 +151,7 @@ std::vector<DeviceTiming> GroupState::time(const std::function<void()>& work) {
   require_outside_step("times the devices");
   if (is_timing_) throw UsageError("time_devices cannot be nested");
   await_all();
+  ranks_.barrier();
   executor_->backend().begin_timing();
   is_timing_ = true;
   std::exception_ptr failure;
@@ -149,7 +164,7 @@ std::vector<DeviceTiming> GroupState::time(const std::function<void()>& work) {
   is_timing_ = false;
   std::vector<DeviceTiming> timings = executor_->backend().end_timing();
   if (failure) std::rethrow_exception(failure);
-  return timings;
+  return ranks_.all_gather<DeviceTiming>(timings);
 }
 
 std::unique_ptr<Graph> GroupState::try_capture(std::span<const Operation> operations) {
@@ -160,8 +175,8 @@ std::unique_ptr<Graph> GroupState::try_capture(std::span<const Operation> operat
   };
   if (!graphs_work_) {
     graphs_work_ = executor_->backend().has_graphs();
-    const bool spans_gpus =
-        std::ranges::any_of(ids_, [&](DeviceId id) { return info(id).gpu != info({}).gpu; });
+    const bool spans_gpus = std::ranges::any_of(
+        ids_, [&](DeviceId id) { return is_local(id) && info(id).gpu != info(first_local()).gpu; });
     if (*graphs_work_ && spans_gpus && !graph_delivers_pattern(executor_)) {
       give_up("a graph over these GPUs failed its proof");
     }

@@ -24,10 +24,16 @@ class Resource;
 class GroupState {
  public:
   GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend,
-             GroupOptions options);
+             GroupOptions options, Ranks ranks = {});
 
   int size() const { return static_cast<int>(ids_.size()); }
   const std::vector<DeviceId>& ids() const { return ids_; }
+  const Ranks& ranks() const { return ranks_; }
+  bool spans_ranks() const { return ranks_.size() > 1; }
+  bool is_local(DeviceId device) const { return executor_->is_local(device); }
+  DeviceId first_local() const { return executor_->first_local(); }
+  /// Throws UsageError, naming the call, for a device that does not exist or is another rank's.
+  void require_local(DeviceId device, std::string_view call) const;
   const DeviceInfo& info(DeviceId device) const;
   bool is_simulated() const { return info({}).kind == DeviceKind::simulated; }
   const GroupOptions& options() const { return options_; }
@@ -47,9 +53,12 @@ class GroupState {
   IndexChecker& checker() { return checker_; }
   BufferPtr allocate(Place place, Index bytes, std::string label);
 
-  /// Issues the operation, or adds it to the step that is being recorded.
+  /// Issues the operation, or adds it to the step that is being recorded. Every rank emits the
+  /// operations of all devices, and keeps its own.
   void emit(Operation operation);
   void transfer(const std::string& label, std::span<const Transfer> transfers);
+  /// See Network::share. It does nothing in one process.
+  void share(const std::string& label, std::span<const Region> pinned);
   /// Notes the call in the step that is being recorded, if any.
   void note(Call call);
 
@@ -79,6 +88,7 @@ class GroupState {
 
  private:
   GroupOptions options_;
+  Ranks ranks_;
   std::shared_ptr<Executor> executor_;
   std::vector<DeviceId> ids_;
   Router router_;

@@ -15,14 +15,17 @@ namespace {
 
 // Takes a chunk from each piece in turn, so that all links are busy at once.
 template <class Byte, class Visit>
-void for_each_chunk(std::span<const HostPiece<Byte>> pieces, const Visit& visit) {
+void for_each_chunk(const GroupState& group, std::span<const HostPiece<Byte>> pieces,
+                    const Visit& visit) {
   Index longest = 0;
   for (const auto& piece : pieces) longest = std::max(longest, piece.device.size());
   const Index chunk = Staging::chunk_size(longest);
   for (Index offset = 0; offset < longest; offset += chunk) {
     for (const auto& piece : pieces) {
       const Index size = std::min(chunk, piece.device.size() - offset);
-      if (size > 0) visit(piece.host + offset, piece.device.part(offset, size));
+      if (size > 0 && group.is_local(piece.device.buffer->place().device)) {
+        visit(piece.host + offset, piece.device.part(offset, size));
+      }
     }
   }
 }
@@ -68,7 +71,7 @@ class Fillers {
 void upload(GroupState& group, const std::string& name,
             std::span<const HostPiece<const std::byte>> pieces) {
   group.require_outside_step("copies host values into", name);
-  for_each_chunk(pieces, [&](const std::byte* host, const Region& to) {
+  for_each_chunk(group, pieces, [&](const std::byte* host, const Region& to) {
     const DeviceId device = to.buffer->place().device;
     const Region staged = group.router().staging().next(device, to.size());
     group.await(staged, Usage::write);
@@ -100,7 +103,8 @@ void upload_in_place(GroupState& group, const std::string& name, std::span<const
   Index first = 0;
   for (const Region& region : regions) {
     const Index chunk = Staging::chunk_size(region.size());
-    for (Index offset = 0; offset < region.size(); offset += chunk) {
+    const bool is_local = group.is_local(region.buffer->place().device);
+    for (Index offset = 0; is_local && offset < region.size(); offset += chunk) {
       if (in_flight.size() == Staging::chunks_in_flight) send_oldest();
       const Region to = region.part(offset, std::min(chunk, region.size() - offset));
       const Region staged = group.router().staging().next(to.buffer->place().device, to.size());
@@ -125,7 +129,7 @@ void download(GroupState& group, const std::string& name,
     std::memcpy(host, staged.data(), staged.size());
     in_flight.pop_front();
   };
-  for_each_chunk(pieces, [&](std::byte* host, const Region& from) {
+  for_each_chunk(group, pieces, [&](std::byte* host, const Region& from) {
     if (in_flight.size() == Staging::chunks_in_flight) finish_oldest();
     const DeviceId device = from.buffer->place().device;
     const Region staged = group.router().staging().next(device, from.size());

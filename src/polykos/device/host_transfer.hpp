@@ -8,7 +8,8 @@
 #include <polykos/device/group_state.hpp>
 
 // Copies between devices and the caller's own memory, in chunks through the pinned staging rings.
-// The devices never see the caller's memory, so it is free as soon as the call returns.
+// The devices never see the caller's memory, so it is free as soon as the call returns. The pieces
+// of other ranks' devices are skipped.
 namespace pk::detail {
 
 template <class Byte>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <variant>
@@ -68,13 +69,20 @@ T* access(const Region& region, Usage usage, std::vector<Access>& accesses) {
   return reinterpret_cast<T*>(region.data());
 }
 
-/// A launch or a copy, with all the memory that it touches. Its waits follow from the accesses,
-/// which also keep that memory alive while the operation is held for replay.
+/// Messages to and from other ranks. The host waits for their accesses, and then for them.
+struct HostWork {
+  std::function<void()> run;
+  /// Whether it is one round of several, for which the devices are still producing.
+  bool has_more = false;
+};
+
+/// A launch, a copy or messages, with all the memory that it touches. Its waits follow from the
+/// accesses, which also keep that memory alive while the operation is held for replay.
 struct Operation {
   QueueId queue;
   std::string label;
   std::vector<Access> accesses;
-  std::variant<Work, Copy> action;
+  std::variant<Work, Copy, HostWork> action;
 };
 
 Operation copy_operation(QueueId queue, std::string label, const Region& to, const Region& from,

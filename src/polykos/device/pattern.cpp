@@ -46,8 +46,8 @@ bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor) {
   const Pattern pattern(executor);
   std::vector<Operation> relay;
   Region source = pattern.sent();
-  const auto devices = std::ssize(executor->backend().devices());
-  for (int index = 0; index < devices; ++index) {
+  const Index devices = executor->backend().local_devices().end;
+  for (int index = executor->first_local().index; index < devices; ++index) {
     const DeviceId device{index};
     const Region stop = whole(pattern.make_stop_on(device));
     relay.push_back(copy_operation({device, Lane::upload}, label, stop, source));

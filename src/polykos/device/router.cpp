@@ -12,19 +12,29 @@ namespace {
 
 DeviceId device_of(const Region& region) { return region.buffer->place().device; }
 
+// Simulated devices are host memory, which any MPI takes; `--route peer` tries that path on them.
+bool is_direct_between_ranks(Executor& executor, const Ranks& ranks, Route requested) {
+  if (executor.backend().devices().front().kind == DeviceKind::simulated) {
+    return requested == Route::peer;
+  }
+  return (requested == Route::automatic || requested == Route::peer) && takes_gpu_memory(ranks);
+}
+
 }  // namespace
 
-Router::Router(std::shared_ptr<Executor> executor, Route requested, Warn warn)
+Router::Router(std::shared_ptr<Executor> executor, Route requested, Warn warn, const Ranks& ranks)
     : executor_(std::move(executor)),
       requested_(requested),
       warn_(std::move(warn)),
       devices_(static_cast<int>(executor_->backend().devices().size())),
       routes_(static_cast<std::size_t>(devices_) * devices_, Route::automatic),
       staging_(executor_),
+      network_(executor_, ranks, is_direct_between_ranks(*executor_, ranks, requested)),
       pattern_stops_(devices_) {}
 
 Route Router::route(DeviceId first, DeviceId second) {
   if (first == second) return Route::peer;
+  if (!executor_->is_local(first) || !executor_->is_local(second)) return Route::mpi;
   if (second.index < first.index) std::swap(first, second);
   Route& known = routes_[first.index * devices_ + second.index];
   if (known == Route::automatic) known = choose(first, second);
@@ -115,7 +125,19 @@ Route Router::fastest(DeviceId first, DeviceId second, std::span<const Route> ca
 }
 
 std::vector<Operation> Router::plan(const std::string& label, std::span<const Transfer> transfers) {
-  return plan(label, transfers, [this](DeviceId from, DeviceId to) { return route(from, to); });
+  const RouteOf route_of = [this](DeviceId from, DeviceId to) { return route(from, to); };
+  if (executor_->backend().local_devices().size() == devices_) {
+    return plan(label, transfers, route_of);
+  }
+  std::vector<Transfer> local;
+  for (const Transfer& transfer : transfers) {
+    if (!executor_->is_local(device_of(transfer.from))) continue;
+    std::erase_if(local.emplace_back(transfer).to,
+                  [&](const Region& to) { return !executor_->is_local(device_of(to)); });
+  }
+  std::vector<Operation> operations = plan(label, local, route_of);
+  std::ranges::move(network_.plan(label, transfers), std::back_inserter(operations));
+  return operations;
 }
 
 // Takes one chunk from each transfer in turn, so that no queue waits behind one long transfer.

@@ -8,23 +8,18 @@
 #include <vector>
 
 #include <polykos/device/group_options.hpp>
+#include <polykos/device/network.hpp>
 #include <polykos/device/pattern.hpp>
 #include <polykos/device/staging.hpp>
 
 namespace pk::detail {
-
-/// The same bytes, from one device to any number of devices, its own included.
-struct Transfer {
-  Region from;
-  std::vector<Region> to;
-};
 
 /// Chooses how bytes cross each pair of devices, and turns transfers into copies. A pair is proven
 /// at its first use, which blocks the host.
 class Router {
  public:
   using Warn = std::function<void(const std::string&)>;
-  Router(std::shared_ptr<Executor> executor, Route requested, Warn warn);
+  Router(std::shared_ptr<Executor> executor, Route requested, Warn warn, const Ranks& ranks = {});
 
   /// Never `automatic`, and the same in both directions.
   Route route(DeviceId first, DeviceId second);
@@ -32,6 +27,7 @@ class Router {
   bool is_reachable_by_all(DeviceId device);
 
   std::vector<Operation> plan(const std::string& label, std::span<const Transfer> transfers);
+  const Network& network() const { return network_; }
   Staging& staging() { return staging_; }
 
  private:
@@ -52,6 +48,7 @@ class Router {
   int devices_;
   std::vector<Route> routes_;
   Staging staging_;
+  Network network_;
   std::optional<Pattern> pattern_;
   std::vector<BufferPtr> pattern_stops_;
 };

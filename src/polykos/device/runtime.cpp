@@ -8,6 +8,7 @@
 #include <polykos/backend/trace/traced_backend.hpp>
 #include <polykos/backend/trace/tracer.hpp>
 #include <polykos/device/group_state.hpp>
+#include <polykos/device/rank_devices.hpp>
 #include <polykos/device/runtime.hpp>
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
@@ -39,10 +40,20 @@ GroupOptions take_options(int& argc, char** argv) {
   return options;
 }
 
-// Kokkos opens one GPU as it starts, and that should be one that the user chose.
-int first_gpu(const GroupOptions& options) {
-  const auto gpus = detail::find_gpus();
-  return options.gpus.empty() ? -1 : detail::select_devices(options, gpus).front().gpu;
+std::vector<DeviceInfo> devices_of_rank(GroupOptions options, const Ranks& ranks) {
+  auto gpus = detail::find_gpus();
+  if (ranks.size() > 1 && !gpus.empty()) {
+    gpus = detail::own_gpus(ranks, detail::named_gpus(options, gpus));
+    options.gpus.clear();
+  }
+  return detail::select_devices(options, gpus);
+}
+
+// Kokkos opens one GPU as it starts, and that should be one that this process will use.
+int first_gpu(const GroupOptions& options, const Ranks& ranks) {
+  const bool has_gpus = !detail::find_gpus().empty();
+  if (options.gpus.empty() && (ranks.size() == 1 || !has_gpus)) return -1;
+  return devices_of_rank(options, ranks).front().gpu;
 }
 
 }  // namespace
@@ -57,7 +68,8 @@ Runtime::Runtime(int& argc, char** argv) : defaults_(take_options(argc, argv)) {
 }
 
 void Runtime::start(int& argc, char** argv) {
-  const int gpu = first_gpu(defaults_);
+  ranks_ = defaults_.ranks ? *defaults_.ranks : Ranks::world();
+  const int gpu = first_gpu(defaults_, ranks_);
   tracer_ = detail::start_trace(defaults_.trace, detail::has_cuda());
   const detail::StartSpan span(tracer_.get());
   session_ = detail::start_kokkos(argc, argv, gpu);
@@ -70,17 +82,18 @@ Group Runtime::devices(int count) const {
 }
 
 Group Runtime::devices(const GroupOptions& options) const {
-  const auto gpus = detail::find_gpus();
-  const auto chosen = detail::select_devices(options, gpus);
+  if (options.route == Route::mpi) throw UsageError("the route 'mpi' cannot be asked for");
+  const Ranks ranks = options.ranks.value_or(ranks_).duplicate();
+  const auto chosen = devices_of_rank(options, ranks);
   const auto tracer = detail::start_trace(options.trace, detail::has_cuda());
   const detail::StartSpan span(tracer.get());
-  auto backend =
-      gpus.empty() ? detail::make_simulated_backend(session_, static_cast<int>(chosen.size()),
-                                                    options.simulated_links, options.schedule_seed)
-                   : detail::make_gpu_backend(session_, chosen, options.wait);
+  auto backend = !detail::has_cuda() ? detail::make_simulated_backend(
+                                           session_, static_cast<int>(chosen.size()),
+                                           options.simulated_links, options.schedule_seed)
+                                     : detail::make_gpu_backend(session_, chosen, options.wait);
   if (tracer) backend = detail::make_traced_backend(tracer, std::move(backend));
-  Group group = detail::Internals::make<Group>(
-      std::make_shared<detail::GroupState>(session_, std::move(backend), options));
+  Group group = detail::Internals::make<Group>(std::make_shared<detail::GroupState>(
+      session_, detail::spread_over(ranks, std::move(backend)), options, ranks));
   if (tracer) tracer->describe_group(group.description(), group.size());
   return group;
 }

@@ -14,7 +14,9 @@ class Tracer;
 
 /// Starts Kokkos unless the caller has, and makes groups. If it started Kokkos, then Kokkos ends
 /// when the runtime and all its groups and arrays are gone. A caller who started Kokkos must let
-/// them go before Kokkos::finalize. In a CUDA build without a GPU, it throws DeviceError.
+/// them go before Kokkos::finalize. Under `mpirun` or `srun` it starts MPI too, unless the caller
+/// has; only rank 0 then keeps its standard output. In a CUDA build without a GPU, it throws
+/// DeviceError.
 class Runtime {
  public:
   explicit Runtime(GroupOptions defaults = {});
@@ -27,12 +29,15 @@ class Runtime {
   /// A new group of this many devices, with the default options otherwise.
   Group devices(int count) const;
   Group devices(const GroupOptions& options) const;
+  /// The processes that its groups span by default.
+  const Ranks& ranks() const { return ranks_; }
   const GroupOptions& defaults() const { return defaults_; }
 
  private:
   void start(int& argc, char** argv);
 
   GroupOptions defaults_;
+  Ranks ranks_;
   std::shared_ptr<detail::Tracer> tracer_;
   std::shared_ptr<detail::Session> session_;
 };

@@ -47,7 +47,7 @@ unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& a
 
 Region Scratch::mailbox(Place place, Index bytes) {
   grow(mailboxes_[place.device.index], place, bytes, "polykos mailbox");
-  return whole(mailboxes_[place.device.index]);
+  return whole(mailboxes_[place.device.index]).part(0, bytes);
 }
 
 ReplicatedStorage Scratch::replicated(Index bytes, const std::string& label) {

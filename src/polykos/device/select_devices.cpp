@@ -44,6 +44,13 @@ std::vector<int> slice_sizes(const GroupOptions& options, bool has_gpus) {
 
 }  // namespace
 
+std::vector<DeviceInfo> named_gpus(const GroupOptions& options,
+                                   const std::vector<DeviceInfo>& gpus) {
+  std::vector<DeviceInfo> chosen = options.gpus.empty() ? gpus : std::vector<DeviceInfo>{};
+  for (const std::string& name : options.gpus) chosen.push_back(find_gpu(name, gpus));
+  return chosen;
+}
+
 std::vector<DeviceInfo> select_devices(const GroupOptions& options,
                                        const std::vector<DeviceInfo>& gpus) {
   if (gpus.empty() && !(options.gpus.empty() && options.slice_sms.empty())) {
@@ -51,8 +58,7 @@ std::vector<DeviceInfo> select_devices(const GroupOptions& options,
         fmt::format("{} needs a GPU, and this host build only simulates devices; use a CUDA build",
                     options.gpus.empty() ? "--slice-sms" : "--gpus"));
   }
-  std::vector<DeviceInfo> chosen = options.gpus.empty() ? gpus : std::vector<DeviceInfo>{};
-  for (const std::string& name : options.gpus) chosen.push_back(find_gpu(name, gpus));
+  const std::vector<DeviceInfo> chosen = named_gpus(options, gpus);
 
   const std::size_t count = device_count(options, chosen.size());
   if (count < 1 || count > max_devices) {

@@ -6,12 +6,14 @@
 namespace pk::detail {
 
 Timeline::Timeline(Backend& backend)
-    : backend_(backend), queues_(backend.devices().size() * lane_count) {
+    : backend_(backend),
+      queues_(backend.devices().size() * lane_count),
+      fork_event_{{{static_cast<int>(backend.local_devices().begin)}}, ring_size} {
   for (Queue& queue : queues_) queue.waited_for.resize(queues_.size());
 }
 
 void Timeline::prepare(QueueId queue) {
-  if (std::exchange(queues_[queue.index()].awaits_fork, false)) backend_.wait(queue, fork_event);
+  if (std::exchange(queues_[queue.index()].awaits_fork, false)) backend_.wait(queue, fork_event_);
 }
 
 void Timeline::order(QueueId queue, Ticket after) {
@@ -30,14 +32,14 @@ Ticket Timeline::advance(QueueId queue) {
 }
 
 void Timeline::join() {
-  for (int queue = 0; queue < queue_count(); ++queue) order(origin, last_ticket(queue));
+  for (int queue = 0; queue < queue_count(); ++queue) order(origin(), last_ticket(queue));
 }
 
 void Timeline::fork() {
-  backend_.record(fork_event);
+  backend_.record(fork_event_);
   for (Queue& queue : queues_) {
     queue.joined = queue.issued;
-    queue.awaits_fork = &queue != &queues_[origin.index()];
+    queue.awaits_fork = &queue != &queues_[origin().index()];
   }
   fork_pending_ = true;
 }
@@ -62,7 +64,7 @@ bool Timeline::await(Ticket ticket) {
 
 bool Timeline::await_fork() {
   if (!fork_pending_) return false;
-  backend_.synchronize(fork_event);
+  backend_.synchronize(fork_event_);
   fork_pending_ = false;
   for (Queue& queue : queues_) {
     queue.completed = std::max(queue.completed, queue.joined);

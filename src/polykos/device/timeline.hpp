@@ -14,7 +14,7 @@ class Timeline {
   explicit Timeline(Backend& backend);
 
   /// The queue on which all others join, and from which graphs start.
-  static constexpr QueueId origin{};
+  QueueId origin() const { return fork_event_.queue; }
 
   /// Call before enqueueing on `queue`, after which `order` adds its waits.
   void prepare(QueueId queue);
@@ -41,7 +41,6 @@ class Timeline {
 
  private:
   static constexpr int ring_size = events_per_queue - 1;
-  static constexpr EventId fork_event{origin, ring_size};
 
   struct Queue {
     std::uint64_t issued = 0;
@@ -57,6 +56,7 @@ class Timeline {
 
   Backend& backend_;
   std::vector<Queue> queues_;
+  EventId fork_event_;
   bool fork_pending_ = false;
 };
 

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <polykos/device/host_transfer.hpp>
 #include <polykos/exchange/deep_copy.hpp>
@@ -42,18 +41,29 @@ void upload_rows(ArrayState& to, Index first_row, const void* from, Index count)
   to.mark_written();
 }
 
-void download_rows(void* to, Index count, const ArrayState& from, Index first_row) {
-  download(from.group_state(), from.name(),
-           pieces_of(from, first_row, static_cast<std::byte*>(to), count));
+void download_rows(void* to, Index count, const ArrayState& from, Index first_row,
+                   Audience audience) {
+  GroupState& group = from.group_state();
+  const auto pieces = pieces_of(from, first_row, static_cast<std::byte*>(to), count);
+  download(group, from.name(), pieces);
+  const int own = group.ranks().rank();
+  const int listeners = audience == Audience::all_ranks ? group.ranks().size() : 1;
+  std::vector<Outgoing> sends;
+  std::vector<Incoming> receives;
+  for (const auto& [host, region] : pieces) {
+    const int owner = group.info(region.buffer->place().device).rank;
+    const std::span bytes(host, region.size());
+    if (owner != own && own < listeners) receives.push_back({owner, bytes});
+    for (int rank = 0; owner == own && rank < listeners; ++rank) {
+      if (rank != own) sends.push_back({rank, bytes});
+    }
+  }
+  exchange(group.ranks(), sends, receives);
 }
 
 void copy_array(ArrayState& to, const ArrayState& from) {
   to.require_same_group(from, "deep_copy");
-  if (to.extents() != from.extents()) {
-    throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", to.name(),
-                                 fmt::join(to.extents(), " x "), from.name(),
-                                 fmt::join(from.extents(), " x ")));
-  }
+  require_extents(to, from.name(), from.extents());
   if (&to == &from) return;
   GroupState& group = to.group_state();
   group.require_stoppable_step("has a deep_copy into", to.name());

@@ -9,13 +9,17 @@
 #include <polykos/array/replicated.hpp>
 
 // Host memory is in C order, and may be reused as soon as a call returns. Copies to the host wait
-// for the work that writes the values; the other copies only queue work.
+// for the work that writes the values; the other copies only queue work. Every rank gets the values
+// that are downloaded, and uploads only its own devices' part.
 namespace pk {
 namespace detail {
 
 void require_host_size(const ArrayState& array, Index count);
 void upload_rows(ArrayState& to, Index first_row, const void* from, Index count);
-void download_rows(void* to, Index count, const ArrayState& from, Index first_row);
+/// Which ranks get the rows of other ranks' devices.
+enum class Audience { all_ranks, first_rank };
+void download_rows(void* to, Index count, const ArrayState& from, Index first_row,
+                   Audience audience = Audience::all_ranks);
 void copy_array(ArrayState& to, const ArrayState& from);
 
 template <class T>

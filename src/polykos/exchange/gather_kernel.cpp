@@ -12,6 +12,8 @@ struct GatherKernel {
   Owners owners;
   Index source_rows;
   Index row_words;
+  /// The rows of each shard, counted from its first, that can be read now.
+  Interval part;
   Index first_position = 0;
   Index words = 0;
   Word* to = nullptr;
@@ -30,7 +32,9 @@ struct GatherKernel {
       return;
     }
     const int owner = owners.of(wanted);
-    to[word] = shards[owner][(wanted - owners.first_row[owner] - row) * row_words + word];
+    const Index in_part = wanted - owners.first_row[owner] - part.begin;
+    if (in_part < 0 || in_part >= part.size()) return;
+    to[word] = shards[owner][(in_part - row) * row_words + word];
   }
 };
 
@@ -80,15 +84,21 @@ void pack_words(const std::string& label, const Region& to, const ArrayState& fr
 }
 
 template <class Word>
-void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indices) {
+void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indices,
+                  Interval part) {
   GroupState& group = to.group_state();
   const std::string label = "gather " + to.name();
+  std::vector<Region> parts;
+  std::vector<Region> pinned(group.size());
   for (const DeviceId source : group.ids()) {
-    const Region shard = from.shards().own_region(source);
+    const Interval own = from.partition().rows_of(source);
+    const Region& shard = parts.emplace_back(from.shards().region(
+        source, own.intersection({own.begin + part.begin, own.begin + part.end})));
     if (shard.size() == 0 || group.router().is_reachable_by_all(source)) continue;
-    group.emit(
-        copy_operation({source, Lane::download}, label, whole(from.pinned_copy(source)), shard));
+    pinned[source.index] = from.pinned_copy(source, shard.size());
+    group.emit(copy_operation({source, Lane::download}, label, pinned[source.index], shard));
   }
+  group.share(label, pinned);
   for (const DeviceId device : group.ids()) {
     const Region out = to.shards().own_region(device);
     if (out.size() == 0) continue;
@@ -97,6 +107,7 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
         Owners(from.partition()),
         from.rows(),
         to.row_bytes() / Index{sizeof(Word)},
+        part,
         to.partition().rows_of(device).begin,
         out.size() / Index{sizeof(Word)},
         access<Word>(out, Usage::write, accesses),
@@ -104,11 +115,11 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
         group.checker().report(),
         group.checker().site(indices.name(), from.name(), Fault::listed)};
     for (const DeviceId source : group.ids()) {
-      const Region shard = from.shards().own_region(source);
+      const Region& shard = parts[source.index];
       if (shard.size() == 0) continue;
       const bool is_direct = group.router().route(device, source) == Route::peer;
-      kernel.shards[source.index] = access<const Word>(
-          is_direct ? shard : whole(from.pinned_copy(source)), Usage::read, accesses);
+      kernel.shards[source.index] =
+          access<const Word>(is_direct ? shard : pinned[source.index], Usage::read, accesses);
     }
     emit_teams(group, {device}, label, std::move(accesses), divide_up(kernel.words, Team::size),
                kernel);
@@ -118,7 +129,20 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
 }  // namespace
 
 void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
-  with_word_for(to.row_bytes(), [&]<class Word>(Word) { gather_words<Word>(to, from, indices); });
+  GroupState& group = to.group_state();
+  Index longest = 1;
+  for (const DeviceId device : group.ids()) {
+    longest = greater(longest, from.partition().rows_of(device).size());
+  }
+  // No rank may hold the whole array, so between ranks it passes by a part at a time.
+  const Index part_bytes = group.is_simulated() ? 4096 : Staging::largest_chunk;
+  const Index rows =
+      group.spans_ranks() ? divide_up(part_bytes, greater<Index>(to.row_bytes(), 1)) : longest;
+  for (Index first = 0; first < longest; first += rows) {
+    with_word_for(to.row_bytes(), [&]<class Word>(Word) {
+      gather_words<Word>(to, from, indices, {first, first + rows});
+    });
+  }
 }
 
 void emit_pack(const std::string& label, const Region& to, const ArrayState& from,

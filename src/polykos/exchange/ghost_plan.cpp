@@ -85,8 +85,13 @@ void GhostPlan::build() {
   std::vector<Link> links;
   std::vector<std::vector<Index>> sent(group().size());
   for (const DeviceId reader : group_state().ids()) {
-    const std::vector<Index> ghosts = ghosts_of(reader);
-    devices[reader.index] = {std::ssize(ghosts), uploaded(*this, reader, table_of(ghosts)), {}};
+    const bool is_local = group_state().is_local(reader);
+    const std::vector<Index> ghosts =
+        group().ranks().all_gather<Index>(is_local ? ghosts_of(reader) : std::vector<Index>{});
+    devices[reader.index] = {
+        std::ssize(ghosts),
+        uploaded(*this, reader, table_of(is_local ? ghosts : std::vector<Index>{})),
+        {}};
     for (auto first = ghosts.begin(); first != ghosts.end();) {
       const DeviceId owner = rows_.owner_of(*first);
       const auto last = std::lower_bound(first, ghosts.end(), rows_.rows_of(owner).end);

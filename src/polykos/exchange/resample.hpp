@@ -11,8 +11,8 @@ namespace pk {
 
 /// Queues systematic resampling: `to(j)` becomes the item of `from` within whose share of the total
 /// weight (j + offset) / n falls, for an offset in [0, 1). Only ancestors whose copies change
-/// device are sent, and the host does not wait. If no item has any weight, `to` becomes a copy of
-/// `from`.
+/// device are sent, and the host does not wait, except once between ranks. If no item has any
+/// weight, `to` becomes a copy of `from`.
 template <class T>
 void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
               const Scalar<double>& offset) {
@@ -46,15 +46,22 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
   if (group.size() == 1) return spread({}, {}, NoOtherDevices{});
 
   OtherDevices<T> others{Owners(target.partition())};
-  std::vector<Access> inboxes;
-  for (const DeviceId device : group.ids()) {
-    const Inbox inbox = state.inbox(target, device);
-    others.marks[device.index] = access<std::uint8_t>(inbox.marks, Usage::scatter, inboxes);
-    others.values[device.index] = access<T>(inbox.values, Usage::scatter, inboxes);
+  const std::vector<DeviceId> local = to.group().local_devices();
+  std::vector<Inbox> inboxes(group.size());
+  std::vector<Access> shared;
+  for (const DeviceId device : local) {
+    const Inbox& inbox = inboxes[device.index] = state.inbox(target, device);
+    others.marks[device.index] = access<std::uint8_t>(inbox.marks, Usage::scatter, shared);
+    others.values[device.index] = access<T>(inbox.values, Usage::scatter, shared);
   }
-  for (const DeviceId device : group.ids()) spread(device, inboxes, others);
-  for (const DeviceId device : group.ids()) {
-    const Inbox inbox = state.inbox(target, device);
+  for (const DeviceId device : local) {
+    std::vector<Access> accesses = shared;
+    others.outbox = state.outboxes().open(target, device, state.tiling().count(), accesses);
+    spread(device, std::move(accesses), others);
+  }
+  state.outboxes().deliver(label, target, inboxes);
+  for (const DeviceId device : local) {
+    const Inbox& inbox = inboxes[device.index];
     std::vector<Access> accesses;
     const ExpandKernel<T> kernel{shard_on(device, Usage::write, accesses),
                                  access<std::uint8_t>(inbox.marks, Usage::write, accesses),

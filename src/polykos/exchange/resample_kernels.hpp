@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <polykos/backend/kokkos/team.hpp>
+#include <polykos/exchange/outboxes.hpp>
 #include <polykos/exchange/owners.hpp>
 #include <polykos/exchange/weight_sums.hpp>
 
@@ -71,6 +72,8 @@ struct NoOtherDevices {
 template <class T>
 struct OtherDevices {
   Owners owners;
+  Outbox outbox{};
+  /// Null for the devices of other ranks.
   std::uint8_t* marks[max_devices] = {};
   T* values[max_devices] = {};
 
@@ -86,8 +89,14 @@ struct OtherDevices {
         continue;
       }
       const int owner = owners.of(at);
-      values[owner][at - owners.first_row[owner]] = value;
-      marks[owner][at - owners.first_row[owner]] = 1;
+      if (marks[owner] != nullptr) {
+        values[owner][at - owners.first_row[owner]] = value;
+        marks[owner][at - owners.first_row[owner]] = 1;
+      } else {
+        const AtomicWord slot = atomic_fetch_add(outbox.count, 1);
+        outbox.positions[slot] = at;
+        reinterpret_cast<T*>(outbox.values)[slot] = value;
+      }
       at = (at | (shard.tile_size - 1)) + 1;
     }
   }

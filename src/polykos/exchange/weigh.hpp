@@ -164,6 +164,7 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
     }
   }
   if (is_alone) return;
+  mailboxes.share(label);
   const Index teams = greater<Index>(divide_up(tiling.count(), Team::size), 1);
   for (const DeviceId device : group.ids()) {
     std::vector<Access> accesses = mailboxes.reads();

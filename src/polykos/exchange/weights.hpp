@@ -7,6 +7,7 @@
 #include <polykos/array/array.hpp>
 #include <polykos/array/replicated_state.hpp>
 #include <polykos/array/tiling.hpp>
+#include <polykos/exchange/outboxes.hpp>
 
 namespace pk {
 
@@ -36,14 +37,6 @@ struct WeightScale {
   double items_per_unit;
 };
 
-/// Where other devices leave the ancestors of a device's items.
-struct Inbox {
-  /// One byte for each item: set where a run of copies of one ancestor starts. Clear between calls.
-  Region marks;
-  /// The ancestors, at the marked positions. With peer access this is the destination itself.
-  Region values;
-};
-
 class WeightsState {
  public:
   explicit WeightsState(Array<double> log_weights);
@@ -55,7 +48,9 @@ class WeightsState {
   void mark_weighed() { is_weighed_ = true; }
   /// Checks the arguments of `resample`, and notes the call.
   void begin_resampling(ArrayState& to, const ArrayState& from, const ReplicatedState& offset);
+  /// For a local device.
   Inbox inbox(const ArrayState& to, DeviceId device);
+  Outboxes& outboxes() { return outboxes_; }
 
  private:
   Array<double> log_weights_;
@@ -63,6 +58,7 @@ class WeightsState {
   ReplicatedState table_;
   std::vector<BufferPtr> marks_;
   std::vector<BufferPtr> pinned_values_;
+  Outboxes outboxes_;
   bool is_weighed_ = false;
 };
 

@@ -154,6 +154,7 @@ void reduce_to_array(const std::string& label, const Range<Rank>& range, const F
         access<T>(mailboxes.of(device), Usage::write, accesses)};
     emit_teams(group, {device}, label + " (tiles)", std::move(accesses), length, kernel);
   }
+  mailboxes.share(label);
   for (const DeviceId device : group.ids()) {
     std::vector<Access> accesses = mailboxes.reads();
     const ArrayJoinKernel<Reducer> kernel{

@@ -3,7 +3,8 @@
 namespace pk::detail {
 
 Mailboxes::Mailboxes(GroupState& group, const Partition& partition, const Tiling& tiling,
-                     Index fixed_bytes, Index tile_bytes) {
+                     Index fixed_bytes, Index tile_bytes)
+    : group_(group) {
   table_.devices = group.size();
   for (const DeviceId device : group.ids()) {
     const Interval tiles = tiling.tiles_of(partition.rows_of(device));

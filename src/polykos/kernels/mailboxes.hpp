@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include <polykos/array/partition.hpp>
@@ -37,10 +38,13 @@ class Mailboxes {
     return {table_.first_tile[device.index], table_.first_tile[device.index + 1]};
   }
   const MailboxTable& table() const { return table_; }
+  /// Call between the writing and the reading, for the sake of other ranks.
+  void share(const std::string& label) const { group_.share(label, regions_); }
   /// For a kernel that reads them all.
   std::vector<Access> reads() const;
 
  private:
+  GroupState& group_;
   std::vector<Region> regions_;
   MailboxTable table_;
 };

@@ -60,7 +60,8 @@ template <class T>
 Outlet<T> open_outlet(const Scalar<T>& result, DeviceId device, std::vector<Access>& accesses) {
   ReplicatedState& state = state_of(result);
   Outlet<T> outlet{access<T>(state.region(device), Usage::write, accesses)};
-  if (const BufferPtr mirror = device.index == 0 ? state.claim_mirror() : nullptr) {
+  if (const BufferPtr mirror =
+          device == state.group_state().first_local() ? state.claim_mirror() : nullptr) {
     outlet.mirror = access<T>(whole(mirror), Usage::write, accesses);
   }
   return outlet;
@@ -101,6 +102,7 @@ void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& 
     }
   }
   if (is_alone) return;
+  mailboxes.share(label);
   for (const DeviceId device : group.ids()) {
     std::vector<Access> accesses = mailboxes.reads();
     const JoinKernel<Reducer> kernel{

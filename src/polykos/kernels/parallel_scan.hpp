@@ -140,6 +140,7 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
                                                     tiles.begin, totals});
     }
   }
+  mailboxes.share(label);
   const Index blocks = greater<Index>(divide_up(tiling.count(), Team::fan_in), 1);
   for (const DeviceId device : group.ids()) {
     const auto prefixes_for = [&](std::vector<Access>& accesses) {

@@ -88,10 +88,12 @@ std::optional<Index> LoopState::poll(std::size_t unanswered) {
   if (!stop_) return std::nullopt;
   GroupState& group = counter_.group_state();
   const Region place = whole(answers_.mirror).part(asked_++ % 2 * sizeof(Stop), sizeof(Stop));
+  const DeviceId device = group.first_local();
   // By ticket, since a wait for the region would also wait for the graph that was launched last.
-  questions_.emplace_back(group.executor().issue(copy_operation(
-                              {{}, Lane::download}, "polykos stop flag", place, stop_->region({}))),
-                          place);
+  questions_.emplace_back(
+      group.executor().issue(copy_operation({device, Lane::download}, "polykos stop flag", place,
+                                            stop_->region(device))),
+      place);
   for (; questions_.size() > unanswered; questions_.pop_front()) {
     group.await(questions_.front().first);
     Stop answer{};

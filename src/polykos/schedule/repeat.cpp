@@ -8,6 +8,7 @@
 #include <polykos/schedule/loop_state.hpp>
 #include <polykos/schedule/recorder.hpp>
 #include <polykos/schedule/repeat_options.hpp>
+#include <polykos/schedule/replay.hpp>
 
 namespace pk::detail {
 namespace {
@@ -16,8 +17,7 @@ namespace {
 /// slower to build.
 struct Batch {
   Index steps = 0;
-  std::vector<Operation> operations;
-  std::unique_ptr<Graph> graph;
+  std::unique_ptr<Replay> replay;
   Index launches = 0;
 };
 
@@ -110,7 +110,9 @@ class Loop {
 
   void choose_batch_sizes(const Recording& step, Index pause) {
     constexpr Index most_operations = 512;
-    const Index affordable = most_operations / std::max<Index>(std::ssize(step.operations), 1);
+    // Ranks have different operations, but must ask after the same steps whether to stop.
+    const Index operations = state_.spans_ranks() ? 32 : std::ssize(step.operations);
+    const Index affordable = most_operations / std::max<Index>(operations, 1);
     const Index left = end_ - next_;
     const Index steps =
         std::clamp<Index>(std::min({affordable / 4, left / 4, pause - next_}), 1, 4);
@@ -120,23 +122,20 @@ class Loop {
 
   void launch(Batch& batch, const Recording& step) {
     if (batch.launches++ == 0) build(batch, step);
-    if (batch.graph) {
-      state_.executor().replay(*batch.graph, batch.operations);
-    } else {
-      issue(batch.operations);
-    }
+    batch.replay->run();
     counter_ = next_ += batch.steps;
   }
 
   void build(Batch& batch, const Recording& step) {
+    std::vector<Operation> operations;
     const auto append = [&](std::vector<Operation> more) {
-      std::ranges::move(more, std::back_inserter(batch.operations));
+      std::ranges::move(more, std::back_inserter(operations));
     };
     for (Index offset = 0; offset < batch.steps; ++offset) {
       append(with_step_offset(step.operations, offset));
     }
     append(device_.add_to_counter(batch.steps));
-    batch.graph = state_.try_capture(batch.operations);
+    batch.replay = std::make_unique<Replay>(state_, std::move(operations));
   }
 
   const Group& group_;

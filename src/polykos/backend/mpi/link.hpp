@@ -1,0 +1,70 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include <polykos/backend/communicator.hpp>
+
+namespace pk::detail::mpi {
+
+/// Held around every MPI call of ours, so MPI_THREAD_SERIALIZED is enough.
+std::mutex& turn();
+/// Throws DeviceError with MPI's own words.
+void check(int code, const char* action);
+
+/// Paces a loop that polls: it spins at first, and then leaves the CPU to others.
+class Patience {
+ public:
+  using Clock = std::chrono::steady_clock;
+  void pause() const;
+  Clock::duration waited() const { return Clock::now() - start_; }
+
+ private:
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Our duplicate of an MPI communicator. Each rank says farewell on it when it leaves, which is
+/// how the others know not to wait. Any thread may use it.
+class Link {
+ public:
+  struct Farewell {
+    std::int64_t status = 0;
+    std::uint64_t message_hash = 0;
+  };
+
+  explicit Link(MPI_Comm original);
+  ~Link();
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  MPI_Comm handle() const { return handle_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  int next_tag();
+
+  /// Only the first call counts.
+  void leave(Farewell farewell);
+  /// Every rank's, as far as they have come.
+  std::vector<std::optional<Farewell>> farewells();
+  /// Throws RankEnded if some rank failed, or one of `awaited` left, long enough ago that its last
+  /// messages must have arrived.
+  void require_present(const std::vector<int>& awaited);
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  int tags_ = 0;
+  std::vector<std::optional<Farewell>> farewells_;
+  std::vector<Patience::Clock::time_point> heard_at_;
+};
+
+std::shared_ptr<Communicator> make_communicator(std::shared_ptr<Link> link);
+
+}  // namespace pk::detail::mpi

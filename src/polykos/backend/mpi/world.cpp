@@ -1,0 +1,112 @@
+// Starting and ending MPI.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <string_view>
+#include <utility>
+
+#include <polykos/backend/mpi/link.hpp>
+#include <polykos/backend/mpi/world.hpp>
+#include <polykos/mpi.hpp>
+
+namespace pk {
+namespace detail {
+namespace {
+
+using mpi::Link;
+
+/// Set if we started MPI. It is never destroyed, because it is needed as the process exits.
+std::shared_ptr<Link>* own_world = nullptr;
+bool has_waited_for_others = false;
+
+/// Says farewell, and waits for the others': after a failure, only for a while.
+std::vector<std::optional<Link::Farewell>> part(Link& world, Link::Farewell farewell) {
+  constexpr std::chrono::seconds longest_wait(10);
+  world.leave(farewell);
+  const bool is_first = !std::exchange(has_waited_for_others, true);
+  for (const mpi::Patience patience;; patience.pause()) {
+    auto heard = world.farewells();
+    if (std::ranges::count(heard, false, &std::optional<Link::Farewell>::has_value) == 0 ||
+        (farewell.status != 0 && (!is_first || patience.waited() > longest_wait))) {
+      return heard;
+    }
+  }
+}
+
+// Only here is the exit status known, which tells a finished rank from a failed one.
+void end_mpi(int status, void* /*unused*/) {
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  if (has_ended != 0) return;
+  std::fflush(nullptr);
+  const auto heard = part(**own_world, {status});
+  if (std::ranges::count(heard, false, &std::optional<Link::Farewell>::has_value) > 0) {
+    MPI_Abort(MPI_COMM_WORLD, status);
+  }
+  MPI_Finalize();
+}
+
+void start_mpi() {
+  int provided = 0;
+  mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");
+  own_world = new std::shared_ptr(std::make_shared<Link>(MPI_COMM_WORLD));
+  on_exit(end_mpi, nullptr);
+  // A program that knows nothing of ranks would print each result once for each of them.
+  if ((*own_world)->rank() != 0) {
+    std::fflush(stdout);
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Communicator> join_world() {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_ended != 0 || (has_started == 0 && !is_one_of_several())) return nullptr;
+  if (has_started == 0) start_mpi();
+  return mpi::make_communicator(own_world != nullptr ? *own_world
+                                                     : std::make_shared<Link>(MPI_COMM_WORLD));
+}
+
+Verdict announce_failure(int status, const std::string& message) {
+  if (own_world == nullptr) return {};
+  Link& world = **own_world;
+  const std::uint64_t hash = message.empty() ? 0 : std::hash<std::string>{}(message) | 1;
+  const auto heard = part(world, {status, hash});
+  const auto is_alike = [&](const auto& other) { return other && other->message_hash == hash; };
+  return {hash != 0 && std::ranges::find_if(heard, is_alike) - heard.begin() == world.rank(),
+          !std::ranges::all_of(heard, is_alike)};
+}
+
+std::string mpi_version() {
+  char library[MPI_MAX_LIBRARY_VERSION_STRING] = {};
+  int length = 0;
+  MPI_Get_library_version(library, &length);
+  const std::string_view text(library);
+  return fmt::format("MPI {}.{} ({})", MPI_VERSION, MPI_SUBVERSION,
+                     text.substr(0, text.find_first_of(",\n")));
+}
+
+}  // namespace detail
+
+Ranks ranks_of(MPI_Comm communicator) {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  if (has_started == 0 || communicator == MPI_COMM_NULL) {
+    throw UsageError("ranks_of needs a communicator that this process is in, after MPI_Init");
+  }
+  return detail::Internals::make<Ranks>(
+      detail::mpi::make_communicator(std::make_shared<detail::mpi::Link>(communicator)));
+}
+
+}  // namespace pk

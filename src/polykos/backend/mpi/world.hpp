@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <polykos/backend/communicator.hpp>
+#include <polykos/error.hpp>
+
+namespace pk::detail {
+
+/// Another rank has ended, which this one could not do without.
+class RankEnded : public DeviceError {
+ public:
+  RankEnded(int rank, int status);
+  /// That rank's exit status, or 0 if it did not fail or did not say.
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+/// Whether `mpirun` or `srun` started this process as one of several, and POLYKOS_MPI is not 0.
+bool is_one_of_several();
+
+/// Null for a process on its own. Otherwise all the job's ranks: MPI starts at the first call,
+/// unless the caller has started it, and then ends with the process.
+std::shared_ptr<Communicator> join_world();
+
+struct Verdict {
+  /// Whether this is the lowest rank with its message.
+  bool should_print = true;
+  /// Whether some ranks did not have that message.
+  bool is_particular = false;
+};
+
+/// Tells the other ranks that this one is about to exit with an error, and waits a while to hear
+/// theirs. An empty message is for a rank that only follows another's failure.
+Verdict announce_failure(int status, const std::string& message);
+
+/// Such as "MPI 3.1 (Open MPI v4.1.4)", or "no MPI". It does not start MPI.
+std::string mpi_version();
+
+}  // namespace pk::detail

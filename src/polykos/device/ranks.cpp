@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <utility>
+
+#include <polykos/backend/mpi/world.hpp>
+#include <polykos/device/ranks.hpp>
+
+namespace pk {
+
+using detail::Incoming;
+using detail::Outgoing;
+
+struct detail::RanksState {
+  std::shared_ptr<Communicator> communicator;
+  Ranks::Traffic sent{};
+};
+
+namespace {
+
+void require_rank(const Ranks& ranks, int rank, bool may_be_own) {
+  if (rank >= 0 && rank < ranks.size() && (may_be_own || rank != ranks.rank())) return;
+  throw UsageError(fmt::format("rank {} of {} has no partner with the rank {}", ranks.rank(),
+                               ranks.size(), rank));
+}
+
+std::span<std::byte> bytes_of(std::uint64_t& number) {
+  return std::as_writable_bytes(std::span(&number, 1));
+}
+
+}  // namespace
+
+void detail::exchange(const Ranks& ranks, std::span<const Outgoing> sends,
+                      std::span<const Incoming> receives) {
+  if (sends.empty() && receives.empty()) return;
+  RanksState& state = *Internals::state(ranks);
+  for (const Outgoing& parcel : sends) {
+    state.sent.messages += parcel.bytes.empty() ? 0 : 1;
+    state.sent.bytes += std::ssize(parcel.bytes);
+  }
+  state.communicator->exchange(sends, receives);
+}
+
+bool detail::takes_gpu_memory(const Ranks& ranks) {
+  return ranks.size() > 1 && Internals::state(ranks)->communicator->takes_gpu_memory();
+}
+
+Ranks::Ranks(std::shared_ptr<detail::Communicator> communicator) {
+  if (!communicator) return;
+  state_ = std::make_shared<detail::RanksState>(detail::RanksState{std::move(communicator)});
+}
+
+Ranks Ranks::world() { return Ranks(detail::join_world()); }
+int Ranks::rank() const { return state_ ? state_->communicator->rank() : 0; }
+int Ranks::size() const { return state_ ? state_->communicator->size() : 1; }
+Ranks Ranks::duplicate() const { return state_ ? Ranks(state_->communicator->duplicate()) : *this; }
+Ranks::Traffic Ranks::sent() const { return state_ ? state_->sent : Traffic{}; }
+
+void Ranks::barrier() const { all_to_all(std::vector<std::span<const std::byte>>(size())); }
+
+void Ranks::broadcast(std::span<std::byte> bytes, int root) const {
+  require_rank(*this, root, true);
+  std::vector<Outgoing> sends;
+  for (int other = 0; other < size() && rank() == root; ++other) {
+    if (other != root) sends.push_back({other, bytes});
+  }
+  const Incoming from_root{root, bytes};
+  detail::exchange(*this, sends, {&from_root, rank() == root ? 0U : 1U});
+}
+
+std::vector<Ranks::Bytes> Ranks::all_to_all(
+    const std::vector<std::span<const std::byte>>& parts) const {
+  if (std::ssize(parts) != size()) {
+    throw UsageError(fmt::format("all_to_all has {} parts for {} ranks", parts.size(), size()));
+  }
+  const auto with_others = [&](const auto& outgoing, const auto& incoming) {
+    std::vector<Outgoing> sends;
+    std::vector<Incoming> receives;
+    for (int other = 0; other < size(); ++other) {
+      if (other == rank()) continue;
+      sends.push_back({other, outgoing(other)});
+      receives.push_back({other, incoming(other)});
+    }
+    detail::exchange(*this, sends, receives);
+  };
+  std::vector<std::uint64_t> sizes_out(size());
+  std::vector<std::uint64_t> sizes_in(size());
+  with_others([&](int other) { return bytes_of(sizes_out[other] = parts[other].size()); },
+              [&](int other) { return bytes_of(sizes_in[other]); });
+  std::vector<Bytes> received(size());
+  received[rank()].assign(parts[rank()].begin(), parts[rank()].end());
+  with_others([&](int other) { return parts[other]; },
+              [&](int other) { return std::span(received[other] = Bytes(sizes_in[other])); });
+  return received;
+}
+
+void Ranks::send(int to, std::span<const std::byte> bytes) const {
+  require_rank(*this, to, false);
+  std::uint64_t count = bytes.size();
+  const Outgoing parcels[] = {{to, bytes_of(count)}, {to, bytes}};
+  detail::exchange(*this, parcels, {});
+}
+
+Ranks::Bytes Ranks::receive(int from) const {
+  require_rank(*this, from, false);
+  std::uint64_t count = 0;
+  const Incoming header{from, bytes_of(count)};
+  detail::exchange(*this, {}, {&header, 1});
+  Bytes bytes(count);
+  const Incoming body{from, bytes};
+  detail::exchange(*this, {}, {&body, 1});
+  return bytes;
+}
+
+std::optional<int> Ranks::next_sender() const {
+  return state_ ? state_->communicator->next_sender() : std::nullopt;
+}
+
+}  // namespace pk
