@@ -50,9 +50,10 @@ endif()
 
 if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
   add_custom_target(polykos_examples)
-  foreach(example IN ITEMS farm_cublas first_program own_integrand own_iteration own_model
-      plain_kokkos relax resumable two_phase)
-    add_executable(example_${example} examples/${example}.cpp)
+  file(GLOB examples CONFIGURE_DEPENDS examples/*.cpp)
+  foreach(source IN LISTS examples)
+    get_filename_component(example ${source} NAME_WE)
+    add_executable(example_${example} ${source})
     target_link_libraries(example_${example} PRIVATE polykos_workloads)
     polykos_warnings(example_${example})
     add_dependencies(polykos_examples example_${example})

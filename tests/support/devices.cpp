@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include <polykos/array/partition.hpp>
@@ -27,8 +28,10 @@ Index draw_rows(Index most) {
 
 GroupOptions draw_options() {
   GroupOptions options;
-  const int count = *rc::gen::element(1, 2, 2, 3, 4, 5, 8).as("devices");
-  options.devices = count;
+  const int ranks = runtime->ranks().size();
+  options.devices =
+      *(ranks > 1 ? rc::gen::element(1, 2) : rc::gen::element(1, 2, 2, 3, 4, 5, 8)).as("devices");
+  const int count = *options.devices * ranks;
   if (*any_from(0, 1).as("is uneven") == 1) {
     const auto weights = *rc::gen::container<std::vector<int>>(count, any_from(0, 5)).as("balance");
     options.balance.assign(weights.begin(), weights.end());
@@ -53,7 +56,7 @@ Index Case::pick(Index count, int salt) const {
 }
 
 void for_all_splits(Index most_rows, const std::function<void(const Case&)>& property) {
-  const Group alone = devices(1);
+  const Group alone = devices({.devices = 1, .ranks = Ranks{}});
   int cases = 0;
   int spread_cases = 0;
   const bool holds = rc::check([&] {
@@ -80,6 +83,16 @@ std::vector<double> rough_values(Index count, std::uint64_t seed) {
     value = std::ldexp(unit - 0.5, static_cast<int>(random() % 20));
   }
   return values;
+}
+
+double serial_sum(const std::vector<double>& values) {
+  return static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L));
+}
+
+double sum_of_magnitudes(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += std::abs(value);
+  return sum;
 }
 
 }  // namespace pk::test

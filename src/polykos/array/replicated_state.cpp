@@ -38,7 +38,8 @@ void ReplicatedState::upload(const void* values, Index count) {
 
 void ReplicatedState::download(void* values) {
   if (!is_mirrored_) {
-    const HostPiece<std::byte> piece{static_cast<std::byte*>(values), region({})};
+    const HostPiece<std::byte> piece{static_cast<std::byte*>(values),
+                                     region(group_state().first_local())};
     detail::download(group_state(), name(), {&piece, 1});
     return;
   }
@@ -52,7 +53,7 @@ BufferPtr ReplicatedState::claim_mirror() {
   return is_mirrored_ ? storage_.mirror : nullptr;
 }
 
-Window ReplicatedState::window(Mode /*mode*/, DeviceId device, Interval /*rows*/) const {
+Window ReplicatedState::window(const Claim& /*claim*/, DeviceId device, Interval /*rows*/) const {
   return {region(device).data(), {0, count_}, region(device)};
 }
 

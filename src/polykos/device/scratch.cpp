@@ -11,6 +11,7 @@ Scratch::Scratch(std::shared_ptr<Executor> executor)
     : executor_(std::move(executor)),
       devices_(static_cast<int>(executor_->backend().devices().size())),
       partials_(devices_),
+      workspaces_(devices_),
       arrivals_(devices_),
       mailboxes_(devices_) {}
 
@@ -26,6 +27,16 @@ Region Scratch::partial_bytes(DeviceId device, Index bytes) {
   return whole(partials_[device.index]);
 }
 
+Region Scratch::workspace(DeviceId device, Index bytes) {
+  BufferPtr& buffer = workspaces_[device.index];
+  // It can be as large as an array, so it grows no more than it must, and the old one goes first.
+  if (!buffer || buffer->size() < bytes) {
+    buffer.reset();
+    buffer = std::make_shared<Buffer>(executor_, Place{device}, bytes, "polykos workspace");
+  }
+  return whole(buffer).part(0, bytes);
+}
+
 unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& accesses) {
   BufferPtr& buffer = arrivals_[device.index];
   if (grow(buffer, {device}, count * Index{sizeof(unsigned)}, "polykos arrivals")) {
@@ -36,7 +47,7 @@ unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& a
 
 Region Scratch::mailbox(Place place, Index bytes) {
   grow(mailboxes_[place.device.index], place, bytes, "polykos mailbox");
-  return whole(mailboxes_[place.device.index]);
+  return whole(mailboxes_[place.device.index]).part(0, bytes);
 }
 
 ReplicatedStorage Scratch::replicated(Index bytes, const std::string& label) {
