@@ -132,7 +132,7 @@ install_packages() {
 # install_for PRESET [tests] [benchmarks] [lint]: what that preset builds with, and those extras.
 install_for() {
   local extra packages=(g++ cmake ninja-build ccache libhdf5-dev librandom123-dev libcli11-dev
-    nlohmann-json3-dev libfmt-dev libhwloc-dev zlib1g-dev)
+    nlohmann-json3-dev libfmt-dev libhwloc-dev zlib1g-dev libopenmpi-dev openmpi-bin)
   if [[ $1 == host ]] && ! names_host_kokkos; then packages+=(libtrilinos-kokkos-dev); fi
   for extra in "${@:2}"; do
     case $extra in
