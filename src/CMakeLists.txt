@@ -142,10 +142,14 @@ set(POLYKOS_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_library(polykos_cuda STATIC ${cuda_sources})
+  add_library(polykos_cuda STATIC ${cuda_sources} polykos/backend/cuda/driver_calls.cpp)
   target_link_libraries(polykos_cuda
     PUBLIC polykos_core
-    PRIVATE CUDA::cudart CUDA::cuda_driver fmt::fmt)
+    PRIVATE CUDA::cudart fmt::fmt ${CMAKE_DL_LIBS})
+  if(PROJECT_IS_TOP_LEVEL)
+    # Kokkos names the driver's library, though driver_calls.cpp leaves nothing to take from it.
+    target_link_options(polykos_cuda INTERFACE LINKER:--as-needed)
+  endif()
   polykos_warnings(polykos_cuda)
   target_link_libraries(polykos PRIVATE polykos_cuda)
   if(TARGET CUDA::cupti)
