@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -13,6 +14,7 @@
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/replicated.hpp>
+#include <polykos/device/ranks.hpp>
 #include <polykos/io/detail/checkpoint_item.hpp>
 
 namespace pk {
@@ -32,6 +34,8 @@ struct CheckpointOptions {
   Index most_host_bytes = std::numeric_limits<Index>::max();
   /// Receives each warning, on the calling thread. Default: a line on standard error.
   std::function<void(const std::string&)> warn{};
+  /// Who takes part. Default: `Ranks::world()`. With `Ranks{}`, this process alone.
+  std::optional<Ranks> ranks{};
 };
 
 /// A signal asked the program to stop, and its work has been saved.
@@ -50,6 +54,9 @@ class Stopped : public Error {
 /// own, if it holds anything on the devices. A kill at any moment leaves a good checkpoint.
 ///
 /// While it lives, SIGTERM, SIGINT and SIGUSR1 are only noted, for `run` and `stop_if_signalled`.
+///
+/// All its ranks make the same calls, and a signal to one stops all. Only rank 0 writes and warns.
+/// Host numbers and segments are saved from rank 0, and every rank gets them back.
 class Checkpoint {
  public:
   /// Locks the path and verifies what is there. Throws WriteError if it cannot be written,
