@@ -90,3 +90,19 @@ target_link_libraries(polykos_bench
     polykos_workloads Polykos::polykos)
 set_target_properties(polykos_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 polykos_warnings(polykos_bench)
+
+if(POLYKOS_HAS_MPI)
+  add_library(polykos_bench_mpi_rival STATIC baselines/mpi_halo.cpp)
+  target_compile_features(polykos_bench_mpi_rival PRIVATE cxx_std_20)
+  target_include_directories(polykos_bench_mpi_rival PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(polykos_bench_mpi_rival PRIVATE CUDA::cudart MPI::MPI_CXX)
+  polykos_warnings(polykos_bench_mpi_rival)
+
+  add_executable(polykos_bench_ranks cases/devices.cpp cases/ranks/halo.cpp)
+  target_link_libraries(polykos_bench_ranks
+    PRIVATE polykos_bench_harness polykos_bench_mpi_rival Polykos::polykos)
+  set_target_properties(polykos_bench_ranks
+    PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  polykos_warnings(polykos_bench_ranks)
+  add_dependencies(polykos_bench polykos_bench_ranks)
+endif()

@@ -11,8 +11,14 @@ bool has_mpi() {
 
 Words launcher(int ranks, Transport transport) {
   const std::string layers = transport == Transport::shared_memory ? "self,vader" : "self,tcp";
-  Words words{"mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--quiet",
-              "--timeout", "120"};
+  Words words{"mpirun",
+              "--allow-run-as-root",
+              "--oversubscribe",
+              "--bind-to",
+              "none",
+              "--quiet",
+              "--timeout",
+              "120"};
   for (const Words& setting : {Words{"pml", "ob1"},
                                {"btl", layers},
                                {"btl_tcp_if_include", "lo"},

@@ -48,7 +48,7 @@ def run(runner: Runner, names: list[str], folder: Path) -> list[Outcome]:
         if name == explain_accuracy.NAME:
             explain_accuracy.measure(runner, outcomes[-1])
         else:
-            runner.compare(outcomes[-1], target.get("python_rivals", []))
+            runner.compare(outcomes[-1], target.get("python_rivals", []), target.get("ranks", 1))
         report.write_files(folder, outcomes, runner.context)  # An interruption keeps these.
     return outcomes
 

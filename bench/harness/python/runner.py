@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -20,17 +21,20 @@ class RunError(Exception):
 class Runner:
     def __init__(self, executable: Path, timeout: float) -> None:
         self.executable = str(executable)
+        self.ranks_executable = f"{executable}_ranks"  # A build without MPI has none.
         self.timeout = timeout
         self.context: dict[str, Any] = {}  # Hardware and versions, learnt from the runs.
 
     def names(self) -> list[str]:
         listing = self.execute([self.executable, "--benchmark_list_tests=true"])
+        if Path(self.ranks_executable).exists():
+            listing += self.execute([self.ranks_executable, "--benchmark_list_tests=true"])
         return [line.split("/")[0] for line in listing.splitlines()]
 
-    def compare(self, outcome: Outcome, python_rivals: list[str]) -> None:
+    def compare(self, outcome: Outcome, python_rivals: list[str], ranks: int) -> None:
         """Fills in `outcome`, failures included."""
         try:
-            self.run_native(outcome)
+            self.run_native(outcome, ranks)
         except RunError as error:
             outcome.errors.append(str(error))
             return
@@ -40,17 +44,25 @@ class Runner:
             except RunError as error:
                 outcome.errors.append(f"{package}: {error}")
 
-    def run_native(self, outcome: Outcome) -> None:
+    def run_native(self, outcome: Outcome, ranks: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "report.json"
             flags = [f"--benchmark_filter=^{outcome.name}/", f"--benchmark_out={path}"]
             try:
-                self.execute([self.executable, *flags])
+                self.execute(self.command(flags, ranks))
             finally:
                 # A report names its error better than an exit status, and outlives a late crash.
                 self.read_report(outcome, path)
         if not outcome.ours:
             raise RunError("the benchmark's report is missing or unreadable")
+
+    def command(self, flags: list[str], ranks: int) -> list[str]:
+        """Only rank 0 gets the last flag, which names the report."""
+        if ranks == 1:
+            return [self.executable, *flags]
+        others = ["-np", str(ranks - 1), self.ranks_executable, *flags[:-1]]
+        as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+        return ["mpirun", *as_root, "-np", "1", self.ranks_executable, *flags, ":", *others]
 
     def read_report(self, outcome: Outcome, path: Path) -> None:
         try:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -17,6 +18,13 @@ constexpr bool takes() {
     return takes<Functor, Indices - 1, Index, Rest...>();
   }
 }
+
+/// Fits a parameter that takes a copy of a T, and no other: not the index of another overload.
+template <class T>
+struct CopyOf {
+  template <std::same_as<T> Same>
+  operator Same() const;
+};
 
 template <class Functor>
 constexpr bool is_copyable_functor() {
@@ -58,7 +66,7 @@ struct ReduceSignature {
   template <std::size_t Chosen, class... Value, std::size_t... Position>
   static constexpr bool loses_one(std::index_sequence<Position...> /*positions*/) {
     return takes<Functor, Indices, Leading...,
-                 std::conditional_t<Position == Chosen, Value&&, Value&>...>();
+                 std::conditional_t<Position == Chosen, CopyOf<Value>, Value&>...>();
   }
 
   template <class... Value, std::size_t... Position>
@@ -69,7 +77,8 @@ struct ReduceSignature {
 
 template <class Functor, class Value>
 constexpr bool is_scan_functor() {
-  constexpr bool fits = takes<Functor, 1, Value&, bool>() && !takes<Functor, 1, Value&&, bool>();
+  constexpr bool fits =
+      takes<Functor, 1, Value&, bool>() && !takes<Functor, 1, CopyOf<Value>, bool>();
   static_assert(fits, "a scan's kernel must take (Index i, value_type& partial, bool is_final)");
   return fits && is_copyable_functor<Functor>();
 }

@@ -1,0 +1,78 @@
+#include <cstdlib>
+#include <map>
+
+#include <polykos/backend/mpi/world.hpp>
+#include <polykos/device/rank_devices.hpp>
+
+#include "mpi/launch.hpp"
+
+namespace pk::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+void expect_passed(const Outcome& outcome, int tests) {
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("[  PASSED  ] " + std::to_string(tests) + " tests"));
+}
+
+// The properties compare with one device in one process, and draw 1 or 2 devices for each rank.
+TEST(AcrossRanks, KernelsAndExchangesKeepTheirProperties) {
+  REQUIRE_MPI();
+  const Words filter{
+      "--gtest_filter=*OnAnySplit:Halo.Any*:Halo.AReduction*:AllGather.Every*:Broadcast.FromRows*:"
+      "Gather.Fetches*:Redistribute.Keeps*:Resample.AllThe*:ParallelReduce.S*:"
+      "ParallelFor.VisitsEachIndexOnce*:DeepCopy.Arrays*:Repeat.KernelsSee*"};
+  expect_passed(run_ranks(2, "library_tests", filter, Transport::loopback_tcp,
+                          {"RC_PARAMS=seed=2 max_success=15"}),
+                17);
+  expect_passed(run_ranks(3, "library_tests", filter, Transport::shared_memory,
+                          {"RC_PARAMS=seed=3 max_success=15"}),
+                17);
+}
+
+TEST(AcrossRanks, TeamsScattersAndGhostsKeepTheirProperties) {
+  REQUIRE_MPI();
+  const Words filter{
+      "--gtest_filter=*OnAnySplit*:Scatter.Adds*:Scatter.Reaches*:Sparse.ARect*:Teams.Have*"};
+  expect_passed(run_ranks(4, "porting_tests", filter, Transport::shared_memory,
+                          {"RC_PARAMS=seed=4 max_success=15"}),
+                7);
+}
+
+TEST(AcrossRanks, AProgramThatStartsMpiItself) {
+  REQUIRE_MPI();
+  expect_passed(run_ranks(3, "tests_on_ranks", {}), 7);
+}
+
+TEST(Launchers, SrunIsRecognisedAndCanBeIgnored) {
+  const auto is_rank = [](const std::map<std::string, std::string>& environment) {
+    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+    const bool found = detail::is_one_of_several();
+    for (const auto& [name, value] : environment) unsetenv(name.c_str());
+    return found;
+  };
+  EXPECT_FALSE(is_rank({}));
+  EXPECT_TRUE(is_rank({{"SLURM_STEP_NUM_TASKS", "2"}}));
+  EXPECT_TRUE(is_rank({{"PMI_SIZE", "2"}}));
+  EXPECT_FALSE(is_rank({{"SLURM_STEP_NUM_TASKS", "2"}, {"POLYKOS_MPI", "0"}}));
+  EXPECT_FALSE(is_rank({{"SLURM_NTASKS", "2"}}));
+  EXPECT_FALSE(is_rank({{"OMPI_COMM_WORLD_SIZE", "1"}, {"SLURM_STEP_NUM_TASKS", "2"}}));
+}
+
+TEST(GpusOfRanks, AreSharedOutByUuid) {
+  using detail::share_out;
+  using Positions = std::vector<std::size_t>;
+  const std::vector<std::string> four{"a", "b", "c", "d"};
+  EXPECT_THAT(share_out({four, four}), ElementsAre(Positions{0, 2}, Positions{1, 3}));
+  // A scheduler shows each rank only its own, which all call GPU 0.
+  EXPECT_THAT(share_out({{"a"}, {"b"}}), ElementsAre(Positions{0}, Positions{0}));
+  // Two machines, of which one has more ranks than GPUs.
+  EXPECT_THAT(share_out({{"a", "b"}, {"a", "b"}, {"a", "b"}, {"x", "y"}}),
+              ElementsAre(Positions{0}, Positions{1}, Positions{0}, Positions{0, 1}));
+  EXPECT_THAT(share_out({{"a", "b"}, {"a"}}), ElementsAre(Positions{1}, Positions{0}));
+}
+
+}  // namespace
+}  // namespace pk::test
