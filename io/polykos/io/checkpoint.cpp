@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/checkpoint_restore.hpp>
 #include <polykos/io/detail/checkpoint_state.hpp>
 #include <polykos/io/detail/text.hpp>
@@ -16,11 +17,13 @@ namespace {
 namespace fs = std::filesystem;
 using detail::printable;
 
-CheckpointOptions checked(CheckpointOptions options) {
+CheckpointOptions checked(CheckpointOptions options, const Ranks& ranks) {
   if (options.every < 0) {
     throw UsageError(fmt::format("a checkpoint cannot be saved every {} steps", options.every));
   }
-  if (!options.warn) {
+  if (ranks.rank() != 0) {
+    options.warn = [](const std::string& /*message*/) {};
+  } else if (!options.warn) {
     options.warn = [](const std::string& message) {
       fmt::print(stderr, "polykos: warning: {}\n", message);
     };
@@ -38,10 +41,11 @@ const pk::detail::Resource* resource_of(const detail::CheckpointItem& item) {
 }  // namespace
 
 Checkpoint::State::State(const fs::path& path, CheckpointOptions given)
-    : options(checked(std::move(given))),
+    : ranks(given.ranks ? given.ranks->duplicate() : Ranks::world()),
+      options(checked(std::move(given), ranks)),
       name(printable(path.native())),
-      store(path, options.warn),
-      snapshot(options.most_device_bytes, options.most_host_bytes) {
+      store(path, ranks, options.warn),
+      snapshot(ranks, options.most_device_bytes, options.most_host_bytes) {
   if (!store.has_files()) return;
   if (!options.resume) {
     throw UsageError(fmt::format(
@@ -60,6 +64,11 @@ void Checkpoint::State::require_restored() const {
   if (is_restored) return;
   throw UsageError(
       fmt::format("the checkpoint {} was used before restore(); call that first", name));
+}
+
+void Checkpoint::State::keep_segments(const detail::Checksum& contents) {
+  detail::on_first_rank(ranks, [&] { store.segments().keep_only(contents); });
+  segments = contents;
 }
 
 Checkpoint::Checkpoint(const fs::path& path, CheckpointOptions options)
@@ -90,6 +99,13 @@ void Checkpoint::add_item(detail::CheckpointItem item) {
         "a checkpoint cannot hold anything named '{}'; choose another name", printable(name)));
   }
   if (const pk::detail::Resource* resource = resource_of(item)) {
+    const Ranks& theirs = resource->group().ranks();
+    if (theirs.size() != state_->ranks.size() || theirs.rank() != state_->ranks.rank()) {
+      throw UsageError(fmt::format(
+          "the group of '{}' has other ranks than the checkpoint {}; set CheckpointOptions::ranks "
+          "to group.ranks()",
+          printable(name), state_->name));
+    }
     if (!state_->group) state_->group = resource->group();
     if (pk::detail::Internals::state(*state_->group).get() != &resource->group_state()) {
       throw UsageError(fmt::format(
@@ -108,7 +124,9 @@ Index Checkpoint::restore() {
   }
   detail::CheckpointHeader header;
   if (state.found) {
-    detail::require_same_run(*state.found, state.parameters, state.items);
+    detail::together(state.ranks, [&] {
+      detail::require_same_run(*state.found, state.parameters, state.items);
+    });
     header = state.found->header();
     if (header.were_segments_discarded) {
       state.options.warn(fmt::format(
@@ -122,7 +140,7 @@ Index Checkpoint::restore() {
   } else if (state.options.resume) {
     state.options.warn(fmt::format("there is no checkpoint {} yet; starting afresh", state.name));
   }
-  state.store.segments().keep_only(header.segments);
+  state.keep_segments(header.segments);
   state.found.reset();
   state.is_restored = true;
   state.last_due = State::Clock::now();
@@ -130,25 +148,36 @@ Index Checkpoint::restore() {
 }
 
 void Checkpoint::add_segment(std::initializer_list<std::span<const std::byte>> parts) {
-  state_->require_restored();
-  state_->store.segments().add(parts);
+  State& state = *state_;
+  state.require_restored();
+  detail::on_first_rank(state.ranks, [&] { state.store.segments().add(parts); });
+  state.segments = detail::of_first_rank(state.ranks, state.store.segments().contents());
 }
 
 void Checkpoint::for_each_segment(
     const std::function<void(std::span<const std::byte>)>& visit) const {
   state_->require_restored();
-  state_->store.segments().for_each(visit);
+  const Ranks& ranks = state_->ranks;
+  // Before each one, rank 0 says whether there is another.
+  if (ranks.rank() == 0) {
+    state_->store.segments().for_each([&](std::span<const std::byte> segment) {
+      detail::of_first_rank(ranks, true);
+      for (int other = 1; other < ranks.size(); ++other) ranks.send(other, segment);
+      visit(segment);
+    });
+  }
+  while (detail::of_first_rank(ranks, false)) visit(ranks.receive(0));
 }
 
 void Checkpoint::discard_segments() {
   wait();
-  if (state_->store.segments().contents().bytes == 0) return;
+  if (state_->segments.bytes == 0) return;
   // Both the newest file and the previous one must let go of them first.
   for (int file = 0; file < 2; ++file) {
     state_->start_save(0, true);
     wait();
   }
-  state_->store.segments().keep_only({});
+  state_->keep_segments({});
 }
 
 }  // namespace pk::io

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include <polykos/device/text.hpp>
+#include <polykos/io/detail/agreement.hpp>
+#include <polykos/io/detail/checkpoint_relay.hpp>
 #include <polykos/io/detail/checkpoint_state.hpp>
 
 // When a checkpoint is saved, and how that stays out of the run's way.
@@ -23,12 +25,25 @@ Index next_stretch(Index stretch, Index steps, std::chrono::duration<double> tak
   return static_cast<Index>(std::clamp(static_cast<double>(steps) * (goal / taken), 1.0, most));
 }
 
+// Otherwise rows of different steps or arrays would be saved as one, under a good checksum.
+void require_same_save(const Ranks& ranks, const std::string& name, Index step,
+                       const std::vector<detail::CheckpointItem>& items) {
+  std::string save = std::to_string(step);
+  for (const auto& item : items)
+    save += fmt::format("/{}/{}", item.layout.name, item.layout.bytes());
+  const std::vector<std::size_t> all = ranks.each(std::hash<std::string>{}(save));
+  if (std::ranges::count(all, all.front()) == ranks.size()) return;
+  throw UsageError(fmt::format(
+      "the ranks differ in the step or the state to save in {}; make the same calls on all", name));
+}
+
 }  // namespace
 
 void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments) {
   require_restored();
   if (next_step < 0) throw UsageError(fmt::format("a checkpoint cannot be of step {}", next_step));
   if (group) pk::detail::Internals::state(*group)->require_outside_step("saves", name);
+  require_same_save(ranks, name, next_step, items);
   const bool has_room = snapshot.take(group ? &*group : nullptr, items);
   if (!has_room && !std::exchange(has_warned_of_pause, true)) {
     options.warn(fmt::format(
@@ -37,25 +52,27 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
         pk::detail::format_bytes(snapshot.bytes()), name));
   }
   detail::CheckpointHeader header{next_step, parameters, {}, has_discarded_segments};
-  if (!has_discarded_segments) header.segments = store.segments().contents();
+  if (!has_discarded_segments) header.segments = segments;
   std::vector<detail::CheckpointLayout> layouts;
   for (const detail::CheckpointItem& item : items) layouts.push_back(item.layout);
 
   step = next_step;
   saved = {step, header.segments.bytes};
   running = std::async(std::launch::async, [this, header, layouts] {
-    if (header.segments.bytes > 0) store.segments().sync();
-    store.publish([&](detail::StagedFile& file) {
-      write_checkpoint(file, header, layouts, [&](std::size_t item, const detail::TakeSlab& take) {
-        snapshot.stream(item, take);
-      });
-    });
+    detail::write_on_first_rank(saving_ranks, std::bind_front(&detail::Snapshot::stream, &snapshot),
+                                [&](const detail::StreamItem& stream) {
+                                  if (header.segments.bytes > 0) store.segments().sync();
+                                  store.publish([&](detail::StagedFile& file) {
+                                    write_checkpoint(file, header, layouts, stream);
+                                  });
+                                });
   });
   if (!has_room) running.wait();
 }
 
 bool Checkpoint::State::is_saving() {
-  if (running.valid() && running.wait_for(0s) != std::future_status::ready) return true;
+  if (!running.valid()) return false;
+  if (detail::on_any_rank(ranks, running.wait_for(0s) != std::future_status::ready)) return true;
   wait();
   return false;
 }
@@ -80,7 +97,8 @@ void Checkpoint::save_if_due(Index step) {
   const Index every = state.options.every;
   const State::Clock::time_point now = State::Clock::now();
   const bool is_due =
-      every > 0 ? step / every > state.step / every : now - state.last_due >= default_period;
+      every > 0 ? step / every > state.step / every
+                : detail::on_any_rank(state.ranks, now - state.last_due >= default_period);
   state.step = step;
   if (is_due) state.last_due = now;
   // Asked even when nothing is due, so that a failed save stops the run at once.
@@ -89,13 +107,13 @@ void Checkpoint::save_if_due(Index step) {
 
 void Checkpoint::save_and_wait(Index step) {
   wait();
-  if (state_->saved == std::pair(step, state_->store.segments().contents().bytes)) return;
+  if (state_->saved == std::pair(step, state_->segments.bytes)) return;
   state_->start_save(step);
   wait();
 }
 
 void Checkpoint::stop_if_signalled(Index step) {
-  const int signal = state_->signals.signal();
+  const int signal = std::ranges::max(state_->ranks.each(state_->signals.signal()));
   if (signal == 0) return;
   save_and_wait(step);
   const char* cause = signal == SIGINT ? "SIGINT" : signal == SIGTERM ? "SIGTERM" : "SIGUSR1";
@@ -122,7 +140,8 @@ Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advan
     if (state.group) state.group->fence();
     step += steps;
     if (steps < count) break;
-    stretch = next_stretch(stretch, steps, State::Clock::now() - start);
+    const auto taken = std::ranges::max(state.ranks.each(State::Clock::now() - start));
+    stretch = next_stretch(stretch, steps, taken);
     save_if_due(step);
   }
   save_and_wait(step);

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <polykos/device/ranks.hpp>
 #include <polykos/io/detail/checkpoint_checksum.hpp>
 #include <polykos/io/detail/checkpoint_item.hpp>
 #include <polykos/io/detail/staged_file.hpp>
@@ -28,13 +30,15 @@ struct CheckpointHeader {
 };
 
 using TakeSlab = std::function<void(std::span<const std::byte>)>;
+/// Gives the values of the dataset with this number, in order.
+using StreamItem = std::function<void(std::size_t, const TakeSlab&)>;
 
-/// Writes a whole checkpoint. `stream(k, take)` gives the values of dataset k, in order.
+/// Writes a whole checkpoint.
 void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
-                      const std::vector<CheckpointLayout>& datasets,
-                      const std::function<void(std::size_t, const TakeSlab&)>& stream);
+                      const std::vector<CheckpointLayout>& datasets, const StreamItem& stream);
 
-/// A checkpoint whose every byte has been verified.
+/// A checkpoint whose every byte has been verified, each rank taking a share. The ranks open and
+/// read it together, and all throw if one does.
 class CheckpointFile {
  public:
   struct Dataset {
@@ -44,21 +48,30 @@ class CheckpointFile {
   };
 
   /// Throws InputError if it is missing or damaged. Of a newer format, only the version is read.
-  explicit CheckpointFile(const std::filesystem::path& path);
+  explicit CheckpointFile(const std::filesystem::path& path, Ranks ranks = {});
 
   const std::filesystem::path& path() const { return path_; }
   Index format_version() const { return format_version_; }
   const CheckpointHeader& header() const { return header_; }
   /// Null if there is none of that name.
   const Dataset* find(const std::string& name) const;
-  /// Gives the values in order, in slabs that are multiples of `row_bytes`.
-  void read(const Dataset& dataset, Index row_bytes, const TakeSlab& take) const;
+  /// Gives some bytes of the values in order, in slabs that are multiples of `row_bytes`. The
+  /// ranks' parts lie end to end.
+  void read_part(const Dataset& dataset, pk::detail::Interval part, Index row_bytes,
+                 const TakeSlab& take) const;
+  /// Gives every rank all the values, in one piece.
+  void read_whole(const Dataset& dataset, const TakeSlab& take) const;
 
  private:
-  void verify_seal() const;
+  /// Returns the seal.
+  std::string open_on_every_rank();
+  void verify(const std::string& seal) const;
+  Checksum read(Index offset, Index bytes, Index row_bytes, const TakeSlab& take) const;
+  void require_unchanged(const Dataset& dataset, const Checksum& read) const;
 
   std::filesystem::path path_;
-  StoredBytes bytes_;
+  Ranks ranks_;
+  std::optional<StoredBytes> bytes_;
   Index format_version_ = 0;
   CheckpointHeader header_;
   std::map<std::string, Dataset> datasets_;

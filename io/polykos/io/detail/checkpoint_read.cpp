@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include <polykos/device/trace.hpp>
+#include <polykos/error.hpp>
+#include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/checkpoint_file.hpp>
 #include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
 namespace {
@@ -112,23 +116,63 @@ class Parser {
   Handle file_;
 };
 
-}  // namespace
-
-CheckpointFile::CheckpointFile(const std::filesystem::path& path) : path_(path), bytes_(path) {
-  verify_seal();
-  const Parser parser(path, bytes_);
-  format_version_ = parser.format_version();
-  if (format_version_ > checkpoint_format_version) return;
-  header_ = parser.header();
-  datasets_ = parser.datasets();
+std::string seal_of(const StoredBytes& bytes) {
+  std::string seal(seal_bytes, '\0');
+  bytes.read(0, std::as_writable_bytes(std::span(seal)));
+  return seal;
 }
 
-void CheckpointFile::verify_seal() const {
+Checksum joined(const Ranks& ranks, const Checksum& own) {
+  Checksum whole;
+  for (const Checksum& part : ranks.each(own)) whole.add(part);
+  return whole;
+}
+
+}  // namespace
+
+CheckpointFile::CheckpointFile(const std::filesystem::path& path, Ranks ranks)
+    : path_(path), ranks_(std::move(ranks)) {
+  verify(open_on_every_rank());
+  together(ranks_, [&] {
+    const Parser parser(path, *bytes_);
+    format_version_ = parser.format_version();
+    if (format_version_ > checkpoint_format_version) return;
+    header_ = parser.header();
+    datasets_ = parser.datasets();
+  });
+}
+
+std::string CheckpointFile::open_on_every_rank() {
   std::string seal(seal_bytes, '\0');
-  bytes_.read(0, std::as_writable_bytes(std::span(seal)));
-  if (!seal.starts_with("Polykos checkpoint\n")) bytes_.refuse("is damaged, or no checkpoint");
-  if (seal != seal_for(bytes_.checksum(seal_bytes, bytes_.size()))) {
-    bytes_.refuse("is damaged (its size or checksum is wrong)");
+  on_first_rank(ranks_, [&] {
+    seal = seal_of(bytes_.emplace(path_));
+    if (!seal.starts_with("Polykos checkpoint\n")) bytes_->refuse("is damaged, or no checkpoint");
+  });
+  ranks_.broadcast(std::as_writable_bytes(std::span(seal)));
+  const Index size = of_first_rank(ranks_, bytes_ ? bytes_->size() : 0);
+  // Another machine's stale or separate view is no damage, and must not cost the newest checkpoint.
+  together(ranks_, [&] {
+    std::string fault = printable(path_.native()) + " differs";
+    try {
+      if (bytes_ || (seal_of(bytes_.emplace(path_)) == seal && bytes_->size() == size)) return;
+    } catch (const InputError& error) {
+      fault = error.what();
+    }
+    throw UsageError(fmt::format(
+        "the checkpoint that rank 0 has is not seen here, where {}; keep it in a folder that all "
+        "ranks share, and resume again",
+        fault));
+  });
+  return seal;
+}
+
+void CheckpointFile::verify(const std::string& seal) const {
+  const Index share = pk::detail::divide_up(bytes_->size() - seal_bytes, Index{ranks_.size()});
+  const Index begin = seal_bytes + ranks_.rank() * share;
+  Checksum own;
+  together(ranks_, [&] { own = bytes_->checksum(begin, std::min(begin + share, bytes_->size())); });
+  if (seal != seal_for(joined(ranks_, own))) {
+    bytes_->refuse("is damaged (its size or checksum is wrong)");
   }
 }
 
@@ -137,20 +181,36 @@ const CheckpointFile::Dataset* CheckpointFile::find(const std::string& name) con
   return found == datasets_.end() ? nullptr : &found->second;
 }
 
-void CheckpointFile::read(const Dataset& dataset, Index row_bytes, const TakeSlab& take) const {
-  const Index total = dataset.layout.bytes();
-  if (total == 0) return;
-  const pk::detail::IoSpan span("read", path_, total);
-  const Index slab_bytes = std::max<Index>((Index{16} << 20) / row_bytes, 1) * row_bytes;
+void CheckpointFile::read_part(const Dataset& dataset, pk::detail::Interval part, Index row_bytes,
+                               const TakeSlab& take) const {
+  Checksum own;
+  together(ranks_, [&] { own = read(dataset.offset + part.begin, part.size(), row_bytes, take); });
+  require_unchanged(dataset, joined(ranks_, own));
+}
+
+void CheckpointFile::read_whole(const Dataset& dataset, const TakeSlab& take) const {
+  const Index bytes = dataset.layout.bytes();
+  together(ranks_, [&] { require_unchanged(dataset, read(dataset.offset, bytes, bytes, take)); });
+}
+
+Checksum CheckpointFile::read(Index offset, Index bytes, Index row_bytes,
+                              const TakeSlab& take) const {
   Checksum sum;
+  if (bytes == 0) return sum;
+  const pk::detail::IoSpan span("read", path_, bytes);
+  const Index slab_bytes = std::max<Index>((Index{16} << 20) / row_bytes, 1) * row_bytes;
   std::vector<std::byte> slab;
-  while (sum.bytes < total) {
-    slab.resize(std::min(slab_bytes, total - sum.bytes));
-    bytes_.read(dataset.offset + sum.bytes, slab);
+  while (sum.bytes < bytes) {
+    slab.resize(std::min(slab_bytes, bytes - sum.bytes));
+    bytes_->read(offset + sum.bytes, slab);
     sum.add(slab);
     take(slab);
   }
-  if (sum.crc32 != dataset.crc32) bytes_.refuse("changed while it was being read; resume again");
+  return sum;
+}
+
+void CheckpointFile::require_unchanged(const Dataset& dataset, const Checksum& read) const {
+  if (read.crc32 != dataset.crc32) bytes_->refuse("changed while it was being read; resume again");
 }
 
 }  // namespace pk::io::detail

@@ -60,15 +60,20 @@ void load(const CheckpointFile& file, const CheckpointItem& item) {
   const CheckpointFile::Dataset& dataset = *file.find(item.layout.name);
   if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&item.values)) {
     pk::detail::ArrayState& state = **array;
-    Index row = 0;
-    file.read(dataset, state.row_bytes(), [&](std::span<const std::byte> slab) {
+    const std::vector<DeviceId> local = state.group().local_devices();
+    Index row = state.partition().rows_of(local.front()).begin;
+    const Index end = state.partition().rows_of(local.back()).end;
+    const pk::detail::Interval part{row * state.row_bytes(), end * state.row_bytes()};
+    // Also on a rank without rows, or it would take the halos for fresh while the others do not.
+    state.mark_written();
+    file.read_part(dataset, part, state.row_bytes(), [&](std::span<const std::byte> slab) {
       const Index rows = std::ssize(slab) / state.row_bytes();
       pk::detail::upload_rows(state, row, slab.data(), rows * state.row_size());
       row += rows;
     });
     return;
   }
-  file.read(dataset, item.layout.bytes(), [&](std::span<const std::byte> all) {
+  file.read_whole(dataset, [&](std::span<const std::byte> all) {
     if (const auto* table = std::get_if<CheckpointItem::TablePtr>(&item.values)) {
       (*table)->upload(all.data(), (*table)->count());
     } else {

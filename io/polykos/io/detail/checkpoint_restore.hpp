@@ -8,7 +8,8 @@ namespace pk::io::detail {
 void require_same_run(const CheckpointFile& file, const CheckpointParameters& parameters,
                       const std::vector<CheckpointItem>& items);
 
-/// Fills the item from the file, a slab of rows at a time, however it is split.
+/// Fills the item from the file, a slab of rows at a time, however it is split. All ranks call
+/// it, and each reads its own rows.
 void load(const CheckpointFile& file, const CheckpointItem& item);
 
 }  // namespace pk::io::detail

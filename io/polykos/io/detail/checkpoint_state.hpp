@@ -20,16 +20,23 @@ class Checkpoint::State {
 
   /// Throws UsageError until `restore` has shown that the files are this run's.
   void require_restored() const;
-  /// These throw the failure of a save that has ended.
+  /// These throw the failure of a save that has ended. It has once it has on every rank.
   bool is_saving();
   void wait();
   /// Starts a save. None may be running.
   void start_save(Index next_step, bool has_discarded_segments = false);
 
+  /// Cuts the segments file back to these contents.
+  void keep_segments(const detail::Checksum& contents);
+
+  /// First, so that a signal is noted even while MPI starts.
+  pk::detail::InterruptWatch signals{pk::detail::InterruptWatch::Signals::scheduler};
+  /// For the caller's thread, and for the one that saves.
+  Ranks ranks;
+  Ranks saving_ranks = ranks.duplicate();
   CheckpointOptions options;
   /// For messages.
   std::string name;
-  pk::detail::InterruptWatch signals{pk::detail::InterruptWatch::Signals::scheduler};
   detail::CheckpointStore store;
   /// What to go on from, until `restore`.
   std::unique_ptr<detail::CheckpointFile> found;
@@ -38,6 +45,8 @@ class Checkpoint::State {
   detail::CheckpointParameters parameters;
   std::vector<detail::CheckpointItem> items;
   std::optional<Group> group;
+  /// What rank 0's segments file holds.
+  detail::Checksum segments;
 
   /// The last step that the checkpoint has heard of.
   Index step = 0;

@@ -9,6 +9,7 @@
 
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
@@ -16,9 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path& writable(const fs::path& path) {
-  const StagedFile trial(path);
-  return path;
+void require_writable(const fs::path& path) { const StagedFile trial(path); }
+
+CheckpointPaths writable_paths(const fs::path& path, const Ranks& ranks) {
+  on_first_rank(ranks, [&] { require_writable(path); });
+  return CheckpointPaths(path);
 }
 
 void remove_file(const fs::path& path) {
@@ -39,26 +42,29 @@ CheckpointPaths::CheckpointPaths(const fs::path& path)
       next_newest(newest.native() + ".tmp"),
       next_previous(previous.native() + ".tmp") {}
 
-CheckpointStore::CheckpointStore(const fs::path& path, const Warn& warn)
-    : paths_(writable(path)), lock_(paths_.lock, path), segments_(paths_.segments) {
-  if (!lock_.is_enforced()) {
-    warn(
-        fmt::format("the file system of {} has no locks, so a second run on it will not be refused",
-                    printable(path.native())));
-  }
-  writable(paths_.previous);
-  remove_file(paths_.next_newest);
-  remove_file(paths_.next_previous);
+CheckpointStore::CheckpointStore(const fs::path& path, Ranks ranks, const Warn& warn)
+    : ranks_(std::move(ranks)), paths_(writable_paths(path, ranks_)), segments_(paths_.segments) {
+  on_first_rank(ranks_, [&] {
+    if (!lock_.emplace(paths_.lock, path).is_enforced()) {
+      warn(fmt::format(
+          "the file system of {} has no locks, so a second run on it will not be refused",
+          printable(path.native())));
+    }
+    require_writable(paths_.previous);
+    remove_file(paths_.next_newest);
+    remove_file(paths_.next_previous);
+  });
 }
 
 bool CheckpointStore::has_files() const {
   std::error_code ignored;
-  return fs::exists(paths_.newest, ignored) || fs::exists(paths_.previous, ignored);
+  return of_first_rank(ranks_,
+                       fs::exists(paths_.newest, ignored) || fs::exists(paths_.previous, ignored));
 }
 
 std::unique_ptr<CheckpointFile> CheckpointStore::verified(const fs::path& path) const {
-  auto file = std::make_unique<CheckpointFile>(path);
-  segments_.verify(file->header().segments);
+  auto file = std::make_unique<CheckpointFile>(path, ranks_);
+  on_first_rank(ranks_, [&] { segments_.verify(file->header().segments); });
   return file;
 }
 

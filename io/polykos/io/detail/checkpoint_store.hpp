@@ -26,11 +26,12 @@ struct CheckpointPaths {
   std::filesystem::path next_previous;
 };
 
-/// The files of one checkpoint path, under its lock.
+/// The files of one checkpoint path, under its lock. Rank 0 holds that, and alone changes them: it
+/// calls `publish` and uses `segments`. All ranks make the other calls together.
 class CheckpointStore {
  public:
   /// Throws WriteError if the path cannot be written, and UsageError if another run has it.
-  CheckpointStore(const std::filesystem::path& path, const Warn& warn);
+  CheckpointStore(const std::filesystem::path& path, Ranks ranks, const Warn& warn);
 
   const CheckpointPaths& paths() const { return paths_; }
   SegmentFile& segments() { return segments_; }
@@ -49,8 +50,9 @@ class CheckpointStore {
   std::unique_ptr<CheckpointFile> verified(const std::filesystem::path& path) const;
   Stamp stamp_of_newest() const;
 
+  Ranks ranks_;
   CheckpointPaths paths_;
-  CheckpointLock lock_;
+  std::optional<CheckpointLock> lock_;
   SegmentFile segments_;
   /// The newest file's size and time when it was last known to be good.
   std::optional<Stamp> good_stamp_;

@@ -111,8 +111,7 @@ class CheckpointWriter {
 }  // namespace
 
 void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
-                      const std::vector<CheckpointLayout>& datasets,
-                      const std::function<void(std::size_t, const TakeSlab&)>& stream) {
+                      const std::vector<CheckpointLayout>& datasets, const StreamItem& stream) {
   CheckpointWriter writer(file);
   writer.write(header);
   for (std::size_t k = 0; k < datasets.size(); ++k) {

@@ -49,6 +49,8 @@ class Unpacked final : public Source {
     unpack(slab, out);
   }
 
+  void expect(Interval elements) const override { stored_->expect(elements); }
+
  private:
   template <class Integer>
   double exactly(Integer stored) const {

@@ -60,6 +60,11 @@ class ReadAhead final : public Source {
     inner_->read_block(block, out);
   }
 
+  void expect(Interval elements) const override {
+    const std::lock_guard lock(mutex_);
+    expected_ = elements;
+  }
+
  private:
   Interval window_around(Index element) const {
     constexpr Index window_bytes = Index{256} << 20;
@@ -67,7 +72,8 @@ class ReadAhead final : public Source {
     const Index length = pk::detail::divide_up(band_, parts);
     const Index band_begin = element / band_ * band_;
     const Index begin = band_begin + (element - band_begin) / length * length;
-    return {begin, std::min({begin + length, band_begin + band_, size()})};
+    const Interval window{begin, std::min({begin + length, band_begin + band_, size()})};
+    return expected_.contains({element, element + 1}) ? window.intersection(expected_) : window;
   }
 
   void hold(Interval window) const {
@@ -81,6 +87,7 @@ class ReadAhead final : public Source {
   std::unique_ptr<Source> inner_;
   Index band_;
   mutable std::mutex mutex_;
+  mutable Interval expected_;
   mutable Interval held_;
   mutable std::vector<std::byte> values_;
 };

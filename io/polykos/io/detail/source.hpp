@@ -45,6 +45,8 @@ class Source {
   virtual void read(Interval elements, std::byte* out) const = 0;
   /// The same for a block of a source of rank 2.
   virtual void read_block(const Block& block, std::byte* out) const;
+  /// A hint that the coming reads lie in these elements, so that no others are read ahead.
+  virtual void expect(Interval /*elements*/) const {}
   /// Converts. Throws InputError for a value that `type` cannot hold exactly.
   void read_as(ElementType type, Interval elements, std::byte* out) const;
 

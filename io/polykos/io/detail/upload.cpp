@@ -11,6 +11,9 @@ void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType typ
   for (const DeviceId device : array.group_state().ids()) {
     shards.push_back(array.shards().own_region(device));
   }
+  const std::vector<DeviceId> local = array.group().local_devices();
+  source.expect({array.partition().rows_of(local.front()).begin * array.row_size(),
+                 array.partition().rows_of(local.back()).end * array.row_size()});
   array.mark_written();
   pk::detail::upload_in_place(
       array.group_state(), array.name(), shards, source.about().reads_in_parallel,
