@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <tuple>
 
 #include <polykos/io/sparse.hpp>
 #include <polykos/polykos.hpp>
@@ -25,17 +26,21 @@ class ConjugateGradients {
 
   /// Solves A x = A * ones from x = 0.
   Outcome solve(double rtol, pk::Index limit) const {
-    const auto [rz, bb] = start();
     const pk::Group& gpus = row_map_.group();
-    const pk::Scalar<double> rr(gpus);
-    const pk::Index iterations = pk::repeat_until(
-        gpus, limit, [&, &rz = rz, &bb = bb] { return iterate(rz, rr, bb, rtol * rtol); });
-    return {iterations, std::sqrt(rr.value() / bb.value())};
+    const auto sums = start();
+    const double bb = std::get<1>(sums).value();
+    const pk::Scalar<double> rr(gpus, bb);
+    const pk::Scalar<bool> is_done(gpus);
+    const pk::Index iterations = pk::repeat_until(gpus, limit, [&] {
+      iterate(std::get<0>(sums), rr, is_done, rtol * rtol * bb);
+      pk::stop_if(is_done);
+    });
+    return {iterations, std::sqrt(rr.value() / bb)};
   }
 
   const pk::Array<double>& solution() const { return x_; }
 
-  // These two are public because nvcc allows no kernel in a private function.
+  // The rest is public because nvcc allows no kernel in a private function.
   std::tuple<pk::Scalar<double>, pk::Scalar<double>> start() const {
     const auto row_map = row_map_.read();
     const auto column = columns_.read();
@@ -58,8 +63,8 @@ class ConjugateGradients {
         pk::Sum<double>{}, pk::Sum<double>{});
   }
 
-  pk::Scalar<bool> iterate(const pk::Scalar<double>& rz, const pk::Scalar<double>& rr,
-                           const pk::Scalar<double>& bb, double goal) const {
+  void iterate(const pk::Scalar<double>& rz, const pk::Scalar<double>& rr,
+               const pk::Scalar<bool>& is_done, double goal) const {
     pk::exchange_ghosts(p_, ghosts_);
     const auto pq = pk::parallel_reduce(
         "product", row_map_.range(),
@@ -90,15 +95,17 @@ class ConjugateGradients {
         });
 
     const auto kept_rz = rz.write(), kept_rr = rr.write();
+    const auto done = is_done.write();
     pk::single(
         "keep", row_map_.group(), KOKKOS_LAMBDA() {
           kept_rz() = new_rz();
           kept_rr() = new_rr();
+          done() = new_rr() <= goal;
         });
-    return rr / bb <= goal;
   }
 
   struct Product {
+    // Its own loop keeps loads in flight, so the library need not unroll it.
     static constexpr bool is_compute_bound = true;
     pk::View<const pk::Index> row_map;
     pk::View<const int> column;

@@ -95,8 +95,8 @@ class DeviceCg final : public CgRival {
           n_, scale_.get(), r, z);
       check(cublasDdot(blas, n_, r, 1, z, 1, &s->new_rz));
       set_beta<<<1, 1, 0, stream>>>(s, iteration == 0);
-      check(cublasDgeam(blas, CUBLAS_OP_N, CUBLAS_OP_N, n_, 1, &s->beta, p, n_, &s->one, z, n_, p,
-                        n_));
+      check(cublasDscal(blas, n_, &s->beta, p, 1));
+      check(cublasDaxpy(blas, n_, &s->one, z, 1, p, 1));
       for_product(cusparseSpMV, workspace_.get());
       check(cublasDdot(blas, n_, p, 1, q, 1, &s->pq));
       set_alpha<<<1, 1, 0, stream>>>(s);

@@ -45,8 +45,6 @@ Comparison histogram_vs_kokkos() {
       16.0 * n};
 }
 
-constexpr int iterations = 100;
-
 /// Seven points, with zero beyond the cube.
 io::CsrMatrix poisson(int side) {
   const int n = side * side * side;
@@ -68,40 +66,51 @@ io::CsrMatrix poisson(int side) {
   return matrix;
 }
 
-/// The example. It tests for convergence in every iteration, against a goal that it cannot meet.
+/// The example, from x = 0 to a relative residual of 1e-8.
 struct OurCg {
   OurCg(const Group& group, const io::CsrMatrix& matrix)
       : solver(std::make_shared<ConjugateGradients>(group, matrix)) {}
 
+  void solve() const { *outcome = solver->solve(1e-8, 10'000); }
   Side side(std::string name = "polykos") const {
-    return {std::move(name), [*this] { *residual = solver->solve(0, iterations).residual; }};
+    return {std::move(name), [*this] { solve(); }};
   }
 
   std::shared_ptr<ConjugateGradients> solver;
-  std::shared_ptr<double> residual = std::make_shared<double>();
+  std::shared_ptr<ConjugateGradients::Outcome> outcome =
+      std::make_shared<ConjugateGradients::Outcome>();
 };
+
+/// A solve takes most of a second, so five are enough.
+Comparison by_iteration(const OurCg& ours, Side rival, std::function<void()> check) {
+  Comparison comparison{ours.side(),
+                        {std::move(rival)},
+                        std::move(check),
+                        static_cast<double>(ours.outcome->iterations)};
+  comparison.warm_up_runs = 1;
+  comparison.timed_runs = 5;
+  return comparison;
+}
 
 Comparison cg_vs_cusparse() {
   const io::CsrMatrix matrix = poisson(256);
   const OurCg ours(devices(), matrix);
-  const auto rival = make_device_cg(matrix, iterations);
-  return {ours.side(),
-          {rival_side("cusparse", rival, 1)},
-          [=] {
-            expect_near("our residual over cuSPARSE's", *ours.residual / rival->residual(), 1,
-                        1e-9);
-          },
-          iterations};
+  ours.solve();
+  const auto rival = make_device_cg(matrix, static_cast<int>(ours.outcome->iterations));
+  return by_iteration(ours, rival_side("cusparse", rival, 1), [=] {
+    expect_near("our residual", ours.outcome->residual, 0, 1e-8);
+    expect_near("cuSPARSE's residual", rival->residual(), ours.outcome->residual, 1e-10);
+  });
 }
 
 Comparison cg_split() {
   const io::CsrMatrix matrix = poisson(256);
   const OurCg ours(slices(8, 16), matrix);
   const OurCg whole(slices(1, 128), matrix);
-  return {ours.side(),
-          {whole.side("one_slice")},
-          [=] { expect_near("the residual on 8 slices", *ours.residual, *whole.residual, 0); },
-          iterations};
+  ours.solve();
+  return by_iteration(ours, whole.side("one_slice"), [=] {
+    expect_near("the residual on 8 slices", ours.outcome->residual, whole.outcome->residual, 0);
+  });
 }
 
 [[maybe_unused]] const bool registered =

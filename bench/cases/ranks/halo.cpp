@@ -38,8 +38,11 @@ Comparison mpi_halo_vs_plain() {
   const Rows own = field.rows_on(group.local_devices().front());
   const auto rival = make_sendrecv_halo(
       {values.begin() + own.begin * columns, values.begin() + own.end * columns}, columns);
-  return {our_side(group, calls, [field] { exchange_halo(field); }),
-          {rival_side("sendrecv", rival, calls)},
+  const auto exchange = [field] { exchange_halo(field); };
+  Side one_by_one = only_reported(our_side(group, calls, exchange));
+  one_by_one.name = "outside_repeat";
+  return {our_side(group, 1, [=] { repeat(group, calls, exchange); }),
+          {rival_side("sendrecv", rival, calls), one_by_one},
           [=] {
             expect_equal("our wrong neighbours", wrong_neighbours(field), 0);
             Index position = (own.begin - 1) * columns;

@@ -26,7 +26,9 @@ Executor::Executor(std::shared_ptr<Session> session, std::unique_ptr<Backend> ba
 Ticket Executor::issue(const Operation& operation) {
   if (!is_local(operation.queue.device)) return {};
   if (const auto* work = std::get_if<HostWork>(&operation.action)) {
-    for (const auto& [region, usage] : operation.accesses) await(region, usage);
+    // Backwards, since a wait for a queue's later copy covers its earlier ones.
+    std::for_each(operation.accesses.rbegin(), operation.accesses.rend(),
+                  [this](const Access& use) { await(use.region, use.usage); });
     work->run();
     return {};
   }

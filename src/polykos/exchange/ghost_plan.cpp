@@ -150,7 +150,13 @@ void GhostPlan::exchange(ArrayState& array) const {
     transfers.push_back({rows_in(copies.outboxes[link.owner.index], link.sent),
                          {rows_in(copies.ghosts[link.reader.index], link.slots)}});
   }
-  group.transfer(label, transfers);
+  for (Operation& operation : group.router().plan(label, transfers)) {
+    // The next kernel needs all of these, and copy engines would take them one after another.
+    Copy* copy = std::get_if<Copy>(&operation.action);
+    if (copy != nullptr && !copy->from_place.pinned && !copy->to_place.pinned)
+      copy->by_kernel = true;
+    group.emit(std::move(operation));
+  }
   copies.is_fresh = true;
 }
 

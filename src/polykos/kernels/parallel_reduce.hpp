@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <polykos/backend/atomics.hpp>
 #include <polykos/kernels/joint_reducer.hpp>
 #include <polykos/kernels/reducers.hpp>
 #include <polykos/kernels/reduction_tree.hpp>
@@ -46,11 +47,15 @@ template <class Reducer>
 struct JoinKernel {
   Reducer reducer;
   MailboxTable table;
+  /// For the roots, in place of `roots` if it is not zero.
+  int shared_bytes;
   typename Reducer::value_type* roots;
   typename Reducer::Outlets outlets;
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const auto value = join_subtrees(team, reducer, table, roots);
+    const auto value =
+        join_subtrees(team, reducer, table,
+                      shared_bytes > 0 ? reinterpret_cast<decltype(roots)>(team_memory()) : roots);
     if (team.lane() == 0) Reducer::put(outlets, value);
   }
 };
@@ -103,10 +108,12 @@ void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& 
   }
   if (is_alone) return;
   mailboxes.share(label);
+  const Index all_bytes = group.size() * mailbox_bytes;
+  const bool fits_team = Team::size > 1 && all_bytes <= most_team_memory;
   for (const DeviceId device : group.ids()) {
     std::vector<Access> accesses = mailboxes.reads();
     const JoinKernel<Reducer> kernel{
-        reducer, mailboxes.table(),
+        reducer, mailboxes.table(), fits_team ? static_cast<int>(all_bytes) : 0,
         group.scratch().partials<Value>(device, group.size() * Subtree::slot_count, accesses),
         open(device, accesses)};
     emit_teams(group, {device}, label + " (join)", std::move(accesses), 1, kernel);

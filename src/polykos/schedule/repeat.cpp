@@ -29,6 +29,7 @@ class Loop {
         state_(*Internals::state(group)),
         body_(body),
         options_(options),
+        can_stop_(can_stop),
         device_(group, can_stop),
         next_(options.first_step),
         end_(options.first_step + count) {}
@@ -99,7 +100,7 @@ class Loop {
     while ((pause - next_) % short_batch_.steps != 0) issue_step(step);
     if (next_ < pause && counter_ != next_) set_counter();
     while (next_ < pause && !stopped_at_) {
-      const bool is_long = short_batch_.launches * short_batch_.steps >= 4 * long_batch_.steps &&
+      const bool is_long = short_batch_.launches >= launches_before_long_ &&
                            long_batch_.steps > short_batch_.steps &&
                            (pause - next_) % long_batch_.steps == 0;
       launch(is_long ? long_batch_ : short_batch_, step);
@@ -118,6 +119,10 @@ class Loop {
         std::clamp<Index>(std::min({affordable / 4, left / 4, pause - next_}), 1, 4);
     short_batch_.steps = steps;
     long_batch_.steps = steps * std::clamp<Index>(std::min(affordable, left / 8) / steps, 1, 8);
+    // A loop that can stop has one batch queued, so the devices wait while the long graph is built.
+    // One of its operations costs about as much as it saves on a launch.
+    launches_before_long_ =
+        can_stop_ ? long_batch_.steps * operations : 4 * long_batch_.steps / steps;
   }
 
   void launch(Batch& batch, const Recording& step) {
@@ -142,6 +147,7 @@ class Loop {
   GroupState& state_;
   const std::function<void(const Step&)>& body_;
   const RepeatOptions& options_;
+  bool can_stop_;
   LoopState device_;
   Index next_;
   Index end_;
@@ -152,6 +158,7 @@ class Loop {
   int layout_version_ = 0;
   Batch short_batch_;
   Batch long_batch_;
+  Index launches_before_long_ = 0;
 };
 
 void require_valid(Index count, const RepeatOptions& options) {

@@ -19,6 +19,9 @@ bool is_side_kernel(const Operation& operation) {
 
 Replay::Replay(GroupState& group, std::vector<Operation> operations)
     : group_(group), operations_(std::move(operations)) {
+  std::erase_if(operations_, [&](const Operation& operation) {
+    return !group.is_local(operation.queue.device);
+  });
   const bool has_messages = std::ranges::any_of(operations_, is_on_host);
   for (auto first = operations_.begin(); first != operations_.end();) {
     const auto last = std::find_if(first, operations_.end(), is_on_host);

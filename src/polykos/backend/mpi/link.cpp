@@ -33,7 +33,7 @@ void Patience::pause() const {
   const auto so_far = waited();
   if (so_far > 20ms) {
     std::this_thread::sleep_for(100us);
-  } else if (so_far > 20us) {
+  } else if (so_far > 100us) {
     std::this_thread::yield();
   }
 }

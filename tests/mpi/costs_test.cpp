@@ -1,0 +1,114 @@
+// The formulas of docs/mpi.md, and each rank's memory.
+#include <polykos/array/tiling.hpp>
+
+#include "mpi/launch.hpp"
+
+namespace pk::test {
+namespace {
+
+constexpr Index ranks = 3;
+constexpr Index devices = 2 * ranks;
+constexpr Index pairs = ranks * (ranks - 1);
+constexpr Index shared = devices * (ranks - 1);
+
+class Costs : public Command {
+ protected:
+  struct Traffic {
+    Index messages;
+    Index bytes;
+  };
+
+  /// What the second run sends beyond the first, for each of its 10 more steps.
+  static Traffic of_a_step(const Words& shorter, const Words& longer) {
+    const auto report = [](const Words& arguments) {
+      const Outcome outcome =
+          run_ranks(ranks, "polykos", arguments + Words{"--devices", "2", "--json"});
+      EXPECT_LE(outcome.status, 1) << outcome.err;
+      return nlohmann::json::parse(outcome.out);
+    };
+    const nlohmann::json before = report(shorter);
+    const nlohmann::json after = report(longer);
+    const auto growth = [&](const char* key) {
+      return (after[key].get<Index>() - before[key].get<Index>()) / 10;
+    };
+    return {growth("messages"), growth("message_bytes")};
+  }
+};
+
+TEST_F(Costs, HeatSendsARowEachWayAndItsResidualIfAsked) {
+  REQUIRE_MPI();
+  std::vector<double> field(60 * 50);
+  field[0] = field[1] = 1;
+  const Words heat{"heat", dataset("u.h5", field, {60, 50})};
+  const Traffic plain = of_a_step(heat + Words{"--steps", "12"}, heat + Words{"--steps", "22"});
+  EXPECT_EQ(plain.messages, 2 * (ranks - 1));
+  EXPECT_EQ(plain.bytes, 2 * (ranks - 1) * 8 * 50);
+  const Words testing = heat + Words{"--tolerance", "0", "--steps"};
+  const Traffic tested = of_a_step(testing + Words{"12"}, testing + Words{"22"});
+  EXPECT_EQ(tested.messages, plain.messages + shared);
+  EXPECT_EQ(tested.bytes, plain.bytes + 304 * shared);
+}
+
+TEST_F(Costs, LatticeSendsOneReductionAShift) {
+  REQUIRE_MPI();
+  const Words lattice{"lattice",     text_file("rule.txt", "2\n1024\n1\n275\n"),
+                      "--integrand", "keister",
+                      "--dim",       "2",
+                      "--points",    "1024",
+                      "--shifts"};
+  const Traffic shift = of_a_step(lattice + Words{"4"}, lattice + Words{"14"});
+  EXPECT_EQ(shift.messages, shared);
+  EXPECT_EQ(shift.bytes, 608 * shared);
+}
+
+TEST_F(Costs, FilterSendsItsTilesAndOnlyTheAncestorsThatCross) {
+  REQUIRE_MPI();
+  constexpr Index particles = 1 << 16;
+  const auto filter = [&](const std::string& file, std::size_t steps) {
+    return Words{"filter", dataset(file, std::vector(steps, 0.5)), "--particles", "2^16"};
+  };
+  const Traffic step = of_a_step(filter("short.h5", 4), filter("long.h5", 14));
+  EXPECT_GE(step.messages, shared + pairs);
+  EXPECT_LE(step.messages, shared + 2 * pairs);
+  const Index fixed = 48 * detail::Tiling::of(particles, 1).count() * (ranks - 1) + 8 * pairs;
+  EXPECT_GT(step.bytes, fixed);
+  EXPECT_LT((step.bytes - fixed) / 16, particles / 100);
+}
+
+TEST_F(Costs, AddSendsOneReductionAChunk) {
+  REQUIRE_MPI();
+  const Words add{"add", "--chunk", "1000", "--size"};
+  const Traffic chunk = of_a_step(add + Words{"2000"}, add + Words{"12000"});
+  EXPECT_EQ(chunk.messages, shared + 3 * pairs);
+  EXPECT_EQ(chunk.bytes, 304 * shared + 48 * pairs);
+}
+
+TEST_F(Costs, EachOfFourRanksNeedsAQuarterOfTheMemoryForHeat) {
+  REQUIRE_MPI();
+  if (has_gpu()) GTEST_SKIP() << "needs simulated devices, whose memory is the process's own";
+  constexpr Index n = 8192;
+  {
+    io::Writer writer(path("u.h5"), io::Writer::Mode::replace);
+    writer.create<double>("/u", std::array{n, n});
+    writer.write_rows<double>("/u", n - 1, std::vector(n, 1.0));
+    writer.commit();
+  }
+  const std::string empty = dataset("empty.h5", std::vector(9, 0.0), {3, 3});
+  const auto kib_above_empty = [&](int count) {
+    const auto peak = [&](const std::string& input) {
+      const Outcome outcome =
+          run_ranks(count, "polykos", {"heat", input, "--steps", "1", "--output", path("out.h5")});
+      EXPECT_EQ(outcome.status, 0) << outcome.err;
+      return outcome.peak_kib;
+    };
+    return peak(path("u.h5")) - peak(empty);
+  };
+  const auto alone = kib_above_empty(1);
+  const auto spread = kib_above_empty(4);
+  RecordProperty("kib_on_1_and_4_ranks", std::to_string(alone) + " " + std::to_string(spread));
+  EXPECT_GE(alone, 2 * n * n * 8 / 1024);
+  EXPECT_LE(100 * spread, 35 * alone);
+}
+
+}  // namespace
+}  // namespace pk::test
