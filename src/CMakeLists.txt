@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 # What writes a trace. The tracer library has a copy of its own.
 add_library(polykos_trace_file OBJECT
   polykos/backend/trace/json_text.cpp
+  polykos/backend/trace/shared_trace_file.cpp
   polykos/backend/trace/trace_file.cpp
   polykos/backend/trace/trace_writer.cpp
   polykos/backend/trace/tracer.cpp)
@@ -46,7 +47,9 @@ add_library(polykos_core STATIC
   polykos/device/network.cpp
   polykos/device/operation.cpp
   polykos/device/pattern.cpp
+  polykos/device/rank_clock.cpp
   polykos/device/rank_devices.cpp
+  polykos/device/rank_trace.cpp
   polykos/device/ranks.cpp
   polykos/device/router.cpp
   polykos/device/scratch.cpp

@@ -9,6 +9,7 @@
 #include <polykos/error.hpp>
 
 #include "command/command.hpp"
+#include "command/doctor_load.hpp"
 #include "command/doctor_print.hpp"
 #include "command/doctor_probe.hpp"
 
@@ -45,19 +46,9 @@ std::vector<DeviceInfo> chosen_devices(const Arguments& arguments, Machine& mach
   return devices;
 }
 
-// The driver's figure covers up to a second, so it may be that of a program that has just ended.
-std::vector<detail::GpuLoad> settled_loads() {
-  std::vector<detail::GpuLoad> loads = detail::gpu_loads();
-  const auto is_in_doubt = [](const detail::GpuLoad& load) {
-    return load.busy_percent > 0 && load.processes.value_or(0) == 0;
-  };
-  if (std::ranges::none_of(loads, is_in_doubt)) return loads;
-  std::this_thread::sleep_for(1200ms);
-  return detail::gpu_loads();
-}
-
 Machine survey(const Arguments& arguments) {
-  const std::vector<detail::GpuLoad> loads = settled_loads();
+  const std::vector<detail::GpuLoad> loads = settled_loads(
+      [] { return detail::gpu_loads(); }, [](auto time) { std::this_thread::sleep_for(time); });
   const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
   Machine machine;
   machine.built_architecture = detail::built_architecture();

@@ -1,6 +1,5 @@
 #include "command/explain_launch.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -16,6 +15,8 @@
 
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
+
+#include "command/explain_output.hpp"
 
 namespace pk::command {
 namespace {
@@ -70,13 +71,27 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
+std::vector<std::string> words_of(const Launch& launch) {
+  if (launch.words.empty()) throw UsageError("name a program after '--'");
+  if (launch.launcher.empty()) return launch.words;
+  if (launch.words[0].find('=') != std::string::npos) {
+    throw UsageError("under a launcher, the program's path cannot hold '='; use a link to it");
+  }
+  // Launchers differ in which variables they take to other machines.
+  std::vector<std::string> words = launch.launcher;
+  words.emplace_back("env");
+  words.insert(words.end(), launch.environment.begin(), launch.environment.end());
+  words.insert(words.end(), launch.words.begin(), launch.words.end());
+  return words;
+}
+
 /// Returns an error number, or 0.
-int spawn(const Launch& launch, int output, pid_t& child) {
-  std::vector<std::string> words = launch.words;
-  std::vector<std::string> environment = environment_with(launch.environment);
+int spawn(std::vector<std::string> words, std::vector<std::string> environment, int output,
+          int errors, pid_t& child) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   if (output != STDOUT_FILENO) posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+  if (errors != STDERR_FILENO) posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
   // The command ignores this signal for its own sake.
   sigset_t restored;
   sigemptyset(&restored);
@@ -92,40 +107,23 @@ int spawn(const Launch& launch, int output, pid_t& child) {
   return error;
 }
 
-std::string read_to_end(int descriptor) {
-  std::string text;
-  std::array<char, 1 << 16> buffer{};
-  for (ssize_t count = 0; (count = read(descriptor, buffer.data(), buffer.size())) != 0;) {
-    if (count > 0) text.append(buffer.data(), count);
-    if (count < 0 && errno != EINTR) break;
-  }
-  return text;
-}
-
 }  // namespace
 
 Ending run_program(const Launch& launch) {
-  if (launch.words.empty()) throw UsageError("name a program after '--'");
-  const bool captures = launch.output == Launch::captured;
-  std::array<int, 2> ends{-1, launch.output == Launch::passed_on ? STDOUT_FILENO : STDERR_FILENO};
-  if (captures && pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Error(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
-  }
+  const std::vector<std::string> words = words_of(launch);
+  ChildOutput output(launch);
   std::fflush(stdout);
   const SignalRelay relay;
   const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
-  const int error = spawn(launch, ends[1], child);
-  if (error == 0) running_child = child;
-  Ending ending;
-  if (captures) {
-    close(ends[1]);
-    ending.output = read_to_end(ends[0]);
-    close(ends[0]);
-  }
+  const int error = spawn(words, environment_with(launch.environment), output.standard_output(),
+                          output.standard_error(), child);
   if (error != 0) {
-    throw UsageError(fmt::format("cannot run '{}': {}", launch.words[0], std::strerror(error)));
+    throw UsageError(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
   }
+  running_child = child;
+  Ending ending;
+  ending.output = output.follow(child);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   ending.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,12 +9,16 @@ namespace pk::command {
 
 /// A program to start.
 struct Launch {
-  /// Where its standard output goes. Standard input and standard error are always ours.
+  /// Where its standard output goes. Standard input and standard error are ours.
   enum Output { passed_on, to_standard_error, captured };
 
   std::vector<std::string> words;          ///< The first is looked up in PATH.
   std::vector<std::string> environment{};  ///< NAME=VALUE, added to ours.
   Output output = passed_on;
+  /// Words to put first, such as `mpirun -np 2`. The environment then goes to what they start.
+  std::vector<std::string> launcher{};
+  /// If set, a warning that is in here is not passed on again, and any other is added.
+  std::set<std::string>* warnings_shown = nullptr;
 };
 
 struct Ending {

@@ -17,12 +17,15 @@ using diagnose::Explanation;
 Report as_report(const Explanation& explanation) {
   std::vector<Report> devices;
   for (const diagnose::DeviceTime& device : explanation.devices) {
-    devices.push_back({{"name", device.name},
-                       {"kind", device.kind},
-                       {"computing", device.computing},
-                       {"copying", device.copying},
-                       {"waiting", device.waiting},
-                       {"idle", device.idle}});
+    devices.push_back(
+        {{"name", device.name},
+         {"kind", device.kind},
+         {"computing", device.computing},
+         {"copying", device.copying},
+         {"waiting", device.waiting},
+         {"idle", device.idle},
+         {"network", device.network},
+         {"rank", device.rank ? Report::Value(Index{*device.rank}) : Report::Value()}});
   }
   std::vector<Report> findings;
   for (const diagnose::Finding& finding : explanation.findings) {
@@ -82,11 +85,14 @@ std::string time_split(const Explanation& explanation) {
   };
   std::vector<Report> rows;
   for (const diagnose::DeviceTime& device : explanation.devices) {
-    rows.push_back({{"device", fmt::format("{}: {} ({})", rows.size(), device.name, device.kind)},
-                    {"computing", part(device.computing)},
-                    {"copying", part(device.copying)},
-                    {"waiting", part(device.waiting)},
-                    {"idle", part(device.idle)}});
+    const std::string rank = device.rank ? fmt::format("rank {}, ", *device.rank) : "";
+    Report row{
+        {"device", fmt::format("{}: {}{} ({})", rows.size(), rank, device.name, device.kind)},
+        {"computing", part(device.computing)},
+        {"copying", part(device.copying)}};
+    if (explanation.has_ranks()) row.add("network", part(device.network));
+    row.add({{"waiting", part(device.waiting)}, {"idle", part(device.idle)}});
+    rows.push_back(std::move(row));
   }
   const diagnose::Factors& factors = explanation.factors;
   return fmt::format(
@@ -121,7 +127,7 @@ void print_explanation(const Explanation& explanation, std::optional<int> status
     return;
   }
   Report report = as_report(explanation);
-  if (status) report.add("exit_status", Index{*status});
+  if (status) report.add({{"exit_status", Index{*status}}});
   report.print(true);
 }
 

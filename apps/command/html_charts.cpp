@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "command/html_text.hpp"
 
@@ -21,16 +22,19 @@ struct Ink {
   const char* meaning;
 };
 
-constexpr std::array<Ink, 4> time_inks{{{"kernel", "computing"},
+// The last is for ranks only.
+constexpr std::array<Ink, 5> time_inks{{{"kernel", "computing"},
                                         {"copy", "copying"},
                                         {"wait", "waiting for a device"},
-                                        {"host", "idle, for the host"}}};
+                                        {"host", "idle, for the host"},
+                                        {"network", "network"}}};
 // In the order of StepEvent::Kind.
-constexpr std::array<Ink, 5> step_inks{{{"kernel", "kernel"},
+constexpr std::array<Ink, 6> step_inks{{{"kernel", "kernel"},
                                         {"copy", "copy"},
                                         {"wait", "wait"},
                                         {"host", "host call"},
-                                        {"file", "file"}}};
+                                        {"file", "file"},
+                                        {"network", "messages"}}};
 
 double percent(double part, double whole) {
   return whole > 0 ? std::clamp(100 * part / whole, 0.0, 100.0) : 0;
@@ -50,10 +54,11 @@ std::string chart(std::string_view keys, std::string_view rows) {
 }
 
 std::string stacked_bar(const DeviceTime& device) {
-  const std::array parts{device.computing, device.copying, device.waiting, device.idle};
-  const double total = parts[0] + parts[1] + parts[2] + parts[3];
+  const std::array parts{device.computing, device.copying, device.waiting, device.idle,
+                         device.network};
+  const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
   std::string bars;
-  for (std::size_t part = 0; part < parts.size(); ++part) {
+  for (std::size_t part = 0; part < parts.size() - (device.rank ? 0 : 1); ++part) {
     const double width = percent(parts[part], total);
     bars += fmt::format(R"(<div class="{}" style="width:{:.2f}%" title="{}: {}">{}</div>)",
                         time_inks[part].style, width, time_inks[part].meaning,
@@ -93,9 +98,9 @@ std::string speedup_chart(const Study& study) {
                        left, y(line * tick), right, left - 8, line * tick);
   }
   svg += fmt::format(R"(<path class="ideal" d="M{:.1f} {:.1f}L{} {:.1f}"/>)"
-                     R"(<text x="{}" y="314" text-anchor="middle">devices</text>)",
+                     R"(<text x="{}" y="314" text-anchor="middle">{}</text>)",
                      x(study.trials.front().devices), y(1), right, y(study.ideal_speedup(last)),
-                     (left + right) / 2);
+                     (left + right) / 2, last.ranks ? "ranks" : "devices");
   std::string points;
   for (const Trial& trial : study.trials) {
     const double speedup = study.speedup(trial).value_or(0);
@@ -105,7 +110,7 @@ std::string speedup_chart(const Study& study) {
         R"(<text x="{0:.1f}" y="297" text-anchor="middle">{2}</text>)"
         R"(<circle cx="{0:.1f}" cy="{1:.1f}" r="4"/>)"
         R"(<text class="value" x="{0:.1f}" y="{1:.1f}" dx="-2" dy="{4}">{3:.2f}</text>)",
-        x(trial.devices), y(speedup), trial.devices, speedup, has_room_below ? 18 : -9);
+        x(trial.devices), y(speedup), trial.count(), speedup, has_room_below ? 18 : -9);
   }
   return svg + fmt::format(R"(<polyline class="measured" points="{}"/></svg>)", points);
 }
@@ -126,13 +131,18 @@ std::string factor_bars(const Explanation& explanation) {
 
 std::string time_bars(const std::vector<const Explanation*>& runs) {
   std::string keys;
-  for (const Ink& ink : time_inks) keys += key_for(ink);
+  const bool has_ranks = std::ranges::any_of(runs, &Explanation::has_ranks);
+  for (std::size_t ink = 0; ink < time_inks.size() - (has_ranks ? 0 : 1); ++ink) {
+    keys += key_for(time_inks[ink]);
+  }
   std::string rows;
   for (const Explanation* run : runs) {
     rows += fmt::format("<h3>{}, {}</h3>", devices_text(static_cast<int>(run->devices.size())),
                         duration_text(run->seconds));
     for (std::size_t device = 0; device < run->devices.size(); ++device) {
-      rows += row(fmt::format("device {}", device), stacked_bar(run->devices[device]));
+      const std::optional<int> rank = run->devices[device].rank;
+      rows += row(fmt::format("{}device {}", rank ? fmt::format("rank {}, ", *rank) : "", device),
+                  stacked_bar(run->devices[device]));
     }
   }
   return chart(keys, rows);

@@ -93,7 +93,7 @@ std::string loss_section(const Study& study) {
   if (!loss) return {};
   return html_section(
       "cause", "The main cause: " + loss->cause,
-      fmt::format("What keeps {} furthest from the ideal.", devices_text(last.devices)),
+      fmt::format("What keeps {} furthest from the ideal.", last.text()),
       fmt::format("<p>{}</p><dl>{}</dl>", escaped(loss->evidence), term("What to do", loss->fix)));
 }
 

@@ -63,6 +63,7 @@ svg .value { fill: var(--ink); font-weight: 600; }
 .copy { background: #e69f00; color: #000; }
 .wait { background: #e8bcd5; color: #000; }
 .host { background: #b9c1cc; color: #000; }
+.network { background: #b84a00; color: #fff; }
 .file { background: #009e73; color: #000; }
 article { padding: 12px 0; border-top: 1px solid var(--line); }
 article:last-child { padding-bottom: 0; }

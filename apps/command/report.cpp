@@ -69,7 +69,7 @@ struct ToText {
 
   std::string operator()(const std::vector<Report>& list) const {
     if (list.empty()) return "none";
-    std::string text = "\n" + table_of(list);
+    std::string text = fmt::format("\n{}", table_of(list));
     text.pop_back();
     return text;
   }

@@ -25,8 +25,14 @@ std::string device_option(const Arguments& arguments, const Subject& subject, co
   return own.empty() ? arguments.text(name) : own;
 }
 
-std::vector<DeviceInfo> chosen_gpus(const std::string& list) {
-  std::vector<DeviceInfo> gpus = detail::find_gpus();
+std::vector<DeviceInfo> chosen_gpus(const std::string& list, bool has_launcher) {
+  std::vector<DeviceInfo> gpus;
+  try {
+    gpus = detail::find_gpus();
+  } catch (const DeviceError&) {
+    // A launcher may start the ranks on other machines.
+    if (!has_launcher || !list.empty()) throw;
+  }
   if (list.empty()) return gpus;
   GroupOptions options;
   options.set("--gpus", list);
@@ -36,20 +42,37 @@ std::vector<DeviceInfo> chosen_gpus(const std::string& list) {
   return chosen;
 }
 
+void check_lists(const Arguments& arguments) {
+  for (const char* name : {"--devices", "--ranks"}) {
+    if (arguments.has(name) && arguments.text(name).empty()) {
+      throw UsageError(fmt::format("{} needs a list, such as 1,2,4", name));
+    }
+  }
+  if (arguments.has("--ranks") && !arguments.has("--launcher")) {
+    throw UsageError("--ranks needs a launcher, as in --launcher 'mpirun -np {}'");
+  }
+}
+
 StudyOptions options_for(const Arguments& arguments, const Subject& subject) {
+  check_lists(arguments);
+  const bool has_launcher = arguments.has("--launcher");
   const std::string slice = device_option(arguments, subject, "--slice-sms");
   const int slice_sms =
       slice.empty() ? 0 : static_cast<int>(parse_integer("--slice-sms", slice, 1, 4096));
-  const std::vector<DeviceInfo> gpus = chosen_gpus(device_option(arguments, subject, "--gpus"));
-  if (gpus.empty() && slice_sms != 0) {
+  const std::vector<DeviceInfo> gpus =
+      chosen_gpus(device_option(arguments, subject, "--gpus"), has_launcher);
+  if (!detail::has_cuda() && slice_sms != 0) {
     throw UsageError("--slice-sms needs a GPU, and this host build has none; use a CUDA build");
   }
-  if (arguments.has("--devices") && arguments.text("--devices").empty()) {
-    throw UsageError("--devices needs a list, such as 1,2,4");
-  }
-  StudyOptions options{plan_devices(arguments.text("--devices"), slice_sms, gpus),
+  const std::string devices = arguments.text("--devices");
+  const auto gpu_count = static_cast<int>(gpus.size());
+  StudyOptions options{has_launcher
+                           ? plan_ranks(arguments.text("--ranks"), devices, slice_sms, gpu_count)
+                           : plan_devices(devices, slice_sms, gpus),
                        arguments.has("--weak"), !arguments.has("--no-trace")};
-  const bool is_untimed = gpus.empty() && subject.is_workload();
+  if (has_launcher) options.launcher.emplace(arguments.text("--launcher"));
+  options.local_gpus = gpu_count;
+  const bool is_untimed = !detail::has_cuda() && subject.is_workload();
   options.warm_ups =
       arguments.integer("--warm-up", 0, 1000).value_or(is_untimed ? 0 : options.warm_ups);
   options.repeats =
@@ -80,6 +103,9 @@ Exit run_scale(const Arguments& arguments) {
   const Subject subject(arguments.all("COMMAND"));
   const StudyOptions options = options_for(arguments, subject);
   std::vector<std::string> others = words_of_every_run(subject, options.plan);
+  if (options.launcher) {
+    for (std::string& word : options.launcher->words_for(1)) others.push_back(std::move(word));
+  }
   ReportFile page(arguments, "--report", others);
   others.push_back(arguments.text("--report"));
   ReportFile table(arguments, "--csv", others);
@@ -95,7 +121,7 @@ Exit run_scale(const Arguments& arguments) {
   if (!study.trials.empty()) {
     if (failure) {
       study.notes.push_back(fmt::format("The study stopped at {}.",
-                                        devices_text(options.plan.counts[study.trials.size()])));
+                                        runner.text_of(options.plan.counts[study.trials.size()])));
     }
     std::fputs(
         (arguments.has("--json") ? study_report(study).as_json() : study_text(study)).c_str(),
@@ -122,9 +148,11 @@ Exit run_scale(const Arguments& arguments) {
 Command scale_command() {
   return {
       "scale",
-      "Run a workload or your own program on several device counts, and compare them",
+      "Run a workload or your own program on several device or rank counts, and compare them",
       "polykos scale --devices 1,2,4 --report scale.html -- filter returns.h5 --particles 2^24",
       {{"--devices", "LIST", "The counts (default: 1,2,4,... up to the GPUs, or 1,2,4 on one)"},
+       {"--launcher", "WORDS", "Start MPI ranks with this; {} is their count: 'mpirun -np {}'"},
+       {"--ranks", "LIST", "The rank counts; --devices is then each rank's number (default: 1)"},
        {"--weak", "", "Grow the problem with the count"},
        {"--repeats", "N", "Timed runs at each count (default: 5)"},
        {"--warm-up", "N", "Untimed runs before them (default: 1)"},

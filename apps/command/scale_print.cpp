@@ -37,7 +37,9 @@ Report figures_of(const Study& study, const Trial& trial) {
           {"cause", or_null(loss.cause)},
           {"evidence", or_null(loss.evidence)},
           {"fix", or_null(loss.fix)},
-          {"hardware", trial.hardware}};
+          {"hardware", trial.hardware},
+          {"ranks", Index{trial.ranks.value_or(1)}},
+          {"ranks_share_gpu", trial.do_ranks_share_a_gpu}};
 }
 
 std::string mode_of(const Study& study) { return study.is_weak ? "weak" : "strong"; }
@@ -74,7 +76,9 @@ std::string study_csv(const Study& study) {
 std::vector<Report> study_table(const Study& study) {
   std::vector<Report> rows;
   for (const Trial& trial : study.trials) {
-    Report row{{"devices", std::to_string(trial.devices)}};
+    Report row;
+    if (trial.ranks) row.add({{"ranks", std::to_string(*trial.ranks)}});
+    row.add({{"devices", std::to_string(trial.devices)}});
     if (!study.is_simulated) {
       const auto [least, most] = std::ranges::minmax(trial.seconds);
       const std::optional<double> speedup = study.speedup(trial);

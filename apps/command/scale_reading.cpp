@@ -80,4 +80,14 @@ Reading read_output(std::string_view output) {
   return reading;
 }
 
+std::optional<int> gpus_in(const std::string& hardware) {
+  constexpr std::string_view before = " on ";
+  const std::size_t start = hardware.find(before);
+  if (start == hardware.npos) return {};
+  std::istringstream words(hardware.substr(start + before.size()));
+  int count = 0;
+  std::string unit;
+  return words >> count >> unit && unit.starts_with("GPU") ? std::optional(count) : std::nullopt;
+}
+
 }  // namespace pk::command

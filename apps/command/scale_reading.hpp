@@ -23,4 +23,7 @@ struct Reading {
 /// Throws InputError if its `seconds` is not a time.
 Reading read_output(std::string_view output);
 
+/// The number of GPUs that a Group::description names, if `hardware` is one.
+std::optional<int> gpus_in(const std::string& hardware);
+
 }  // namespace pk::command

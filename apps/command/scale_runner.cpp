@@ -49,7 +49,9 @@ StudyRunner::StudyRunner(Subject subject, StudyOptions options)
     : subject_(std::move(subject)),
       options_(std::move(options)),
       study_{subject_.text(), options_.is_weak},
-      scratch_(make_scratch_folder()) {}
+      scratch_(make_scratch_folder()) {
+  if (options_.launcher) study_.command.insert(0, options_.launcher->text() + " ");
+}
 
 StudyRunner::~StudyRunner() {
   std::error_code ignored;
@@ -65,7 +67,7 @@ void StudyRunner::run() {
   if (grows_input() && std::ranges::any_of(counts, [&](int n) { return n % counts[0] != 0; })) {
     throw UsageError(fmt::format(
         "--weak repeats the first count's problem, so each count must be a multiple of {}",
-        counts[0]));
+        blank_trial(counts[0]).count()));
   }
   for (const int devices : counts) {
     study_.trials.push_back(run_trial(devices));
@@ -81,10 +83,16 @@ void StudyRunner::run() {
   }
 }
 
+Trial StudyRunner::blank_trial(int devices) const {
+  Trial trial{devices};
+  if (options_.launcher) trial.ranks = devices / options_.plan.devices_per_rank;
+  return trial;
+}
+
 Trial StudyRunner::run_trial(int devices) {
   const int first = options_.plan.counts.front();
   const Subject subject = grows_input() ? subject_.grown(devices / first, scratch_) : subject_;
-  Trial trial{devices};
+  Trial trial = blank_trial(devices);
   for (Index run = -options_.warm_ups; run < options_.repeats; ++run) {
     const Reading reading = run_once(subject, devices);
     take_digest(reading, trial);
@@ -95,6 +103,7 @@ Trial StudyRunner::run_trial(int devices) {
   }
   if (grows_input() && devices != first) check_on_first_count(subject, trial);
   if (options_.traces && !(study_.is_simulated && !trial.hardware.empty())) trace(subject, trial);
+  check_sharing(trial);
   if (trial.hardware.empty()) {
     trial.hardware = "unknown";
     note(
@@ -104,9 +113,12 @@ Trial StudyRunner::run_trial(int devices) {
   return trial;
 }
 
-Launch StudyRunner::launch_of(const Subject& subject, int devices) const {
+Launch StudyRunner::launch_of(const Subject& subject, int devices) {
   Launch launch{subject.command_for(devices), options_.environment, Launch::captured};
-  launch.environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices));
+  const int ranks = blank_trial(devices).ranks.value_or(1);
+  launch.environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices / ranks));
+  if (options_.launcher) launch.launcher = options_.launcher->words_for(ranks);
+  launch.warnings_shown = &warnings_shown_;
   return launch;
 }
 
@@ -115,11 +127,13 @@ Reading StudyRunner::run_once(const Subject& subject, int devices) {
 }
 
 Reading StudyRunner::reading_of(const Ending& ending, int devices) {
-  const bool fell_short =
-      subject_.is_workload() && ending.status == static_cast<int>(Exit::not_reached);
+  // A launcher that cannot start the ranks may end with the same status, but leaves no result.
+  const bool fell_short = subject_.is_workload() &&
+                          ending.status == static_cast<int>(Exit::not_reached) &&
+                          !read_output(ending.output).digest.empty();
   if (ending.status != 0 && !fell_short) {
     throw RunFailure(
-        fmt::format("the run on {} ended with status {}", devices_text(devices), ending.status),
+        fmt::format("the run on {} ended with status {}", text_of(devices), ending.status),
         exit_for(ending.status, subject_.is_workload()));
   }
   fell_short_ |= fell_short;
@@ -157,7 +171,7 @@ void StudyRunner::check_on_first_count(const Subject& subject, Trial& trial) {
     // Not fitting on fewer devices is a usual reason for weak scaling.
     if (failure.exit == Exit::interrupted) throw;
     note(fmt::format("The problem for {} failed on {}, so only its repeats were compared.",
-                     devices_text(trial.devices), first));
+                     trial.text(), blank_trial(first).count()));
   }
 }
 
@@ -174,13 +188,30 @@ void StudyRunner::trace(const Subject& subject, Trial& trial) {
       study_.is_simulated |= trace.devices.front().kind == "simulated";
       study_.backend = study_.is_simulated ? "host" : "cuda";
     }
+    trial.do_ranks_share_a_gpu = trace.do_ranks_share_a_gpu();
     check_count(std::ssize(trace.devices), trial.devices);
     if (!study_.is_simulated) trial.explanation = diagnose::explain(std::move(trace));
   } catch (const RunFailure& failure) {
     if (failure.exit == Exit::interrupted) throw;
     note(fmt::format("No cause is named, because under tracing {}.", failure.what()));
   } catch (const InputError& error) {
-    note(fmt::format("No cause is named on {}: {}.", devices_text(trial.devices), error.what()));
+    note(fmt::format("No cause is named on {}: {}.", trial.text(), error.what()));
+  }
+}
+
+void StudyRunner::check_sharing(Trial& trial) {
+  if (trial.ranks.value_or(1) == 1 || study_.is_simulated) return;
+  const std::optional<int> gpus = gpus_in(trial.hardware);
+  if (gpus && *gpus < *trial.ranks) trial.do_ranks_share_a_gpu = true;
+  if (trial.do_ranks_share_a_gpu) {
+    note(
+        "Ranks share a GPU and take turns on it. That checks the results and shows the cost of "
+        "messages, but does not predict several GPUs.");
+  } else if (!gpus && !trial.explanation && options_.local_gpus > 0 &&
+             options_.local_gpus < *trial.ranks) {
+    note(
+        "This machine has fewer GPUs than there are ranks. Unless the launcher reaches other "
+        "machines, ranks share a GPU, and the times do not predict several GPUs.");
   }
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "command/explain_launch.hpp"
 #include "command/scale_devices.hpp"
+#include "command/scale_launcher.hpp"
 #include "command/scale_reading.hpp"
 #include "command/scale_study.hpp"
 #include "command/scale_subject.hpp"
@@ -20,6 +23,8 @@ struct StudyOptions {
   Index warm_ups = 1;
   Index repeats = 5;
   std::vector<std::string> environment{};  ///< NAME=VALUE, for every run.
+  std::optional<Launcher> launcher{};
+  int local_gpus = 0;
 };
 
 /// A run ended badly, and has said why on standard error.
@@ -41,15 +46,19 @@ class StudyRunner {
   const Study& study() const { return study_; }
   /// Whether a workload ran to its end without reaching its result.
   bool fell_short() const { return fell_short_; }
+  /// Names one of the plan's counts, as Trial::text does.
+  std::string text_of(int devices) const { return blank_trial(devices).text(); }
 
  private:
+  Trial blank_trial(int devices) const;
   Trial run_trial(int devices);
-  Launch launch_of(const Subject& subject, int devices) const;
+  Launch launch_of(const Subject& subject, int devices);
   Reading run_once(const Subject& subject, int devices);
   Reading reading_of(const Ending& ending, int devices);
   void take_digest(const Reading& reading, Trial& trial);
   void check_on_first_count(const Subject& subject, Trial& trial);
   void trace(const Subject& subject, Trial& trial);
+  void check_sharing(Trial& trial);
   void check_count(Index used, int asked);
   void note(const std::string& sentence);
   bool grows_input() const;
@@ -58,6 +67,7 @@ class StudyRunner {
   StudyOptions options_;
   Study study_;
   std::filesystem::path scratch_;
+  std::set<std::string> warnings_shown_;
   bool fell_short_ = false;
 };
 

@@ -46,6 +46,11 @@ Loss slow_start(double seconds) {
           "Give it more work. In a program of your own, report the seconds after a first step."};
 }
 
+Loss shared_gpu() {
+  return {"shared-gpu", "Ranks take turns on a GPU, so more ranks bring no more hardware.",
+          "Give each rank a GPU of its own. Until then, only the digests say anything."};
+}
+
 Loss slower_kernels(const Explanation& explanation, double ideal_seconds) {
   const bool on_slices = !explanation.devices.empty() && explanation.devices[0].kind == "slice";
   return {"slower-kernels",
@@ -57,6 +62,10 @@ Loss slower_kernels(const Explanation& explanation, double ideal_seconds) {
 }
 
 }  // namespace
+
+std::string Trial::text() const {
+  return ranks ? fmt::format("{} rank{}", *ranks, *ranks == 1 ? "" : "s") : devices_text(devices);
+}
 
 double Trial::median() const {
   std::vector<double> sorted = seconds;
@@ -83,6 +92,7 @@ std::optional<double> Study::efficiency(const Trial& trial) const {
 std::optional<Loss> Study::main_loss(const Trial& trial) const {
   const Trial& first = trials.front();
   if (efficiency(trial).value_or(1) >= good_efficiency) return {};
+  if (trial.do_ranks_share_a_gpu) return shared_gpu();
   if (!trial.explanation || !first.explanation) return {};
   const Explanation& before = *first.explanation;
   const Explanation& now = *trial.explanation;
@@ -133,10 +143,10 @@ std::string Study::verdict() const {
     const bool varies =
         !trial.digests.empty() &&
         std::ranges::count(trial.digests, trial.digests[0]) < std::ssize(trial.digests);
-    return varies ? fmt::format("The result differs between runs of the problem for {}.",
-                                devices_text(trial.devices))
-                  : fmt::format("The result on {} differs from that on {}.",
-                                devices_text(trial.devices), first.devices);
+    return varies
+               ? fmt::format("The result differs between runs of the problem for {}.", trial.text())
+               : fmt::format("The result on {} differs from that on {}.", trial.text(),
+                             first.count());
   }
   const bool is_compared = has_same_bits().has_value();
   if (is_simulated) {
@@ -144,14 +154,14 @@ std::string Study::verdict() const {
                        is_compared ? "Every run gave the same bits" : "No results were compared");
   }
   const std::optional<double> reached = speedup(last);
+  const std::string subject = last.text() + (last.do_ranks_share_a_gpu ? " that share a GPU" : "");
   if (!reached || trials.size() == 1) {
-    return fmt::format("It takes {} on {}.", duration_text(last.median()),
-                       devices_text(last.devices));
+    return fmt::format("It takes {} on {}.", duration_text(last.median()), subject);
   }
   const std::optional<Loss> loss = main_loss(last);
-  return fmt::format("{} {} {:.2f} times as fast as {}, {:.0f}% of the ideal{}{}.",
-                     devices_text(last.devices), is_weak ? "get through work" : "are", *reached,
-                     first.devices, 100 * *reached / ideal_speedup(last),
+  return fmt::format("{} {} {:.2f} times as fast as {}, {:.0f}% of the ideal{}{}.", subject,
+                     is_weak ? "get through work" : "are", *reached, first.count(),
+                     100 * *reached / ideal_speedup(last),
                      is_compared && !is_weak ? ", with the same bits" : "",
                      loss ? "; the main cause of the loss is " + loss->cause : "");
 }

@@ -9,7 +9,7 @@
 // What `polykos scale` found, as plain data, and what follows from it.
 namespace pk::command {
 
-/// The runs at one device count.
+/// The runs at one count.
 struct Trial {
   int devices = 0;
   std::string hardware{};
@@ -17,7 +17,13 @@ struct Trial {
   /// Of every run of this problem, warm-up included. Empty if the program gave none.
   std::vector<std::string> digests{};
   std::optional<diagnose::Explanation> explanation{};
+  std::optional<int> ranks{};  ///< Under a launcher. `devices` counts those of all ranks.
+  bool do_ranks_share_a_gpu = false;
 
+  /// What the study varies: the ranks under a launcher, and otherwise the devices.
+  int count() const { return ranks.value_or(devices); }
+  /// Such as "4 devices" or "1 rank".
+  std::string text() const;
   double median() const;
 };
 

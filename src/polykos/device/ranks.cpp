@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstdint>
 #include <utility>
 
 #include <polykos/backend/mpi/world.hpp>
+#include <polykos/backend/trace/tracer.hpp>
 #include <polykos/device/ranks.hpp>
+#include <polykos/device/trace.hpp>
 
 namespace pk {
 
@@ -14,6 +17,11 @@ using detail::Outgoing;
 struct detail::RanksState {
   std::shared_ptr<Communicator> communicator;
   Ranks::Traffic sent{};
+  /// The same on every rank. With the counts below, it lets a trace match a message's two ends.
+  std::uint64_t channel = 0;
+  std::atomic<std::uint64_t> duplicates{0};
+  std::vector<std::uint64_t> messages_to{};
+  std::vector<std::uint64_t> messages_from{};
 };
 
 namespace {
@@ -28,17 +36,49 @@ std::span<std::byte> bytes_of(std::uint64_t& number) {
   return std::as_writable_bytes(std::span(&number, 1));
 }
 
+std::uint64_t mixed(std::uint64_t seed, std::uint64_t value) {
+  const std::uint64_t product = (seed + value + 1) * 0x9e3779b97f4a7c15;
+  return product ^ (product >> 32);
+}
+
+/// Counts the messages, and returns their numbers if they are wanted.
+template <class Byte>
+std::vector<int> count_messages(detail::RanksState& state,
+                                std::span<const detail::Parcel<Byte>> parcels, bool wants_numbers) {
+  constexpr bool is_sent = std::is_const_v<Byte>;
+  std::vector<int> numbers;
+  for (const auto& [other, bytes] : parcels) {
+    if (bytes.empty()) continue;
+    const std::uint64_t count = (is_sent ? state.messages_to : state.messages_from)[other]++;
+    if (!wants_numbers) continue;
+    const int own = state.communicator->rank();
+    const std::uint64_t path =
+        mixed(mixed(state.channel, is_sent ? own : other), is_sent ? other : own);
+    numbers.push_back(static_cast<int>(mixed(path, count) >> 33));
+  }
+  return numbers;
+}
+
 }  // namespace
 
 void detail::exchange(const Ranks& ranks, std::span<const Outgoing> sends,
                       std::span<const Incoming> receives) {
   if (sends.empty() && receives.empty()) return;
   RanksState& state = *Internals::state(ranks);
+  const Index bytes_before = state.sent.bytes;
   for (const Outgoing& parcel : sends) {
     state.sent.messages += parcel.bytes.empty() ? 0 : 1;
     state.sent.bytes += std::ssize(parcel.bytes);
   }
+  const std::shared_ptr<Tracer> tracer = current_tracer();
+  const std::vector<int> sent = count_messages(state, sends, tracer != nullptr);
+  const std::vector<int> received = count_messages(state, receives, tracer != nullptr);
+  const std::int64_t start = tracer ? trace_clock() : 0;
   state.communicator->exchange(sends, receives);
+  if (sent.empty() && received.empty()) return;
+  tracer->write(NetworkEvent{start, trace_clock(), this_thread_number(),
+                             static_cast<std::uint64_t>(state.sent.bytes - bytes_before), sent,
+                             received});
 }
 
 bool detail::takes_gpu_memory(const Ranks& ranks) {
@@ -47,14 +87,23 @@ bool detail::takes_gpu_memory(const Ranks& ranks) {
 
 Ranks::Ranks(std::shared_ptr<detail::Communicator> communicator) {
   if (!communicator) return;
-  state_ = std::make_shared<detail::RanksState>(detail::RanksState{std::move(communicator)});
+  state_ = std::make_shared<detail::RanksState>();
+  state_->messages_to.resize(communicator->size());
+  state_->messages_from.resize(communicator->size());
+  state_->communicator = std::move(communicator);
 }
 
 Ranks Ranks::world() { return Ranks(detail::join_world()); }
 int Ranks::rank() const { return state_ ? state_->communicator->rank() : 0; }
 int Ranks::size() const { return state_ ? state_->communicator->size() : 1; }
-Ranks Ranks::duplicate() const { return state_ ? Ranks(state_->communicator->duplicate()) : *this; }
 Ranks::Traffic Ranks::sent() const { return state_ ? state_->sent : Traffic{}; }
+
+Ranks Ranks::duplicate() const {
+  if (!state_) return *this;
+  Ranks copy(state_->communicator->duplicate());
+  copy.state_->channel = mixed(state_->channel, state_->duplicates++);
+  return copy;
+}
 
 void Ranks::barrier() const { all_to_all(std::vector<std::span<const std::byte>>(size())); }
 

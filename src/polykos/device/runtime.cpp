@@ -70,7 +70,7 @@ Runtime::Runtime(int& argc, char** argv) : defaults_(take_options(argc, argv)) {
 void Runtime::start(int& argc, char** argv) {
   ranks_ = defaults_.ranks ? *defaults_.ranks : Ranks::world();
   const int gpu = first_gpu(defaults_, ranks_);
-  tracer_ = detail::start_trace(defaults_.trace, detail::has_cuda());
+  tracer_ = detail::start_trace(defaults_.trace, detail::has_cuda(), ranks_);
   const detail::StartSpan span(tracer_.get());
   session_ = detail::start_kokkos(argc, argv, gpu);
 }
@@ -85,7 +85,7 @@ Group Runtime::devices(const GroupOptions& options) const {
   if (options.route == Route::mpi) throw UsageError("the route 'mpi' cannot be asked for");
   const Ranks ranks = options.ranks.value_or(ranks_).duplicate();
   const auto chosen = devices_of_rank(options, ranks);
-  const auto tracer = detail::start_trace(options.trace, detail::has_cuda());
+  const auto tracer = detail::start_trace(options.trace, detail::has_cuda(), ranks);
   const detail::StartSpan span(tracer.get());
   auto backend = !detail::has_cuda() ? detail::make_simulated_backend(
                                            session_, static_cast<int>(chosen.size()),

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include <polykos/backend/trace/tracer.hpp>
+#include <polykos/device/rank_trace.hpp>
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 
@@ -34,12 +35,6 @@ OpenTrace& open_trace() {
 }
 
 std::atomic<bool> has_traced{false};
-
-std::shared_ptr<Tracer> current_tracer() {
-  if (!has_traced.load(std::memory_order_relaxed)) return nullptr;
-  const std::lock_guard lock(open_trace().mutex);
-  return open_trace().tracer.lock();
-}
 
 void close_at_exit() {
   if (open_trace().process != getpid()) return;
@@ -71,17 +66,49 @@ const TracerLibrary& load_tracer() {
   return *static_cast<const TracerLibrary*>(entry);
 }
 
-std::shared_ptr<Tracer> open_tracer(fs::path file, const std::string& folder, bool on_gpus) {
-  if (file.empty()) file = TraceFile::unused_name_in(folder);
-  if (!on_gpus) return std::make_shared<Tracer>(file, false);
+std::shared_ptr<Tracer> open_tracer(const TraceTarget& target, bool on_gpus) {
+  if (!on_gpus) return std::make_shared<Tracer>(target, false);
   const TracerLibrary& library = load_tracer();
   std::shared_ptr<Tracer> tracer = library.injected();
-  if (!tracer) tracer = library.open(file);
+  if (!tracer) tracer = library.open(target);
   tracer->read_annotations_with(current_annotation);
   return tracer;
 }
 
+/// What is asked for and not yet done.
+TraceRequest request_for(const std::string& path) {
+  const std::shared_ptr<Tracer> tracer = current_tracer();
+  if (tracer) return {path.empty() || tracer->has_file(trace_path(path)) ? "" : path};
+  return {path.empty() ? variable("POLYKOS_TRACE") : path, path.empty(),
+          !variable(folder_variable).empty()};
+}
+
+std::shared_ptr<Tracer> open_or_join(const TraceRequest& request,
+                                     const std::optional<TraceShare>& share, bool on_gpus) {
+  OpenTrace& state = open_trace();
+  const std::lock_guard lock(state.mutex);
+  std::shared_ptr<Tracer> tracer = state.tracer.lock();
+  const TraceTarget target(request.file.empty() ? fs::path() : trace_path(request.file), share);
+  if (!tracer) {
+    const std::string folder = variable(folder_variable);
+    if (target.path.empty() && folder.empty()) return nullptr;
+    tracer = open_tracer(folder.empty() ? target : TraceFile::unused_name_in(folder), on_gpus);
+    state.tracer = tracer;
+    state.process = getpid();
+    if (request.lasts_to_exit || !folder.empty()) state.kept = tracer;
+    if (!has_traced.exchange(true)) std::atexit(close_at_exit);
+  }
+  if (!target.path.empty()) tracer->add_file(target);
+  return tracer;
+}
+
 }  // namespace
+
+std::shared_ptr<Tracer> current_tracer() {
+  if (!has_traced.load(std::memory_order_relaxed)) return nullptr;
+  const std::lock_guard lock(open_trace().mutex);
+  return open_trace().tracer.lock();
+}
 
 fs::path trace_path(const std::string& path) {
   std::string name = path.empty() ? variable("POLYKOS_TRACE") : path;
@@ -91,21 +118,20 @@ fs::path trace_path(const std::string& path) {
   return name;
 }
 
-std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus) {
-  OpenTrace& state = open_trace();
-  const std::lock_guard lock(state.mutex);
-  std::shared_ptr<Tracer> tracer = state.tracer.lock();
-  const fs::path file = tracer && path.empty() ? fs::path() : trace_path(path);
-  if (!tracer) {
-    const std::string folder = variable(folder_variable);
-    if (file.empty() && folder.empty()) return nullptr;
-    tracer = open_tracer(folder.empty() ? file : fs::path(), folder, on_gpus);
-    state.tracer = tracer;
-    state.process = getpid();
-    if (path.empty() || !folder.empty()) state.kept = tracer;
-    if (!has_traced.exchange(true)) std::atexit(close_at_exit);
+std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus, const Ranks& all) {
+  if (all.size() == 1) return open_or_join(request_for(path), {}, on_gpus);
+  // So that the caller's count of messages stays its own.
+  const Ranks ranks = all.duplicate();
+  const TraceRequest request = agree_on(ranks, request_for(path));
+  if (request.file.empty() && !request.wants_folder) return current_tracer();
+  const TraceRank place = locate(ranks);
+  std::optional<TraceShare> share;
+  if (!request.file.empty() && request.file.find("%p") == std::string::npos) {
+    share = share_file(ranks, place, request.file, on_gpus);
   }
-  if (!file.empty()) tracer->add_file(file);
+  std::shared_ptr<Tracer> tracer;
+  write_together(ranks, [&] { tracer = open_or_join(request, share, on_gpus); });
+  if (tracer) tracer->describe_rank(place);
   return tracer;
 }
 

@@ -9,6 +9,10 @@
 #include <utility>
 #include <vector>
 
+namespace pk {
+class Ranks;
+}
+
 // The process's trace. docs/tracing.md describes the file.
 namespace pk::detail {
 
@@ -16,7 +20,10 @@ class Tracer;
 
 /// Opens the trace that `path` or the environment asks for, or joins the one that is open. Null if
 /// there is none. Throws WriteError if the file cannot be written, and DeviceError without CUPTI.
-std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus);
+/// All the ranks call it together, and write one file.
+std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus, const Ranks& all);
+/// Null if no trace is open.
+std::shared_ptr<Tracer> current_tracer();
 /// The file that `start_trace(path)` would write, POLYKOS_TRACE_DIR aside; empty for none.
 std::filesystem::path trace_path(const std::string& path);
 

@@ -63,6 +63,13 @@ const Remedy& remedy_for(Cause cause) {
        "one launch or run them on several streams, or use fewer GPUs.",
        "Use a larger size or fewer --devices, or join small problems with a pk::Batcher or a "
        "pk::Farm."},
+      {"network", "messages between ranks",
+       "Start the messages with MPI_Isend and MPI_Irecv and compute the interior while they "
+       "travel. Join small messages, give a CUDA-aware MPI the device pointers, and put "
+       "neighbouring ranks on one machine.",
+       "Give each rank more work, or use fewer ranks with several GPUs each. Prefer "
+       "pk::exchange_halo or ghosts to pk::all_gather, and reduce less often. With a CUDA-aware "
+       "MPI, nothing is staged."},
       {"start-up", "starting and stopping",
        "Do more work in each process. Set CUDA_VISIBLE_DEVICES to the GPUs in use, turn on "
        "persistence mode, and compile for this GPU's architecture.",

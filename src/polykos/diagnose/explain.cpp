@@ -44,7 +44,7 @@ Factors factors_of(const std::vector<DeviceTime>& devices, double seconds) {
   for (const DeviceTime& device : devices) {
     mean_computing += device.computing / static_cast<double>(devices.size());
     most_computing = std::max(most_computing, device.computing);
-    most_busy = std::max(most_busy, device.computing + device.copying);
+    most_busy = std::max(most_busy, device.computing + device.copying + device.network);
   }
   const auto ratio = [](double part, double whole) {
     return whole > 0 ? std::min(part / whole, 1.0) : 1;
@@ -111,6 +111,21 @@ std::vector<std::string> notes_on(const Trace& trace, const Explanation& explana
         "{} processes are taken together{}.", trace.processes,
         trace.has_one_clock ? "" : ", and those of different hosts as if they had begun at once"));
   }
+  if (trace.missing_ranks > 0) {
+    notes.push_back(fmt::format(
+        "No trace came from {} of the job's ranks, so waiting for them counts as network time.",
+        trace.missing_ranks));
+  }
+  if (trace.clock_error > 0) {
+    notes.push_back(
+        fmt::format("The machines' clocks were set against rank 0's at the start, to within {}.",
+                    duration_text(seconds_of(static_cast<double>(trace.clock_error)))));
+  }
+  if (trace.do_ranks_share_a_gpu()) {
+    notes.emplace_back(
+        "Ranks share a GPU and take turns on it, so a kernel's time, or a wait for a slower rank, "
+        "may hold another rank's turn.");
+  }
   return notes;
 }
 
@@ -137,7 +152,7 @@ Explanation explain(Trace trace) {
     const Account& account = ledger.accounts[index];
     result.devices.push_back({device.name, device.kind, seconds_of(account.computing),
                               seconds_of(account.copying), seconds_of(account.waiting),
-                              seconds_of(account.idle)});
+                              seconds_of(account.idle), seconds_of(account.network), device.rank});
     if (device.kind == "simulated") result.times_are_real = false;
   }
   result.factors = factors_of(result.devices, result.seconds);

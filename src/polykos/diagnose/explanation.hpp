@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,9 +23,10 @@ enum class Cause : std::uint8_t {
   imbalance,
   serialized_devices,
   too_little_work,
+  network,
   start_up,
 };
-inline constexpr int cause_count = 14;
+inline constexpr int cause_count = 15;
 
 /// Such as "host-staged-exchange".
 std::string_view cause_name(Cause cause);
@@ -45,14 +48,16 @@ struct Finding {
   std::string polykos_fix;
 };
 
-/// Where one device's time went, in seconds. The four add up to `Explanation::seconds`.
+/// Where one device's time went, in seconds. The five add up to `Explanation::seconds`.
 struct DeviceTime {
   std::string name;
   std::string kind;  ///< "gpu", "slice" or "simulated".
   double computing = 0;
   double copying = 0;  ///< With no kernel running.
-  double waiting = 0;  ///< For another device.
+  double waiting = 0;  ///< For another device, or a slower rank.
   double idle = 0;     ///< Because of the host.
+  double network = 0;  ///< While messages travel, or are staged with no kernel running.
+  std::optional<int> rank{};
 };
 
 /// The POP factors, each from 0 to 1. The last three multiply to the first.
@@ -65,7 +70,7 @@ struct Factors {
 
 /// One bar of a timeline. Times are seconds from the start of the step, and lie within it.
 struct StepEvent {
-  enum Kind { kernel, copy, wait, call, file };
+  enum Kind { kernel, copy, wait, call, file, network };
 
   int row = 0;  ///< An index into `Step::rows`.
   Kind kind = kernel;
@@ -96,6 +101,10 @@ struct Explanation {
   std::vector<Finding> findings;
   Step step;
   std::vector<std::string> notes;  ///< Sentences on the correction for tracing, lost events, etc.
+
+  bool has_ranks() const {
+    return std::ranges::any_of(devices, [](const DeviceTime& one) { return one.rank.has_value(); });
+  }
 };
 
 }  // namespace pk::diagnose

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +20,7 @@ enum class EventKind : std::uint8_t {
   file,      ///< A host thread reads or writes a file.
   set_up,    ///< A host thread starts Polykos, or loads or compiles kernels.
   overhead,  ///< A host thread works for the tracer.
+  messages,  ///< A host thread exchanges messages with other ranks.
 };
 
 enum class Direction : std::uint8_t { none, upload, download, on_device, peer, on_host };
@@ -37,6 +41,7 @@ struct Event {
   Direction direction = Direction::none;
   bool is_pageable = false;
   bool is_staged = false;    ///< One leg of a copy between devices that goes through the host.
+  bool is_for_mpi = false;   ///< A copy between a device and the buffer of a message.
   bool is_labelled = false;  ///< Queued by Polykos.
   bool on_default_stream = false;
   bool in_graph = false;
@@ -51,6 +56,15 @@ struct TracedDevice {
   std::string name;          ///< Such as "NVIDIA H200".
   std::string kind = "gpu";  ///< Or "slice" or "simulated".
   int multiprocessors = 0;   ///< 0 if unknown.
+  std::optional<int> rank{};
+  std::string uuid{};
+};
+
+/// One end of a message between ranks.
+struct MessageEnd {
+  std::uint64_t correlation = 0;  ///< That of the `messages` event, which no other such event has.
+  std::uint64_t number = 0;       ///< Shared with the other end.
+  bool is_sent = false;
 };
 
 /// What one run did, over all its processes, on one clock. Events are in no particular order.
@@ -59,12 +73,24 @@ struct Trace {
   std::vector<TracedDevice> devices;
   std::vector<std::string> names;
   std::vector<Event> events;
+  std::vector<MessageEnd> message_ends;
   int processes = 1;
+  int missing_ranks = 0;        ///< Those of the job that left no trace.
+  Nanoseconds clock_error = 0;  ///< The most by which a rank's clock may differ from rank 0's.
   std::int64_t dropped_events = 0;
   bool is_complete = true;  ///< False if a process ended without closing its trace.
   bool has_one_clock = true;
   Nanoseconds call_overhead = 0;  ///< What tracing added to each launch or copy.
   Nanoseconds node_overhead = 0;  ///< What it added for each node of a graph.
+
+  /// Whether two ranks have devices on one GPU.
+  bool do_ranks_share_a_gpu() const {
+    std::map<std::string, int> users;
+    return std::ranges::any_of(devices, [&](const TracedDevice& device) {
+      return device.rank && !device.uuid.empty() &&
+             users.try_emplace(device.uuid, *device.rank).first->second != *device.rank;
+    });
+  }
 };
 
 }  // namespace pk::diagnose

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
@@ -47,12 +49,13 @@ class Reader {
   }
 
   Trace finish() {
-    std::map<std::string, std::uint64_t> origins;
+    std::map<std::string, Nanoseconds> origins;
     for (const File& file : files_) {
-      std::uint64_t& origin = origins.try_emplace(file.host, file.origin).first->second;
+      Nanoseconds& origin = origins.try_emplace(file.clock, file.origin).first->second;
       origin = std::min(origin, file.origin);
     }
-    // Processes that use one GPU in the same way share a device. The map also puts them in order.
+    // Processes that use one GPU in the same way share a device, unless they are ranks. The map
+    // also puts them in order.
     std::map<Identity, std::int32_t> devices;
     for (const File& file : files_) {
       for (const auto& [number, known] : file.described) devices[identity(file, known)] = 0;
@@ -61,9 +64,10 @@ class Reader {
       index = static_cast<std::int32_t>(trace_.devices.size());
       trace_.devices.emplace_back();
     }
-    for (const File& file : files_) place(file, origins[file.host], devices);
+    for (const File& file : files_) place(file, origins[file.clock], devices);
     trace_.has_one_clock = origins.size() <= 1;
     trace_.processes = std::max(static_cast<int>(processes_.size()), 1);
+    trace_.missing_ranks = std::max(job_size_ - static_cast<int>(ranks_.size()), 0);
     trace_.names.resize(names_.size());
     for (const auto& [name, index] : names_) trace_.names[index] = name;
     return std::move(trace_);
@@ -73,12 +77,15 @@ class Reader {
   struct Described {
     TracedDevice device;
     std::uint64_t position;
-    std::string gpu;
+    std::uint64_t process;
   };
   struct File {
     std::string name;
     std::string host;
-    std::uint64_t origin = 0;
+    std::string clock;  ///< The host on whose clock `origin` is.
+    Nanoseconds origin = 0;
+    bool is_merged = false;
+    std::map<std::uint64_t, int> ranks;  ///< By process.
     bool is_ours = false;
     bool is_timed = true;
     std::size_t records = 0;
@@ -88,10 +95,16 @@ class Reader {
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::int32_t> devices;
     std::map<std::int32_t, Described> described;
   };
-  using Identity = std::tuple<std::string, std::uint64_t, std::string, std::string>;
+  using Identity =
+      std::tuple<std::optional<int>, std::string, std::uint64_t, std::string, std::string>;
+
+  static std::optional<int> rank_of(const File& file, const Described& known) {
+    const auto found = file.ranks.find(known.process);
+    return found == file.ranks.end() ? std::nullopt : std::optional(found->second);
+  }
 
   static Identity identity(const File& file, const Described& known) {
-    return {file.host, known.position, known.device.kind, known.gpu};
+    return {rank_of(file, known), file.host, known.position, known.device.kind, known.device.uuid};
   }
 
   [[noreturn]] static void refuse(const File& file, std::string_view reason) {
@@ -118,6 +131,11 @@ class Reader {
     }
   }
 
+  /// Exact, and small enough that a few can be added. An impossible one becomes 0.
+  static Nanoseconds time_in(const Record& record, Key key) {
+    return std::abs(record.number(key)) < 0x1p61 ? static_cast<Nanoseconds>(record.whole(key)) : 0;
+  }
+
   void take_header(const Record& record, File& file) {
     if (record.text(Key::format) != "polykos-trace") return;
     const double version = record.number(Key::version);
@@ -128,8 +146,9 @@ class Reader {
                                version, newest_version));
     }
     file.is_ours = true;
-    file.host = record.text(Key::host);
-    file.origin = record.whole(Key::origin_ns);
+    file.clock = file.host = record.text(Key::host);
+    file.origin = time_in(record, Key::origin_ns);
+    file.is_merged = record.flag(Key::merged);
     file.is_timed = !record.has_number(Key::timed) || record.flag(Key::timed);
     if (trace_.program.empty()) trace_.program = record.text(Key::program);
     if (record.text(Key::source) == "cupti") {
@@ -144,6 +163,28 @@ class Reader {
         static_cast<std::int64_t>(std::clamp(record.number(Key::dropped_events), 0.0, most_bytes));
   }
 
+  void take_rank(const Record& record, File& file) {
+    const auto count = [&](Key key) {
+      return static_cast<int>(std::clamp(record.number(key), 0.0, 1e9));
+    };
+    if (!file.is_merged && file.ranks.empty()) {
+      file.clock = record.text(Key::clock);
+      file.origin -= time_in(record, Key::clock_offset_ns);
+    }
+    ranks_.insert(file.ranks[record.whole(Key::pid)] = count(Key::rank));
+    job_size_ = std::max(job_size_, count(Key::ranks));
+    trace_.clock_error = std::max(trace_.clock_error, time_in(record, Key::clock_error_ns));
+  }
+
+  void take_messages(const Record& record, Event& event) {
+    event.correlation = trace_.events.size();
+    for (const bool is_sent : {true, false}) {
+      for (const std::uint64_t number : is_sent ? record.sent : record.received) {
+        trace_.message_ends.push_back({event.correlation, number, is_sent});
+      }
+    }
+  }
+
   static std::int32_t device_of(const Record& record, File& file) {
     return number_of(file.devices, {record.whole(Key::pid), record.whole(Key::device)});
   }
@@ -156,13 +197,16 @@ class Reader {
                                    : is_whole_gpu                ? 0
                                                                  : record.whole(Key::device);
     file.described[device_of(record, file)] = {
-        {record.text(Key::device_name), kind, multiprocessors}, position, record.text(Key::uuid)};
+        {record.text(Key::device_name), kind, multiprocessors, {}, record.text(Key::uuid)},
+        position,
+        record.whole(Key::pid)};
   }
 
   void take_event(const Record& record, File& file) {
     ++file.records;
     const std::string_view phase = record.text(Key::ph);
     if (phase == "M" && record.text(Key::name) == "device") take_device(record, file);
+    if (phase == "M" && record.text(Key::name) == "rank") take_rank(record, file);
     if (phase != "X" || !file.fault.empty()) return;
     auto [event, fault] = detail::decode_event(record);
     if (trace_.events.size() >= std::numeric_limits<std::int32_t>::max()) fault = "is one too many";
@@ -174,21 +218,23 @@ class Reader {
     const Key lane =
         event->is_on_host() || !record.has_number(Key::stream) ? Key::tid : Key::stream;
     event->lane = number_of(lanes_, {event->process, event->device, record.whole(lane)});
+    if (event->kind == EventKind::messages) take_messages(record, *event);
     trace_.events.push_back(*event);
   }
 
   /// Moves a file's events to the common clock and the common devices.
-  void place(const File& file, std::uint64_t origin, std::map<Identity, std::int32_t>& devices) {
-    if (static_cast<double>(file.origin - origin) > 1e3 * most_microseconds) {
+  void place(const File& file, Nanoseconds origin, std::map<Identity, std::int32_t>& devices) {
+    if (static_cast<double>(file.origin) - static_cast<double>(origin) > 1e3 * most_microseconds) {
       refuse(file, "it began months after the other traces, so it is not of the same run");
     }
     std::vector<std::int32_t> common;
     for (const auto& [number, known] : file.described) {
       common.push_back(devices[identity(file, known)]);
       trace_.devices[common.back()] = known.device;
+      trace_.devices[common.back()].rank = rank_of(file, known);
       if (!file.is_timed) trace_.devices[common.back()].kind = "simulated";
     }
-    const auto shift = static_cast<Nanoseconds>(file.origin - origin);
+    const Nanoseconds shift = file.origin - origin;
     for (std::size_t index = file.first_event; index < file.last_event; ++index) {
       Event& event = trace_.events[index];
       event.start += shift;
@@ -199,6 +245,8 @@ class Reader {
 
   Trace trace_;
   std::vector<File> files_;
+  std::set<int> ranks_;
+  int job_size_ = 0;
   std::unordered_map<std::string, std::int32_t> names_;
   std::map<std::pair<std::size_t, std::uint64_t>, std::int32_t> processes_;
   std::map<std::tuple<std::int32_t, std::int32_t, std::uint64_t>, std::int32_t> lanes_;

@@ -34,8 +34,8 @@ std::thread start_deaf_thread(Body body) {
 /// The program's threads only note what happens. A thread of our own turns that into text.
 class CuptiTracer final : public Tracer {
  public:
-  CuptiTracer(const std::filesystem::path& path, bool has_started)
-      : Tracer(path, true),
+  CuptiTracer(const TraceTarget& target, bool has_started)
+      : Tracer(target, true),
         calls_(std::in_place),
         activity_(std::in_place, has_started),
         records_(*this),
@@ -87,8 +87,8 @@ class CuptiTracer final : public Tracer {
 
 }  // namespace
 
-std::shared_ptr<Tracer> open_tracer(const std::filesystem::path& path, bool has_started) {
-  return std::make_shared<CuptiTracer>(path, has_started);
+std::shared_ptr<Tracer> open_tracer(const TraceTarget& target, bool has_started) {
+  return std::make_shared<CuptiTracer>(target, has_started);
 }
 
 }  // namespace pk::detail::cupti

@@ -40,7 +40,9 @@ int InitializeInjection() {  // NOLINT(readability-identifier-naming)
   return 1;
 }
 
-extern const pk::detail::TracerLibrary polykos_tracer_1{
+extern const pk::detail::TracerLibrary polykos_tracer_2{
     [] { return pk::detail::cupti::injected != nullptr ? *pk::detail::cupti::injected : nullptr; },
-    [](const std::filesystem::path& path) { return pk::detail::cupti::open_tracer(path, true); }};
+    [](const pk::detail::TraceTarget& target) {
+      return pk::detail::cupti::open_tracer(target, true);
+    }};
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 // What a trace holds, as plain data. docs/tracing.md gives each field's meaning.
@@ -61,6 +62,25 @@ struct HostEvent {
   std::uint32_t stream = 0;
   std::uint32_t count = 0;
   std::optional<int> device{};
+};
+
+/// The time that a thread spent passing messages. Both ends give a message the same number.
+struct NetworkEvent {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+  int thread = 0;
+  std::uint64_t bytes = 0;  ///< Those sent.
+  std::span<const int> sent{};
+  std::span<const int> received{};
+};
+
+/// A process's place in a job. Times are in nanoseconds.
+struct TraceRank {
+  int rank = 0;
+  int ranks = 1;
+  std::string clock{};            ///< The host of rank 0.
+  std::int64_t clock_offset = 0;  ///< How far this process's clock is ahead of that one's.
+  std::int64_t clock_error = 0;
 };
 
 /// The operating system's number for the calling thread.

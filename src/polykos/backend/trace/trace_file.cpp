@@ -17,15 +17,41 @@ namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+bool is_shared_by_ranks(int descriptor) {
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_start = TraceFile::in_use_byte;
+  range.l_len = 1;
+  return ::fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 }  // namespace
+
+void refuse_trace(const std::filesystem::path& path, const std::string& cause) {
+  std::string name = path.string();
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' '; }, '?');
+  throw WriteError("the trace '" + name + "' cannot be written: " + cause);
+}
+
+bool write_at(int descriptor, std::size_t offset, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t done = ::pwrite(descriptor, text.data(), text.size(), static_cast<off_t>(offset));
+    if (done < 0 && errno == EINTR) continue;
+    if (done <= 0) return false;
+    text.remove_prefix(done);
+    offset += done;
+  }
+  return true;
+}
 
 TraceFile::TraceFile(std::filesystem::path path)
     : path_(std::move(path)),
       descriptor_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666)) {
-  if (descriptor_ < 0) fail(last_error());
+  if (descriptor_ < 0) refuse_trace(path_, last_error());
   if (const std::string obstacle = prepare(); !obstacle.empty()) {
     ::close(descriptor_);
-    fail(obstacle);
+    refuse_trace(path_, obstacle);
   }
 }
 
@@ -36,7 +62,8 @@ std::string TraceFile::prepare() const {
   if (::fstat(descriptor_, &status) != 0) return last_error();
   if (S_ISFIFO(status.st_mode)) return "it is a pipe; name a file";
   if (!S_ISREG(status.st_mode)) return {};
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (is_shared_by_ranks(descriptor_) ||
+      (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) {
     return "another process is tracing to it; put %p in the name for a file each";
   }
   if (char first = 0; ::pread(descriptor_, &first, 1, 0) == 1 && first != '{' && first != '[') {
@@ -56,28 +83,16 @@ std::filesystem::path TraceFile::unused_name_in(const std::filesystem::path& fol
   return name;
 }
 
-bool TraceFile::write_at(std::size_t offset, std::string_view text) const {
-  while (!text.empty()) {
-    const ssize_t done =
-        ::pwrite(descriptor_, text.data(), text.size(), static_cast<off_t>(offset));
-    if (done < 0 && errno == EINTR) continue;
-    if (done <= 0) return false;
-    text.remove_prefix(done);
-    offset += done;
-  }
-  return true;
-}
-
 void TraceFile::cut_after_footer() const {
   std::ignore = ::ftruncate(descriptor_, static_cast<off_t>(size_ + footer_.size()));
 }
 
 void TraceFile::append(std::string_view text, std::string_view footer) {
-  if (!write_at(size_, std::string(text).append(footer))) {
+  if (!write_at(descriptor_, size_, std::string(text).append(footer))) {
     const std::string cause = last_error();
-    write_at(size_, footer_);
+    write_at(descriptor_, size_, footer_);
     cut_after_footer();
-    fail(cause);
+    refuse_trace(path_, cause);
   }
   const bool has_shrunk = text.size() + footer.size() < footer_.size();
   size_ += text.size();
@@ -85,23 +100,21 @@ void TraceFile::append(std::string_view text, std::string_view footer) {
   if (has_shrunk) cut_after_footer();
 }
 
-void TraceFile::append_contents_of(const TraceFile& other) {
+void TraceFile::read_from(std::size_t offset,
+                          const std::function<void(std::string_view)>& take) const {
   std::string block(std::size_t{1} << 20, '\0');
-  for (std::size_t done = 0; done < other.size_;) {
-    const ssize_t got =
-        ::pread(other.descriptor_, block.data(), std::min(block.size(), other.size_ - done),
-                static_cast<off_t>(done));
-    if (got <= 0) fail("the events so far cannot be read back");
-    append({block.data(), static_cast<std::size_t>(got)}, other.footer_);
-    done += got;
+  std::string pending;
+  while (offset < size_) {
+    const ssize_t got = ::pread(descriptor_, block.data(), std::min(block.size(), size_ - offset),
+                                static_cast<off_t>(offset));
+    if (got <= 0) refuse_trace(path_, "the events so far cannot be read back");
+    offset += got;
+    pending.append(block, 0, got);
+    const std::size_t end = offset < size_ ? pending.rfind(",\n") : pending.size();
+    if (end == pending.npos) continue;
+    take({pending.data(), end});
+    pending.erase(0, end);
   }
-}
-
-void TraceFile::fail(const std::string& cause) const {
-  std::string name = path_.string();
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return c < ' '; }, '?');
-  throw WriteError("the trace '" + name + "' cannot be written: " + cause);
 }
 
 }  // namespace pk::detail

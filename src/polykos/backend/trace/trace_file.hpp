@@ -2,15 +2,24 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace pk::detail {
 
+/// Throws the WriteError for a trace.
+[[noreturn]] void refuse_trace(const std::filesystem::path& path, const std::string& cause);
+/// False, with errno set, unless all of it was written.
+bool write_at(int descriptor, std::size_t offset, std::string_view text);
+
 /// A file that grows in the middle: each write ends with a footer that the next one replaces. So
 /// it is valid JSON whenever the process dies. It is locked against other tracing processes.
 class TraceFile {
  public:
+  /// Ranks that share a file each hold a lock on this byte.
+  static constexpr int in_use_byte = 1;
+
   /// Empties the file. Throws WriteError if it cannot be written, is in use or is not JSON.
   explicit TraceFile(std::filesystem::path path);
   ~TraceFile();
@@ -23,15 +32,13 @@ class TraceFile {
   const std::filesystem::path& path() const { return path_; }
   /// Throws WriteError, after putting the last footer back.
   void append(std::string_view text, std::string_view footer);
-  /// Appends what `other` holds, without its footer.
-  void append_contents_of(const TraceFile& other);
+  /// Passes on the text from `offset` to the footer, in blocks that end where an event does.
+  void read_from(std::size_t offset, const std::function<void(std::string_view)>& take) const;
 
  private:
-  bool write_at(std::size_t offset, std::string_view text) const;
   void cut_after_footer() const;
   /// Returns what stands in the way, or nothing.
   std::string prepare() const;
-  [[noreturn]] void fail(const std::string& cause) const;
 
   std::filesystem::path path_;
   int descriptor_;

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -5,9 +7,14 @@
 
 namespace pk::detail {
 
-void Tracer::add_file(const std::filesystem::path& path) {
+void Tracer::add_file(const TraceTarget& target) {
   const std::lock_guard lock(mutex_);
-  writer_.add_file(path);
+  writer_.add_file(target);
+}
+
+bool Tracer::has_file(const std::filesystem::path& path) {
+  const std::lock_guard lock(mutex_);
+  return writer_.has_file(path);
 }
 
 int Tracer::number_group_device(const DeviceInfo& info, int index) {
@@ -48,6 +55,20 @@ int Tracer::add(const Device& device) {
   return number;
 }
 
+void Tracer::describe_rank(const TraceRank& place) {
+  const std::lock_guard lock(mutex_);
+  if (!track_prefix_.empty()) return;
+  const std::string name = "rank " + std::to_string(place.rank);
+  track_prefix_ = name + ", ";
+  writer_.name_process(", " + name + " on " + host_name());
+  JsonText json = writer_.begin_metadata("rank");
+  json.number("rank", place.rank).number("ranks", place.ranks).text("host", host_name());
+  json.number("process", ::getpid()).text("clock", place.clock);
+  json.number("clock_offset_ns", place.clock_offset).number("clock_error_ns", place.clock_error);
+  writer_.end(json);
+  writer_.flush();
+}
+
 void Tracer::describe_group(const std::string& description, int devices) {
   const std::lock_guard lock(mutex_);
   JsonText json = writer_.begin_metadata("group");
@@ -65,7 +86,8 @@ Tracer::Track& Tracer::track_of(const TraceQueue& queue) {
     name = queue.is_default_stream ? "default stream" : "stream " + std::to_string(queue.stream);
   }
   JsonText json = writer_.begin_metadata("thread_name", track.number);
-  writer_.end(json.text("name", "device " + std::to_string(queue.device) + " " + name));
+  writer_.end(
+      json.text("name", track_prefix_ + "device " + std::to_string(queue.device) + " " + name));
   return track;
 }
 
@@ -107,6 +129,13 @@ void Tracer::write(const HostEvent& event) {
   json.known("stream", event.stream).known("count", event.count);
   if (event.device) json.number("device", *event.device);
   writer_.end(json);
+}
+
+void Tracer::write(const NetworkEvent& event) {
+  const std::lock_guard lock(mutex_);
+  JsonText json = writer_.begin_span("network", "messages", event.thread, event.start, event.end);
+  json.known("bytes", event.bytes);
+  writer_.end(json.numbers("sent", event.sent).numbers("received", event.received));
 }
 
 void Tracer::count_dropped(std::uint64_t events) {

@@ -22,12 +22,13 @@ namespace pk::detail {
 class Tracer {
  public:
   /// Throws WriteError.
-  Tracer(const std::filesystem::path& path, bool is_timed) : writer_(path, is_timed) {}
+  Tracer(const TraceTarget& target, bool is_timed) : writer_(target, is_timed) {}
   virtual ~Tracer() { Tracer::close(); }
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
 
-  void add_file(const std::filesystem::path& path);
+  void add_file(const TraceTarget& target);
+  bool has_file(const std::filesystem::path& path);
   /// The tracer library cannot see the program's thread-local variables, so it is given a reader.
   virtual void read_annotations_with(AnnotationPtr (* /*reader*/)()) {}
 
@@ -38,10 +39,13 @@ class Tracer {
   /// The first of `count` stream numbers that nothing else in the trace has.
   std::uint32_t number_queues(std::uint32_t count) { return next_queue_.fetch_add(count); }
 
+  /// Only the first call counts.
+  void describe_rank(const TraceRank& place);
   void describe_group(const std::string& description, int devices);
   /// Also writes the wait before the event, if it had one.
   void write(DeviceEvent event);
   void write(const HostEvent& event);
+  void write(const NetworkEvent& event);
   void count_dropped(std::uint64_t events);
   void flush();
   /// Completes the file. Later events are ignored.
@@ -64,6 +68,7 @@ class Tracer {
 
   std::mutex mutex_;
   TraceWriter writer_;
+  std::string track_prefix_;
   std::vector<Device> devices_;
   RecentMap<std::uint64_t, Track> tracks_{4096};
   int tracks_made_ = 0;
@@ -74,11 +79,11 @@ class Tracer {
 struct TracerLibrary {
   /// The trace that injection has opened, or null.
   std::shared_ptr<Tracer> (*injected)();
-  std::shared_ptr<Tracer> (*open)(const std::filesystem::path& path);
+  std::shared_ptr<Tracer> (*open)(const TraceTarget& target);
 };
 
 /// The library's variable of that type. Both sides compile this folder's classes, so raise the
 /// number when the layout of one changes.
-inline constexpr const char* tracer_symbol = "polykos_tracer_1";
+inline constexpr const char* tracer_symbol = "polykos_tracer_2";
 
 }  // namespace pk::detail

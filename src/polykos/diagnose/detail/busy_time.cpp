@@ -31,7 +31,7 @@ void book_busy_time(const Run& run, int device, Ledger& ledger) {
              empty - turns);
       continue;
     }
-    account.copying += time;
+    (facts.cause == Cause::network ? account.network : account.copying) += time;
     if (facts.cause) {
       charge(*facts.cause, wasted_share(run, id));
     } else if (run[id].bytes < small_copy_bytes && run[id].duration() < short_kernel) {

@@ -41,6 +41,7 @@ void name_activities(Run& run) {
     if (run[id].kind == EventKind::file) activity = Activity::file;
     if (run[id].kind == EventKind::set_up) activity = Activity::set_up;
     if (run[id].kind == EventKind::overhead) activity = Activity::tracing;
+    if (run[id].kind == EventKind::messages) activity = Activity::messages;
     if (run[id].kind != EventKind::call) continue;
     std::optional<Activity>& known = by_name[run[id].name];
     if (!known) known = activity_of_call(run.name_of(id));

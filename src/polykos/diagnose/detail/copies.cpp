@@ -75,6 +75,7 @@ void find_exchanges(Run& run) {
   std::vector<std::pair<Nanoseconds, EventId>> order;
   for (EventId id = 0; id < run.size(); ++id) {
     if (run[id].is_staged) run.facts[id].cause = Cause::host_staged_exchange;
+    if (run[id].is_for_mpi) run.facts[id].cause = Cause::network;
     if (run[id].is_device_work()) order.emplace_back(run.issue_time(id), id);
   }
   std::ranges::sort(order);

@@ -22,6 +22,7 @@ std::optional<EventKind> kind_of(const Record& record) {
   if (category == "copy") return EventKind::copy;
   if (category == "memset") return EventKind::memset;
   if (category == "io") return EventKind::file;
+  if (category == "network") return EventKind::messages;
   if (category == "phase") return EventKind::set_up;
   if (category == "wait") {
     const auto is_other = [&](std::uint64_t device) { return device != record.whole(Key::device); };
@@ -73,6 +74,7 @@ Decoded decode_event(const Record& record) {
     event.host_address = record.whole(Key::host_address);
     event.is_pageable = record.text(Key::from) == "pageable" || record.text(Key::to) == "pageable";
     event.is_staged = record.text(Key::route) == "staged";
+    event.is_for_mpi = record.text(Key::route) == "mpi";
   }
   return {event};
 }

@@ -117,6 +117,8 @@ class Witness {
         return late_start();
       case Cause::imbalance:
         return imbalance(suspect);
+      case Cause::network:
+        return network();
       case Cause::serialized_devices:
         return fmt::format("{}, while other devices with as much to do wait for it.",
                            habit(suspect));
@@ -195,9 +197,40 @@ class Witness {
   std::string imbalance(EventId suspect) {
     const std::vector<Account>& accounts = ledger_.accounts;
     const auto [least, most] = std::ranges::minmax_element(accounts, {}, &Account::computing);
+    const bool is_of_ranks = run_[suspect].kind == EventKind::messages;
     return fmt::format("Device {} computes for {} and device {} for {}; {}.",
                        most - accounts.begin(), time_text(most->computing),
-                       least - accounts.begin(), time_text(least->computing), habit(suspect));
+                       least - accounts.begin(), time_text(least->computing),
+                       is_of_ranks ? slower_rank() : habit(suspect));
+  }
+
+  std::string slower_rank() {
+    const auto [process, time] = *std::ranges::max_element(
+        ledger_.waited_for, {}, [](const auto& entry) { return entry.second; });
+    cited_ = tally(run_, [&, late = process](EventId id) {
+      return run_.facts[id].awaited != no_event && run_[run_.facts[id].awaited].process == late;
+    });
+    const std::optional<int> rank = run_.ranks[process];
+    const std::string name = rank ? fmt::format("rank {}", *rank) : "a rank with no device work";
+    return fmt::format("{} comes last to {} of messages, and the others' devices wait {} in all",
+                       name, counted(cited_.count, "exchange", "exchanges"), time_text(time));
+  }
+
+  std::string network() {
+    const Tally staging = tally(run_, [&](EventId id) { return run_[id].is_for_mpi; });
+    cited_ = tally(run_, [&](EventId id) { return run_[id].kind == EventKind::messages; });
+    double transfers = 0;
+    for (EventId id = 0; id < run_.size(); ++id) {
+      if (run_[id].kind != EventKind::messages) continue;
+      transfers += static_cast<double>(transfer_in(run_, id).length());
+    }
+    const std::string text = fmt::format(
+        "The ranks send {} in {}, which last {} on average once all partners have come.",
+        format_bytes(cited_.bytes), counted(cited_.count, "exchange", "exchanges"),
+        time_text(transfers / static_cast<double>(std::max<std::int64_t>(cited_.count, 1))));
+    if (staging.count == 0) return text;
+    return fmt::format("{} Staging them in host memory adds {} of {} on average.", text,
+                       counted(staging.count, "copy", "copies"), time_text(staging.mean()));
   }
 
   std::string too_little_work(EventId suspect) {

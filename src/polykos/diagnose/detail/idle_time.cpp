@@ -46,13 +46,64 @@ class IdleTime {
       if (start_up != nullptr) return;
       account_.idle += time_of(span);
       span = book_late_start(span, gap, next);
-      if (next != no_event && gap.length() <= usual_gap) return book_host(span, next);
-      cut(span, run_.any_busy, [&](Span piece, const Stretch* other) {
-        if (other != nullptr) return book_behind(piece, next, awaited_in(*other));
-        const auto after = std::ranges::lower_bound(run_.any_busy, piece.end, {}, &Span::start);
-        if (after != run_.any_busy.end()) book_host(piece, after->event);
-      });
+      for (const Stretch& messages : messages_before(next, span)) {
+        book_standstill({span.start, messages.start}, gap, next);
+        book_messages(messages, messages.event);
+        span.start = messages.end;
+      }
+      book_standstill(span, gap, next);
     });
+  }
+
+  void book_standstill(Span span, Span gap, EventId next) {
+    if (next != no_event && gap.length() <= usual_gap) return book_host(span, next);
+    cut(span, run_.any_busy, [&](Span piece, const Stretch* other) {
+      if (other != nullptr) return book_behind(piece, next, awaited_in(*other));
+      const auto after = std::ranges::lower_bound(run_.any_busy, piece.end, {}, &Span::start);
+      if (after != run_.any_busy.end()) book_host(piece, after->event);
+    });
+  }
+
+  /// The parts of `span` in which messages kept the thread from queueing `next`.
+  Stretches messages_before(EventId next, Span span) const {
+    Stretches found;
+    if (next == no_event || run_.trace.message_ends.empty()) return found;
+    span.end = std::min(span.end, run_.issue_time(next));
+    if (span.is_empty()) return found;
+    for (const Stretch& doing : reaching(run_.host_of(next), span)) {
+      if (run_.facts[doing.event].activity != Activity::messages) continue;
+      found.push_back({doing.within(span), doing.event});
+    }
+    return found;
+  }
+
+  /// Until the last partner has come, the fault is that rank's. From then on it is the network's.
+  void book_messages(Span span, EventId messages) {
+    account_.idle -= time_of(span);
+    const Span transfer = span.within(transfer_in(run_, messages));
+    book_network(transfer, messages);
+    const Span early{span.start, std::min(span.end, transfer.start)};
+    if (early.is_empty()) return;
+    const Event& partner = run_[run_.facts[messages].awaited];
+    cut(early, run_.threads[partner.lane], [&](Span piece, const Stretch* doing) {
+      const Activity activity = doing != nullptr ? run_.facts[doing->event].activity : Activity{};
+      if (activity == Activity::messages) {
+        // The partner is itself held up, as when one rank receives from many in turn.
+        const Span held = piece.within(transfer_in(run_, doing->event));
+        book_network(held, messages);
+        piece.end -= held.length();
+      }
+      account_.waiting += time_of(piece);
+      if (activity == Activity::file) return charge(Cause::host_gap, time_of(piece), doing->event);
+      charge(Cause::imbalance, time_of(piece), messages);
+      waited_for_ranks_ += time_of(piece);
+      if (!piece.is_empty()) ledger_.waited_for[partner.process] += time_of(piece);
+    });
+  }
+
+  void book_network(Span span, EventId messages) {
+    account_.network += time_of(span);
+    charge(Cause::network, time_of(span), messages);
   }
 
   /// Returns the rest of `span`. A late start holds up the late device, and those that are done.
@@ -137,9 +188,9 @@ class IdleTime {
 
   Cause cause_of_pause(Span span, EventId last, EventId next) const {
     for (const EventId work : {last, next}) {
-      if (work != no_event && run_.facts[work].cause == Cause::host_staged_exchange) {
-        return Cause::host_staged_exchange;
-      }
+      if (work == no_event) continue;
+      const std::optional<Cause> cause = run_.facts[work].cause;
+      if (cause == Cause::host_staged_exchange || cause == Cause::network) return *cause;
     }
     const Span until_issued{span.start - 1, std::min(span.end, run_.issue_time(next))};
     for (const Stretch& doing : reaching(run_.host_of(next), until_issued)) {
@@ -171,6 +222,8 @@ class IdleTime {
       case Activity::release:
         if (!phases_.allocates_in_loop) return;
         return charge(Cause::allocation_in_loop, time_of(piece), doing->event);
+      case Activity::messages:
+        return book_messages(piece, doing->event);
       case Activity::set_up:
         return;
       case Activity::tracing:
@@ -206,8 +259,8 @@ class IdleTime {
       }
     }
     charge(Cause::late_start, behind_.take(head_start), latest);
-    const double lighter =
-        std::ranges::max(ledger_.accounts, {}, &Account::computing).computing - account_.computing;
+    const double most = std::ranges::max(ledger_.accounts, {}, &Account::computing).computing;
+    const double lighter = std::max(most - account_.computing - waited_for_ranks_, 0.0);
     const double waited = behind_.take(lighter);
     // A thread may also wait for a busier device at a barrier, which no trace shows.
     const double at_barrier = unexplained_.take(lighter - waited);
@@ -243,6 +296,7 @@ class IdleTime {
   Account& account_;
   Pool behind_;
   Pool unexplained_;
+  double waited_for_ranks_ = 0;
   std::vector<Nanoseconds> tracing_booked_;  ///< By call.
 };
 

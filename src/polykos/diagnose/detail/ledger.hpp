@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Account {
   double copying = 0;
   double waiting = 0;
   double idle = 0;
+  double network = 0;
   ByCause<double> lost{};
   ByCause<double> added_by_tracing{};  ///< A part of `lost`, and of `idle`.
   double tracer_pauses = 0;            ///< Another part of `idle`.
@@ -35,6 +37,8 @@ struct Account {
 struct Ledger {
   std::vector<Account> accounts;  ///< By device.
   ByCause<std::unordered_map<std::int32_t, Suspect>> suspects;
+  /// The part of the imbalance that is waiting for messages, by the process that was late.
+  std::map<std::int32_t, double> waited_for;
 
   void charge(const Run& run, int device, Cause cause, double time, EventId subject) {
     if (time <= 0) return;

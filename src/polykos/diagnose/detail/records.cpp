@@ -25,6 +25,14 @@ Key key_named(std::string_view name) {
       {"source", Key::source},
       {"timed", Key::timed},
       {"origin_ns", Key::origin_ns},
+      {"merged", Key::merged},
+      {"rank", Key::rank},
+      {"ranks", Key::ranks},
+      {"clock", Key::clock},
+      {"clock_offset_ns", Key::clock_offset_ns},
+      {"clock_error_ns", Key::clock_error_ns},
+      {"sent", Key::sent},
+      {"received", Key::received},
       {"complete", Key::complete},
       {"dropped_events", Key::dropped_events},
       {"ph", Key::ph},
@@ -124,7 +132,10 @@ class Handler {
 
   bool number(double value, std::uint64_t whole) {
     if (is_at_value()) record_.set(key_, value, whole);
-    if (key_ == Key::waits_for && depth_ > record_depth_) record_.waits_for.push_back(whole);
+    if (depth_ <= record_depth_) return true;
+    if (key_ == Key::waits_for) record_.waits_for.push_back(whole);
+    if (key_ == Key::sent) record_.sent.push_back(whole);
+    if (key_ == Key::received) record_.received.push_back(whole);
     return true;
   }
 

@@ -23,6 +23,12 @@ enum class Key : std::uint8_t {
   source,
   timed,
   origin_ns,
+  merged,
+  rank,
+  ranks,
+  clock,
+  clock_offset_ns,
+  clock_error_ns,
   complete,
   dropped_events,
   ph,
@@ -52,6 +58,8 @@ enum class Key : std::uint8_t {
   host_address,
   route,
   waits_for,
+  sent,
+  received,
   unknown,
 };
 
@@ -61,11 +69,15 @@ class Record {
 
   Section section = header;
   std::vector<std::uint64_t> waits_for;
+  std::vector<std::uint64_t> sent;
+  std::vector<std::uint64_t> received;
 
   void clear() {
     numeric_.reset();
     textual_.reset();
     waits_for.clear();
+    sent.clear();
+    received.clear();
   }
   void set(Key key, double number, std::uint64_t whole) {
     numeric_.set(slot(key));

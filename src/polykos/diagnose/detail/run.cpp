@@ -99,6 +99,7 @@ Run::Run(Trace from) : trace(std::move(from)) {
   });
   facts.resize(trace.events.size());
   devices.resize(trace.devices.size());
+  ranks.resize(trace.processes);
   whole = span_of(0);
   std::vector<EventId> all_work;
   for (EventId id = 0; id < size(); ++id) {
@@ -107,11 +108,13 @@ Run::Run(Trace from) : trace(std::move(from)) {
     if (event.kind == EventKind::wait) devices[event.device].waits.push_back(span_of(id));
     if (!event.is_device_work()) continue;
     devices[event.device].work.push_back(id);
+    ranks[event.process] = trace.devices[event.device].rank;
     all_work.push_back(id);
   }
   study_calls(*this);
   study_copies(*this);
   study_default_stream(*this);
+  study_messages(*this);
   for (DeviceRun& device : devices) {
     device.busy = busy_stretches(*this, device.work);
     device.waits = united(std::move(device.waits));

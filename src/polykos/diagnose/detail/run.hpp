@@ -30,6 +30,7 @@ enum class Activity : std::uint8_t {
   set_up,
   file,
   tracing,
+  messages,
 };
 
 /// Whether a thread that does this may be waiting for a device.
@@ -53,6 +54,7 @@ using Stretches = std::vector<Stretch>;
 /// What has been worked out about one event.
 struct Facts {
   EventId issuer = no_event;   ///< The call that queued this work.
+  EventId awaited = no_event;  ///< Of messages: those of the last partner to come, if it was late.
   std::int32_t nodes = 0;      ///< Of the graph that this call launched.
   float turn_share = 0;        ///< The share of this work that others could overlap.
   Activity activity{};         ///< Of a host event.
@@ -89,6 +91,7 @@ struct Run {
   Stretches any_busy;
   std::vector<Stretches> threads;          ///< By lane.
   std::vector<std::int32_t> first_thread;  ///< By process.
+  std::vector<std::optional<int>> ranks;   ///< By process, as far as its devices tell.
   /// By process: how many threads queue work, if they are mostly in each other's way, else 0.
   std::vector<int> contenders;
   /// Bytes a nanosecond of the large copies to and from pinned memory, if there were any.
@@ -99,6 +102,10 @@ struct Run {
 void study_calls(Run& run);
 void study_copies(Run& run);
 void study_default_stream(Run& run);
+void study_messages(Run& run);
+
+/// The part of a `messages` event in which all its partners had come.
+Span transfer_in(const Run& run, EventId messages);
 
 /// The share of a copy's time that the fix for its cause would save.
 double wasted_share(const Run& run, EventId copy);

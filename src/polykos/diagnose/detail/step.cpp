@@ -48,6 +48,7 @@ StepEvent::Kind kind_of(const Event& event) {
   if (event.computes()) return StepEvent::kernel;
   if (event.kind == EventKind::copy) return StepEvent::copy;
   if (event.kind == EventKind::wait) return StepEvent::wait;
+  if (event.kind == EventKind::messages) return StepEvent::network;
   return event.kind == EventKind::file ? StepEvent::file : StepEvent::call;
 }
 
@@ -76,7 +77,8 @@ Step typical_step(const Run& run, const Phases& phases) {
   }
   const std::vector<EventId> shown = longest_within(run, window);
   const auto row_key = [&](EventId id) {
-    return std::tuple(run[id].is_on_host(), run[id].device, run[id].lane);
+    return std::tuple(run.ranks[run[id].process].value_or(-1), run[id].is_on_host(), run[id].device,
+                      run[id].lane);
   };
   std::map<decltype(row_key(0)), int> rows;
   for (const EventId id : shown) rows[row_key(id)] = 0;
@@ -84,13 +86,14 @@ Step typical_step(const Run& run, const Phases& phases) {
   Step step;
   step.seconds = seconds_of(static_cast<double>(window.length()));
   step.repetitions = std::max<std::int64_t>(std::ssize(starts), 1);
-  std::map<std::int32_t, int> lanes_seen;
+  std::map<std::pair<int, std::int32_t>, int> lanes_seen;
   for (auto& [key, row] : rows) {
-    const auto [is_on_host, device, lane] = key;
-    const int number = lanes_seen[is_on_host ? -1 : device]++;
+    const auto [rank, is_on_host, device, lane] = key;
+    const int number = lanes_seen[{rank, is_on_host ? -1 : device}]++;
     row = static_cast<int>(step.rows.size());
     step.rows.push_back(is_on_host ? fmt::format("host thread {}", number)
                                    : fmt::format("device {}, stream {}", device, number));
+    if (rank >= 0) step.rows.back().insert(0, fmt::format("rank {}, ", rank));
   }
   for (const EventId id : shown) {
     const Span span = run.span_of(id).within(window);
