@@ -2,6 +2,7 @@
 add_library(polykos_workloads_host OBJECT
   polykos/add/addition.cpp
   polykos/add/cliffs.cpp
+  polykos/channels/shares.cpp
   polykos/channels/stream.cpp
   polykos/channels/tile.cpp
   polykos/filter/result.cpp
@@ -11,6 +12,7 @@ add_library(polykos_workloads_host OBJECT
   polykos/solve/problem.cpp
   polykos/solve/solver.cpp
   polykos/solve/sources.cpp
+  polykos/workload/first_rank.cpp
   polykos/workload/progress.cpp)
 target_include_directories(polykos_workloads_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(polykos_workloads_host PRIVATE -ffp-contract=off)

@@ -36,7 +36,7 @@ Exit run_channels(const Arguments& arguments) {
   const std::vector<double> tap_values = read_taps(taps, signal);
 
   Job job("channels", arguments, {signal.location().file, taps.location().file},
-          Job::Kind::resumable);
+          Job::Kind::segmented);
   options.output = job.output();
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();

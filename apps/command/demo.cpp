@@ -48,7 +48,7 @@ double kalman_log_likelihood(const std::vector<double>& series) {
 // Through a real file, so that the demo also shows that HDF5 works here.
 std::vector<double> through_hdf5(const std::vector<double>& series, const Arguments& arguments) {
   namespace fs = std::filesystem;
-  const bool keeps = arguments.has("--series");
+  const bool keeps = Ranks::world().rank() == 0 && arguments.has("--series");
   const fs::path path = keeps ? fs::path(arguments.text("--series"))
                               : fs::temp_directory_path() /
                                     fmt::format("polykos-demo-{:x}.h5", std::random_device{}());

@@ -17,7 +17,7 @@ Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options&
   heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(job.group(), input, Halo{1}));
   const heat::detail::Result result = relaxation.run(options);
 
-  if (io::Writer* output = job.output()) io::write(*output, "/u", relaxation.field());
+  if (job.has_output()) io::write(job.output(), "/u", relaxation.field());
   Report parameters{{"input", input.name()}, {"most_steps", options.steps}};
   Report results{{"steps", result.steps}, {"residual", result.residual}};
   const bool is_converged = options.tolerance && result.residual <= *options.tolerance;

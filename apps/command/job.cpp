@@ -8,6 +8,7 @@
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/detail/output_calls.hpp>
+#include <polykos/workload/first_rank.hpp>
 
 #include "command/console.hpp"
 
@@ -32,7 +33,7 @@ std::vector<File> files_to_write(const Arguments& arguments, Job::Kind kind) {
   if (arguments.has("--output")) files.push_back({"output", path_of("--output")});
   const fs::path trace = pk::detail::trace_path(arguments.text("--trace"));
   if (!trace.empty()) files.push_back({"trace", trace});
-  if (kind == Job::Kind::resumable && arguments.has("--checkpoint")) {
+  if (kind != Job::Kind::plain && arguments.has("--checkpoint")) {
     for (const fs::path& file : io::Checkpoint::files(path_of("--checkpoint"))) {
       files.push_back({"checkpoint", file});
     }
@@ -49,18 +50,27 @@ void require_distinct(const File& written, const File& other) {
 }
 
 std::optional<io::Writer> open_output(const Arguments& arguments,
-                                      const std::vector<fs::path>& inputs, Job::Kind kind) {
+                                      const std::vector<fs::path>& inputs, Job::Kind kind,
+                                      bool is_first_rank) {
   const std::vector<File> files = files_to_write(arguments, kind);
   for (const File& file : files) {
     for (const fs::path& input : inputs) require_distinct(file, {"input", input});
     for (const File& other : files) require_distinct(file, other);
   }
-  if (!arguments.has("--output")) return std::nullopt;
+  if (!arguments.has("--output") || !is_first_rank) return std::nullopt;
   return io::Writer(arguments.text("--output"), io::Writer::Mode::replace);
 }
 
-std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job::Kind kind) {
-  if (kind != Job::Kind::resumable) return nullptr;
+std::unique_ptr<pk::detail::InterruptWatch> watch_signals(const Arguments& arguments,
+                                                          Job::Kind kind) {
+  if (kind != Job::Kind::segmented || !arguments.has("--checkpoint")) return nullptr;
+  using Watch = pk::detail::InterruptWatch;
+  return std::make_unique<Watch>(Watch::Signals::scheduler);
+}
+
+std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job::Kind kind,
+                                                bool is_first_rank) {
+  if (kind == Job::Kind::plain) return nullptr;
   const std::optional<Index> every = arguments.integer("--checkpoint-every", 1, Index{1} << 60);
   const bool resumes = arguments.has("--resume");
   if (!arguments.has("--checkpoint")) {
@@ -68,9 +78,12 @@ std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job:
     throw UsageError(
         fmt::format("{} needs --checkpoint FILE.h5", resumes ? "--resume" : "--checkpoint-every"));
   }
-  return std::make_unique<io::Checkpoint>(
-      arguments.text("--checkpoint"),
-      io::CheckpointOptions{.resume = resumes, .every = every.value_or(0), .warn = warn});
+  io::CheckpointOptions options{.resume = resumes, .every = every.value_or(0), .warn = warn};
+  if (kind == Job::Kind::segmented) {
+    if (!is_first_rank) return nullptr;
+    options.ranks = Ranks{};
+  }
+  return std::make_unique<io::Checkpoint>(arguments.text("--checkpoint"), std::move(options));
 }
 
 GroupOptions group_options(const Arguments& arguments) {
@@ -81,6 +94,16 @@ GroupOptions group_options(const Arguments& arguments) {
   }
   options.warn = warn;
   return options;
+}
+
+Report traffic_of(const Ranks& ranks) {
+  Ranks::Traffic total;
+  for (const Ranks::Traffic& sent : ranks.each(ranks.sent())) {
+    total.messages += sent.messages;
+    total.bytes += sent.bytes;
+  }
+  return {
+      {"ranks", Index{ranks.size()}}, {"messages", total.messages}, {"message_bytes", total.bytes}};
 }
 
 template <class Visit>
@@ -143,8 +166,11 @@ Job::Job(std::string name, const Arguments& arguments,
          const std::vector<std::filesystem::path>& inputs, Kind kind)
     : name_(std::move(name)),
       wants_json_(arguments.has("--json")),
-      output_(open_output(arguments, inputs, kind)),
-      checkpoint_(open_checkpoint(arguments, kind)),
+      has_output_(arguments.has("--output")),
+      is_first_rank_(Ranks::world().rank() == 0),
+      signals_(watch_signals(arguments, kind)),
+      output_(open_output(arguments, inputs, kind, is_first_rank_)),
+      checkpoint_(open_checkpoint(arguments, kind, is_first_rank_)),
       runtime_(group_options(arguments)),
       group_(runtime_.devices()) {}
 
@@ -157,7 +183,13 @@ io::Checkpoint* Job::checkpoint(const Report& settings) {
   return checkpoint_.get();
 }
 
-ProgressCallback Job::progress() const { return wants_json_ ? ProgressCallback{} : progress_bar(); }
+ProgressCallback Job::progress() const {
+  ProgressCallback bar = wants_json_ ? ProgressCallback{} : progress_bar();
+  // A loop that reports its progress waits for every rank now and then.
+  if (!pk::detail::from_first_rank(group_.ranks(), bar != nullptr)) return {};
+  if (!bar) bar = [](double /*done*/) {};
+  return bar;
+}
 
 void Job::finish(const Report& parameters, const Report& results, std::uint64_t digest,
                  double seconds) {
@@ -168,14 +200,20 @@ void Job::finish(const Report& parameters, const Report& results, std::uint64_t 
               {"backend", backend_name()},
               {"devices", Index{group_.size()}},
               {"hardware", group_.description()}});
+  if (group_.ranks().size() > 1) {
+    group_.fence();
+    report.add(traffic_of(group_.ranks()));
+  }
   if (measures_balance()) report.add("balance", group_.balance());
   if (output_) {
     set_attributes(*output_, {{"workload", name_}, {"version", version_text()}});
     set_attributes(*output_, parameters);
     set_attributes(*output_, report);
     output_->commit();
-    if (checkpoint_) checkpoint_->discard_segments();
   }
+  if (has_output_ && checkpoint_) checkpoint_->discard_segments();
+  // A rank that left early with a non-zero status would end the job before the file is there.
+  group_.ranks().barrier();
   report.print(wants_json_);
 }
 

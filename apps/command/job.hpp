@@ -8,6 +8,7 @@
 #include <polykos/device/runtime.hpp>
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/io/writer.hpp>
+#include <polykos/schedule/farm/interrupt.hpp>
 #include <polykos/workload/progress.hpp>
 
 #include "command/command.hpp"
@@ -19,7 +20,8 @@ namespace pk::command {
 std::filesystem::path checked_output_path(const Arguments& arguments,
                                           const std::vector<std::filesystem::path>& inputs);
 
-/// What every workload shares: its devices, its output file, its checkpoint and its report.
+/// What every workload shares: its devices, its output file, its checkpoint and its report. All
+/// ranks make the same calls.
 class Job {
  public:
   /// The workload's own options, followed by the shared ones.
@@ -28,7 +30,8 @@ class Job {
   /// The command with the shared options and those of checkpoints, which count `units`.
   static Command resumable(Command command, const std::string& units);
 
-  enum class Kind { plain, resumable };
+  /// Every rank takes part in a `resumable` job's checkpoint; only rank 0 has a `segmented` one's.
+  enum class Kind { plain, resumable, segmented };
   /// Checks every file that it will write before anything is computed, so that a bad path costs no
   /// time.
   Job(std::string name, const Arguments& arguments,
@@ -36,10 +39,12 @@ class Job {
 
   const Group& group() const { return group_; }
   bool measures_balance() const { return runtime_.defaults().measure_balance; }
-  /// Null without --output.
+  bool has_output() const { return has_output_; }
+  /// Null without --output, and on other ranks than 0.
   io::Writer* output() { return output_ ? &*output_ : nullptr; }
   /// Null without --checkpoint. It will refuse a run that differs in these settings.
   io::Checkpoint* checkpoint(const Report& settings = {});
+  /// Empty on all ranks or on none.
   ProgressCallback progress() const;
 
   /// Publishes the output, with the parameters and results as attributes, then prints the results.
@@ -49,6 +54,10 @@ class Job {
  private:
   std::string name_;
   bool wants_json_;
+  bool has_output_;
+  bool is_first_rank_;
+  /// For the ranks that have no checkpoint to note signals.
+  std::unique_ptr<pk::detail::InterruptWatch> signals_;
   std::optional<io::Writer> output_;
   std::unique_ptr<io::Checkpoint> checkpoint_;
   Runtime runtime_;

@@ -6,6 +6,7 @@
 #include <polykos/error.hpp>
 #include <polykos/io/location.hpp>
 #include <polykos/solve/solver.hpp>
+#include <polykos/workload/first_rank.hpp>
 
 #include "command/console.hpp"
 #include "command/job.hpp"
@@ -53,7 +54,7 @@ Exit run_solve(const Arguments& arguments) {
     inputs.push_back(io::parse_location(arguments.text("--rhs")).file);
     parameters.add("rhs", arguments.text("--rhs"));
   }
-  Job job("solve", arguments, inputs, Job::Kind::resumable);
+  Job job("solve", arguments, inputs, Job::Kind::segmented);
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
   const Result result = Solver(job.group()).run(sources, options, job.output());
@@ -72,7 +73,9 @@ Exit run_solve(const Arguments& arguments) {
     say("error",
         fmt::format("{}: {}: {}", sources.name(task), name_of(outcome.status), outcome.message));
   }
-  const Index converged = std::ranges::count(result.outcomes, Status::converged, &Outcome::status);
+  const Index converged = pk::detail::from_first_rank(
+      job.group().ranks(),
+      std::ranges::count(result.outcomes, Status::converged, &Outcome::status));
   Report results;
   results.add("tasks", std::move(tasks));
   results.add({{"systems", sources.size()}, {"converged", converged}});

@@ -13,8 +13,8 @@ polykos_test(workload_tests
     ${sources}
     ${PROJECT_SOURCE_DIR}/apps/polykos/add/cliffs.cpp
     ${PROJECT_SOURCE_DIR}/apps/polykos/lattice/result.cpp
-  LIBRARIES test_program GTest::gtest_main)
+  LIBRARIES test_launcher test_program GTest::gtest_main)
 target_include_directories(workload_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 set_source_files_properties(cliffs_test.cpp
   PROPERTIES COMPILE_DEFINITIONS RECORDED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/recorded")
-add_dependencies(workload_tests polykos_examples)
+add_dependencies(workload_tests polykos_examples thread_tests)

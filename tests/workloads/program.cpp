@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,9 +38,10 @@ Outcome run_program(const std::string& name, const Words& arguments, const Words
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::system_error(error, std::generic_category(), program);
   int status = 0;
-  waitpid(child, &status, 0);
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          contents(captured / "out"), contents(captured / "err")};
+          contents(captured / "out"), contents(captured / "err"), usage.ru_maxrss};
 }
 
 bool Command::has_gpu() { return run({"--version"}).out.find("no CUDA") == std::string::npos; }

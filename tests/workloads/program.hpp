@@ -28,6 +28,8 @@ struct Outcome {
   int status = 0;
   std::string out;
   std::string err;
+  /// The largest resident size of the program, or of any process that it waited for.
+  long peak_kib = 0;
 };
 
 /// Runs a program that was built beside this one, with these NAME=VALUE added to the environment.

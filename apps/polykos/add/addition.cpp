@@ -10,6 +10,7 @@
 #include <polykos/add/operands.hpp>
 #include <polykos/exchange/deep_copy.hpp>
 #include <polykos/schedule/balance.hpp>
+#include <polykos/workload/first_rank.hpp>
 
 namespace pk::add::detail {
 namespace {
@@ -20,15 +21,25 @@ Index elements_that_fit(const Group& group, double share, Index element_bytes) {
   const std::vector<double>& balance = group.balance();
   const double total = std::accumulate(balance.begin(), balance.end(), 0.0);
   // Devices on one GPU share its memory, and simulated devices all share the host's.
-  std::map<int, double> part_by_gpu;
+  std::map<std::string, double> part_by_gpu;
+  for (int device = 0; device < group.size(); ++device) {
+    part_by_gpu[group.info({device}).uuid] += balance[device] / total;
+  }
   auto count = static_cast<double>(Index{1} << 50);
-  for (DeviceId device; device.index < group.size(); ++device.index) {
-    double& part = part_by_gpu[group.is_simulated() ? 0 : group.info(device).gpu];
-    part += balance[device.index] / total;
+  for (const DeviceId device : group.local_devices()) {
+    const double part = part_by_gpu[group.info(device).uuid];
     const double room = share * static_cast<double>(group.free_memory(device));
     if (part > 0) count = std::min(count, room / (3 * part * static_cast<double>(element_bytes)));
   }
-  return std::max<Index>(static_cast<Index>(count), 1);
+  return std::max<Index>(static_cast<Index>(std::ranges::min(group.ranks().each(count))), 1);
+}
+
+/// Those of the array's first `size` elements that this rank holds.
+template <class Word>
+Rows own_part(const Array<Word>& array, Index size) {
+  const std::vector<DeviceId> local = array.group().local_devices();
+  return {std::min(array.rows_on(local.front()).begin, size),
+          std::min(array.rows_on(local.back()).end, size)};
 }
 
 /// `load(operands, first, count)` fills the operands with the elements from `first` on.
@@ -41,7 +52,8 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
   const Operands<WordFor<T>> operands(group, chunk);
   if (options.output != nullptr) options.output->create<T>("/sum", shape);
   const Index slab_size = std::max<Index>(host_chunk_bytes / 8 / row_size, 1) * row_size;
-  std::vector<T> slab(options.output != nullptr ? std::min(chunk, slab_size) : 0);
+  const bool writes = pk::detail::from_first_rank(group.ranks(), options.output != nullptr);
+  std::vector<T> slab(writes ? std::min(chunk, slab_size) : 0);
 
   Result result{.count = count, .start_delays = std::vector<double>(group.size())};
   // Loads the kernel, which would otherwise look like a late start.
@@ -59,9 +71,11 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
                                return std::max(longest, timing.start_delay);
                              });
       result.digest += operands.digest(first, size);
-      for (Index done = 0; options.output != nullptr && done < size; done += slab_size) {
+      for (Index done = 0; writes && done < size; done += slab_size) {
         const std::span<T> part = std::span(slab).first(std::min(slab_size, size - done));
-        download_rows(as_words(part), operands.sum, done);
+        pk::detail::download_rows(part.data(), std::ssize(part), pk::detail::state_of(operands.sum),
+                                  done, pk::detail::Audience::first_rank);
+        if (options.output == nullptr) continue;
         options.output->write_rows<T>("/sum", (first + done) / row_size, part);
       }
       if (options.progress) {
@@ -82,10 +96,14 @@ Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader
       std::min(elements_that_fit(group, 0.8, sizeof(T)), host_chunk_bytes / Index{sizeof(T)});
   std::vector<T> values;
   const auto load = [&](const Operands<WordFor<T>>& operands, Index first, Index size) {
-    values.resize(size);
+    const auto [begin, end] = own_part(operands.sum, size);
     for (const auto& [reader, array] : {std::pair{&a, &operands.a}, std::pair{&b, &operands.b}}) {
-      reader->read_rows(reader->is_series() ? first : first / row_size, std::span(values));
-      upload_rows(*array, 0, as_words(std::span(values)));
+      // A file gives whole rows, and a rank's part may begin and end within one.
+      const Index unit = reader->is_series() ? 1 : row_size;
+      const Index skipped = begin == end ? 0 : begin % unit;
+      values.resize(pk::detail::divide_up(skipped + end - begin, unit) * unit);
+      if (begin < end) reader->read_rows((first + begin) / unit, std::span(values));
+      upload_rows(*array, begin, as_words(std::span(values).subspan(skipped, end - begin)));
     }
   };
   return add_in_chunks<T>(group, shape, chunk, options, load);

@@ -14,7 +14,7 @@ namespace pk::add::detail {
 struct Options {
   /// The most elements on the devices at once. Default: what fits.
   std::optional<Index> chunk{};
-  /// Receives the dataset /sum, unless it is null.
+  /// Receives the dataset /sum, unless it is null. Only rank 0 has one.
   io::Writer* output = nullptr;
   /// Whether to time the first chunk, and split by the devices' speed.
   bool measure_balance = false;
@@ -44,7 +44,7 @@ Result add_datasets(const Group& group, const io::Reader& a, const io::Reader& b
 /// Adds the uint32 series a(i) = 2654435761 i and b(i) = i xor 0x9e3779b9.
 Result add_generated(const Group& group, Index count, const Options& options);
 
-/// The most uint32 elements whose three arrays take this share of the free memory.
+/// The most uint32 elements whose three arrays take this share of the free memory, on every rank.
 Index count_that_fits(const Group& group, double share);
 
 /// Times the generated addition at sizes that double up to `largest`.

@@ -16,9 +16,9 @@ namespace pk::channels::detail {
 template <class T>
 class Feeder {
  public:
-  /// It holds at most `window` slots of the batcher.
-  Feeder(const Batcher<T>& batcher, Index block, Index window)
-      : batcher_(batcher), block_(block), window_(window) {}
+  /// It holds at most `window` slots of the batcher, whose channel 0 is the signal's `first_row`.
+  Feeder(const Batcher<T>& batcher, Index first_row, Index block, Index window)
+      : batcher_(batcher), first_row_(first_row), block_(block), window_(window) {}
 
   /// Reads and filters a part of the signal that follows what its channels have had. The result is
   /// valid until the next call.
@@ -58,7 +58,7 @@ class Feeder {
   }
 
   void submit(Index row, Index block) {
-    auto slot = batcher_.reserve(tile_.samples.first_row + row);
+    auto slot = batcher_.reserve(tile_.samples.first_row + row - first_row_);
     const std::span<const T> samples = samples_of(row, block);
     std::ranges::copy(samples, slot.input().begin());
     const Clock::time_point now = Clock::now();
@@ -81,6 +81,7 @@ class Feeder {
   }
 
   const Batcher<T>& batcher_;
+  Index first_row_;
   Index block_;
   Index window_;
   Tile<T> tile_;

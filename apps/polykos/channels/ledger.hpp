@@ -8,55 +8,86 @@
 #include <polykos/channels/tile.hpp>
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/workload/digest.hpp>
+#include <polykos/workload/first_rank.hpp>
 #include <polykos/workload/segment.hpp>
 
 namespace pk::channels::detail {
 
-/// Where finished tiles go: the result, the output and the checkpoint. One thread at a time.
+/// Where finished tiles go, on rank 0: the result, the output and the checkpoint. All ranks make
+/// it, restore it and finish it together. One thread at a time.
 template <class T>
 class Ledger {
  public:
-  Ledger(const Options& options, Result& result) : options_(options), result_(result) {}
+  Ledger(const Ranks& ranks, const Options& options, Result& result)
+      : ranks_(ranks),
+        options_(options),
+        result_(result),
+        saves_(ranks, options.checkpoint),
+        keeps_values_(pk::detail::from_first_rank(ranks, options.output != nullptr) ||
+                      saves_.is_on()) {}
+
+  const pk::detail::FirstRankSaves& saves() const { return saves_; }
 
   /// Takes over the tiles of earlier runs. Returns how many samples of each channel they cover.
-  std::vector<Index> restore(const io::Reader& signal, const std::vector<T>& taps) {
+  std::vector<Index> restore(const io::Reader& signal, Rows own, const std::vector<T>& taps) {
     std::vector<Index> done(result_.samples > 0 ? result_.channels : 0);
-    if (options_.checkpoint == nullptr) return done;
-    io::Checkpoint& checkpoint = *options_.checkpoint;
-    expect_same_run(checkpoint, signal, taps);
-    checkpoint.restore();
-    checkpoint.for_each_segment([&](std::span<const std::byte> segment) {
-      pk::detail::SegmentParts parts(segment);
-      Tile<T> tile{parts.take<io::Block>(), parts.take<std::uint64_t>()};
-      const auto [row, rows, column, columns] = tile.samples;
-      pk::detail::SegmentParts::require(row >= 0 && rows >= 0 && row <= std::ssize(done) - rows);
-      tile.power = parts.take<double>(rows * tile.blocks(options_.block).columns);
-      tile.filtered = parts.take<T>(rows * columns);
-      std::fill_n(done.begin() + row, rows, column + columns);
-      write(tile);
-    });
+    if (!saves_.is_on()) return done;
+    const std::uint64_t input =
+        pk::detail::sum_over(ranks_, digest_of_signal<T>(signal, own, result_.samples));
+    if (io::Checkpoint* checkpoint = options_.checkpoint) {
+      expect_same_run(*checkpoint, input, taps);
+      checkpoint->restore();
+      checkpoint->for_each_segment([&](std::span<const std::byte> segment) {
+        const Tile<T>& tile = unpack(segment);
+        const auto [row, rows, column, columns] = tile.samples;
+        std::fill_n(done.begin() + row, rows, column + columns);
+        write(tile);
+      });
+    }
+    unpacked_ = {};
     result_.resumed_blocks = blocks_done_;
+    ranks_.broadcast(std::as_writable_bytes(std::span(done)));
     return done;
   }
 
-  /// After a signal, saves and throws.
   void add(const Tile<T>& tile) {
     write(tile);
     if (io::Checkpoint* checkpoint = options_.checkpoint) {
       checkpoint->add_segment(
           {pk::detail::bytes_of(tile.samples), pk::detail::bytes_of(tile.digest),
            std::as_bytes(std::span(tile.power)), std::as_bytes(std::span(tile.filtered))});
-      checkpoint->stop_if_signalled(blocks_done_);
       checkpoint->save_if_due(blocks_done_);
     }
   }
 
-  void finish() const {
-    if (options_.checkpoint != nullptr) options_.checkpoint->save_and_wait(blocks_done_);
+  /// A tile as it travels to rank 0: like its segment, but without values that nothing would keep.
+  Ranks::Bytes pack(const Tile<T>& tile) const {
+    const auto kept = [&](const auto& values) {
+      return std::as_bytes(std::span(values).first(keeps_values_ ? values.size() : 0));
+    };
+    return pk::detail::joined({pk::detail::bytes_of(tile.samples),
+                               pk::detail::bytes_of(tile.digest), kept(tile.power),
+                               kept(tile.filtered)});
   }
 
+  /// The result is valid until the next call.
+  const Tile<T>& unpack(std::span<const std::byte> bytes) {
+    pk::detail::SegmentParts parts(bytes);
+    Tile<T>& tile = unpacked_ = {parts.take<io::Block>(), parts.take<std::uint64_t>()};
+    const auto [row, rows, column, columns] = tile.samples;
+    pk::detail::SegmentParts::require(result_.samples > 0 && row >= 0 && rows >= 0 &&
+                                      row <= result_.channels - rows);
+    if (!keeps_values_) return tile;
+    tile.power = parts.take<double>(rows * tile.blocks(options_.block).columns);
+    tile.filtered = parts.take<T>(rows * columns);
+    return tile;
+  }
+
+  /// Waits for the last save. After a signal, it then throws.
+  void finish(bool was_cut_short = false) const { saves_.finish(blocks_done_, was_cut_short); }
+
  private:
-  void expect_same_run(io::Checkpoint& checkpoint, const io::Reader& signal,
+  void expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input,
                        const std::vector<T>& taps) const {
     checkpoint.expect("input shape",
                       std::to_string(result_.channels) + " x " + std::to_string(result_.samples));
@@ -64,25 +95,29 @@ class Ledger {
     checkpoint.expect("block", std::to_string(options_.block));
     const std::vector<double> wide(taps.begin(), taps.end());
     pk::detail::expect_input(checkpoint, "taps", pk::detail::digest_of({wide}));
-    pk::detail::expect_input(checkpoint, "input",
-                             digest_of_signal<T>(signal, result_.channels, result_.samples));
+    pk::detail::expect_input(checkpoint, "input", input);
   }
 
   void write(const Tile<T>& tile) {
+    const io::Block blocks = tile.blocks(options_.block);
     if (io::Writer* output = options_.output) {
       output->write_block<T>("/filtered", tile.samples, tile.filtered);
-      output->write_block<double>("/power", tile.blocks(options_.block), tile.power);
+      output->write_block<double>("/power", blocks, tile.power);
     }
     result_.digest += tile.digest;
-    blocks_done_ += std::ssize(tile.power);
+    blocks_done_ += blocks.rows * blocks.columns;
     if (options_.progress) {
       options_.progress(static_cast<double>(blocks_done_) /
                         static_cast<double>(result_.channels * result_.blocks));
     }
   }
 
+  const Ranks& ranks_;
   const Options& options_;
   Result& result_;
+  pk::detail::FirstRankSaves saves_;
+  bool keeps_values_;
+  Tile<T> unpacked_{};
   /// Of all channels together.
   Index blocks_done_ = 0;
 };

@@ -1,13 +1,16 @@
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include <polykos/channels/feeder.hpp>
-#include <polykos/channels/ledger.hpp>
+#include <polykos/channels/outlet.hpp>
+#include <polykos/channels/shares.hpp>
 #include <polykos/channels/stream.hpp>
 #include <polykos/error.hpp>
 
@@ -16,37 +19,8 @@ namespace {
 
 using pk::detail::divide_up;
 
-// For all threads together, unless single blocks are larger.
-constexpr Index tile_bytes = Index{16} << 20;
-constexpr Index slot_bytes = Index{8} << 20;
-constexpr Index most_slots = 1024;
-
 bool is_single_precision(const io::Reader& signal) {
   return signal.element_type() == io::ElementType::float32;
-}
-
-/// How much of the signal a thread holds at once.
-struct Portions {
-  Index block;
-  Index tile_rows;
-  Index tile_columns;
-  Index window;
-};
-
-Portions portions_for(const Result& size, const Options& options, Index element_bytes) {
-  const Index block = std::min(options.block, size.samples);
-  const Index block_bytes = block * element_bytes;
-  const Index slots = std::clamp<Index>(slot_bytes / block_bytes, 1, most_slots);
-  const Index blocks =
-      std::max<Index>(tile_bytes / size.threads / (block_bytes + Index{sizeof(double)}), 1);
-  // Files move long rows fastest, and batches need many channels.
-  const Index rows = std::clamp<Index>(std::min(blocks / 4, 256 / size.threads), 1,
-                                       divide_up(size.channels, size.threads));
-  // Saves come between tiles, so a tile must not span many of them.
-  const Index every = options.checkpoint != nullptr ? options.checkpoint->options().every : 0;
-  const Index in_row = every > 0 ? std::min(blocks / rows, divide_up(every, rows)) : blocks / rows;
-  // Two blocks of a channel keep the device busy, and more would only wait.
-  return {block, rows, in_row * block, std::clamp<Index>(slots / size.threads, 1, 2 * rows)};
 }
 
 // A filter remembers only its last few samples, so feeding it those again brings its state back.
@@ -56,96 +30,92 @@ std::vector<Index> starts_for(std::vector<Index> done, Index samples, Index taps
   return done;
 }
 
-/// The threads that feed one signal to the devices.
+/// What one rank adds to the result.
+struct Effort {
+  Index threads = 0;
+  Index batches = 0;
+  Latencies latencies{};
+};
+
+/// The threads that feed one rank's channels to its devices. Rows count from its first channel.
 template <class T>
 class Stream {
  public:
-  Stream(const Group& group, const io::Reader& signal, const std::vector<T>& taps,
-         const Options& options, Result& result, Ledger<T>& ledger, std::vector<Index> done)
-      : group_(group),
+  Stream(const Group& devices, const io::Reader& signal, Rows own, Index samples,
+         const std::vector<T>& taps, Index threads, const Portions& portions,
+         const std::vector<Index>& done)
+      : devices_(devices),
         signal_(signal),
-        result_(result),
-        ledger_(ledger),
-        portions_(portions_for(result, options, sizeof(T))),
-        done_(std::move(done)),
-        starts_(starts_for(done_, result.samples, std::ssize(taps), portions_.block)),
+        first_channel_(own.begin),
+        samples_(samples),
+        portions_(portions),
+        effort_{.threads = threads},
+        done_(done.begin() + own.begin, done.begin() + own.end),
+        starts_(starts_for(done_, samples, std::ssize(taps), portions_.block)),
         // Every thread can fill its window on any one device, so none waits for another's slots.
-        batcher_(make_fir<T>(group, taps, result.channels, portions_.block,
-                             result.threads * portions_.window, starts_)) {}
+        batcher_(make_fir<T>(devices, taps, std::ssize(done_), portions_.block,
+                             threads * portions_.window, starts_)) {}
 
-  void run() {
-    result_.seconds = pk::detail::seconds_for(group_, [&] {
-      std::vector<std::jthread> threads;
-      threads.reserve(result_.threads);
-      for (Index thread = 0; thread < result_.threads; ++thread) {
-        threads.emplace_back([this, thread] { feed_or_note_failure(thread); });
-      }
-      threads.clear();
-      if (failure_) std::rethrow_exception(failure_);
-      ledger_.finish();
-    });
-    result_.batches = batcher_.batches();
+  Effort run(Outlet<T>& outlet) {
+    std::atomic<Index> running{effort_.threads};
+    std::vector<std::jthread> threads;
+    threads.reserve(effort_.threads);
+    for (Index thread = 0; thread < effort_.threads; ++thread) {
+      threads.emplace_back([&, thread] {
+        try {
+          feed(outlet, first_row_of(thread), first_row_of(thread + 1));
+        } catch (...) {
+          outlet.fail(std::current_exception());
+        }
+        --running;
+      });
+    }
+    outlet.serve_while(running);
+    threads.clear();
+    effort_.batches = batcher_.batches();
+    return effort_;
   }
 
  private:
-  void feed_or_note_failure(Index thread) {
-    try {
-      feed(result_.channels * thread / result_.threads,
-           result_.channels * (thread + 1) / result_.threads);
-    } catch (...) {
-      const std::lock_guard lock(mutex_);
-      if (!failure_) failure_ = std::current_exception();
-    }
-  }
+  Index first_row_of(Index thread) const { return std::ssize(done_) * thread / effort_.threads; }
 
-  void feed(Index first_channel, Index end_channel) {
-    Feeder<T> feeder(batcher_, portions_.block, portions_.window);
-    for (Index row = first_channel, end = row; row < end_channel; row = end) {
-      // An earlier run with other threads may have left neighbours at different samples.
-      const Index most = std::min(row + portions_.tile_rows, end_channel);
+  void feed(Outlet<T>& outlet, Index first_row, Index end_row) {
+    Feeder<T> feeder(batcher_, first_channel_, portions_.block, portions_.window);
+    for (Index row = first_row, end = row; row < end_row; row = end) {
+      // An earlier run with other threads or ranks may have left neighbours at different samples.
+      const Index most = std::min(row + portions_.tile_rows, end_row);
       while (end < most && done_[end] == done_[row]) ++end;
-      if (done_[row] < result_.samples && !feed_rows(feeder, row, end - row)) return;
+      if (done_[row] < samples_ && !feed_rows(outlet, feeder, row, end - row)) return;
     }
     const std::lock_guard lock(mutex_);
-    result_.latencies.add(feeder.latencies());
+    effort_.latencies.add(feeder.latencies());
   }
 
-  /// False once any thread has failed.
-  bool feed_rows(Feeder<T>& feeder, Index row, Index rows) {
-    group_.place_this_thread(batcher_.device_of(row));
-    for (Index column = starts_[row]; column < result_.samples;) {
+  /// False once the run is stopping.
+  bool feed_rows(Outlet<T>& outlet, Feeder<T>& feeder, Index row, Index rows) {
+    devices_.place_this_thread(batcher_.device_of(row));
+    for (Index column = starts_[row]; column < samples_;) {
       const bool is_new = column >= done_[row];
       const Index columns =
-          std::min(portions_.tile_columns, (is_new ? result_.samples : done_[row]) - column);
-      const Tile<T>& tile = feeder.filter(signal_, {row, rows, column, columns});
-      if (is_new && !publish(tile)) return false;
+          std::min(portions_.tile_columns, (is_new ? samples_ : done_[row]) - column);
+      const Tile<T>& tile = feeder.filter(signal_, {first_channel_ + row, rows, column, columns});
+      if (is_new && !outlet.publish(tile)) return false;
       column += columns;
     }
     return true;
   }
 
-  bool publish(const Tile<T>& tile) {
-    const std::lock_guard lock(mutex_);
-    try {
-      if (!failure_) ledger_.add(tile);
-    } catch (...) {
-      // Noted under the lock, because no other thread may use a writer that has failed.
-      failure_ = std::current_exception();
-    }
-    return !failure_;
-  }
-
-  const Group& group_;
+  Group devices_;
   const io::Reader& signal_;
-  Result& result_;
-  Ledger<T>& ledger_;
+  Index first_channel_;
+  Index samples_;
   Portions portions_;
-  // For each channel: the samples that earlier runs finished, and where this one starts to feed it.
+  std::mutex mutex_;
+  Effort effort_;
+  // For each row: the samples that earlier runs finished, and where this one starts to feed it.
   std::vector<Index> done_;
   std::vector<Index> starts_;
   Batcher<T> batcher_;
-  std::mutex mutex_;
-  std::exception_ptr failure_;
 };
 
 template <class T>
@@ -155,19 +125,35 @@ Result filter_as(const Group& group, const io::Reader& signal, const std::vector
   Result result{.channels = signal.is_series() ? 1 : shape.front(),
                 .samples = signal.is_series() ? signal.size() : shape.back()};
   result.blocks = divide_up(result.samples, options.block);
-  result.threads = std::min(options.threads, result.channels);
   if (options.output != nullptr) {
     options.output->create<T>("/filtered", shape);
     options.output->create<double>("/power", std::array{result.channels, result.blocks});
   }
   std::vector<T> rounded(taps.size());
   std::ranges::transform(taps, rounded.begin(), [](double tap) { return static_cast<T>(tap); });
-  Ledger<T> ledger(options, result);
-  std::vector<Index> done = ledger.restore(signal, rounded);
-  if (result.channels == 0 || result.samples == 0) {
-    ledger.finish();
-  } else {
-    Stream<T>(group, signal, rounded, options, result, ledger, std::move(done)).run();
+  const Rows own = own_channels(group, result.channels);
+  const Index channels = own.end - own.begin;
+  Ledger<T> ledger(group.ranks(), options, result);
+  const std::vector<Index> done = ledger.restore(signal, own, rounded);
+
+  Effort effort{.threads = std::min(options.threads, channels)};
+  std::optional<Stream<T>> stream;
+  if (channels > 0 && result.samples > 0) {
+    stream.emplace(own_devices(group), signal, own, result.samples, rounded, effort.threads,
+                   portions_for(channels, effort.threads, std::min(options.block, result.samples),
+                                sizeof(T), ledger.saves().every()),
+                   done);
+  }
+  const double seconds = pk::detail::seconds_for(group, [&] {
+    Outlet<T> outlet(group.ranks(), ledger);
+    if (stream) effort = stream->run(outlet);
+    outlet.finish();
+  });
+  if (result.channels > 0 && result.samples > 0) result.seconds = seconds;
+  for (const Effort& theirs : group.ranks().each(effort)) {
+    result.threads += theirs.threads;
+    result.batches += theirs.batches;
+    result.latencies.add(theirs.latencies);
   }
   return result;
 }

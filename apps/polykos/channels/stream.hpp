@@ -14,15 +14,16 @@ namespace pk::channels::detail {
 struct Options {
   /// The samples in a block.
   Index block = 4096;
-  /// Each thread feeds its own channels, so no more are started than there are channels.
+  /// Each thread feeds its own channels, so a rank starts no more than it has channels.
   Index threads = 1;
-  /// Gets /filtered and /power, if it is not null.
+  /// Gets /filtered and /power, if it is not null. Only rank 0 has one.
   io::Writer* output = nullptr;
   ProgressCallback progress{};
-  /// If not null, the run goes on from it and saves to it.
+  /// If not null, the run goes on from it and saves to it. Only rank 0 has one.
   io::Checkpoint* checkpoint = nullptr;
 };
 
+/// Only rank 0 has all of it.
 struct Result {
   Index channels = 0;
   Index samples = 0;  ///< In each channel.
@@ -42,7 +43,7 @@ void require_signal(const io::Reader& signal);
 /// Throws InputError unless there is a list of taps, all finite in the signal's precision.
 std::vector<double> read_taps(const io::Reader& taps, const io::Reader& signal);
 
-/// Filters the signal in memory that does not depend on its length.
+/// Filters the signal in memory that does not depend on its length. Ranks share out the channels.
 Result filter_dataset(const Group& group, const io::Reader& signal, const std::vector<double>& taps,
                       const Options& options);
 

@@ -50,18 +50,18 @@ void read_samples(const io::Reader& signal, const io::Block& part, std::vector<T
 }
 
 template <class T>
-std::uint64_t digest_of_signal(const io::Reader& signal, Index channels, Index samples) {
+std::uint64_t digest_of_signal(const io::Reader& signal, Rows channels, Index samples) {
   constexpr Index at_once = Index{1} << 20;
   if (samples == 0) return 0;
   const Index rows = std::max<Index>(at_once / samples, 1);
   std::uint64_t digest = 0;
-  Index position = 0;
+  Index position = channels.begin * samples;
   std::vector<T> values;
-  for (Index row = 0; row < channels; row += rows) {
+  for (Index row = channels.begin; row < channels.end; row += rows) {
     for (Index column = 0; column < samples; column += at_once) {
       read_samples(
           signal,
-          {row, std::min(rows, channels - row), column, std::min(at_once, samples - column)},
+          {row, std::min(rows, channels.end - row), column, std::min(at_once, samples - column)},
           values);
       for (const T value : values) digest += pk::detail::digest_term(position++, value);
     }
@@ -71,7 +71,7 @@ std::uint64_t digest_of_signal(const io::Reader& signal, Index channels, Index s
 
 template void read_samples(const io::Reader&, const io::Block&, std::vector<float>&);
 template void read_samples(const io::Reader&, const io::Block&, std::vector<double>&);
-template std::uint64_t digest_of_signal<float>(const io::Reader&, Index, Index);
-template std::uint64_t digest_of_signal<double>(const io::Reader&, Index, Index);
+template std::uint64_t digest_of_signal<float>(const io::Reader&, Rows, Index);
+template std::uint64_t digest_of_signal<double>(const io::Reader&, Rows, Index);
 
 }  // namespace pk::channels::detail

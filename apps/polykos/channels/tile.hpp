@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <polykos/array/array.hpp>
 #include <polykos/io/reader.hpp>
 
 namespace pk::channels::detail {
@@ -29,8 +30,8 @@ struct Tile {
 template <class T>
 void read_samples(const io::Reader& signal, const io::Block& part, std::vector<T>& samples);
 
-/// A hash of every sample's bits and place. It reads the whole signal.
+/// These channels' term of a hash of every sample's bits and place. It reads them all.
 template <class T>
-std::uint64_t digest_of_signal(const io::Reader& signal, Index channels, Index samples);
+std::uint64_t digest_of_signal(const io::Reader& signal, Rows channels, Index samples);
 
 }  // namespace pk::channels::detail

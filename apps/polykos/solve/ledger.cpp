@@ -27,8 +27,9 @@ Outcome outcome_of(const Ledger::Entry& entry) {
 }  // namespace
 
 std::vector<Index> Ledger::restore() {
+  const std::uint64_t input = saves_.is_on() ? sources_.digest(ranks_) : 0;
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
-    expect_same_run(*checkpoint);
+    expect_same_run(*checkpoint, input);
     checkpoint->restore();
     checkpoint->for_each_segment([&](std::span<const std::byte> segment) {
       pk::detail::SegmentParts parts(segment);
@@ -41,17 +42,20 @@ std::vector<Index> Ledger::restore() {
   for (Index task = 0; task < sources_.size(); ++task) {
     if (result_.outcomes[task].status == Status::interrupted) left.push_back(task);
   }
+  if (!saves_.is_on()) return left;
+  left.resize(pk::detail::from_first_rank(ranks_, left.size()));
+  ranks_.broadcast(std::as_writable_bytes(std::span(left)));
   return left;
 }
 
-void Ledger::expect_same_run(io::Checkpoint& checkpoint) const {
+void Ledger::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const {
   checkpoint.expect("method", std::string(name_of(options_.method)));
   checkpoint.expect("rtol", fmt::to_string(options_.rtol));
   checkpoint.expect("max-iterations", options_.most_iterations
                                           ? fmt::to_string(*options_.most_iterations)
                                           : "the default");
   checkpoint.expect("systems", fmt::to_string(sources_.size()));
-  pk::detail::expect_input(checkpoint, "input", sources_.digest());
+  pk::detail::expect_input(checkpoint, "input", input);
   if (options_.b) pk::detail::expect_input(checkpoint, "rhs", pk::detail::digest_of({*options_.b}));
 }
 
@@ -63,12 +67,7 @@ void Ledger::add(const Entry& entry, std::span<const double> x) {
   }
 }
 
-void Ledger::finish() const {
-  if (io::Checkpoint* checkpoint = options_.checkpoint) {
-    checkpoint->save_and_wait(done_);
-    if (result_.interrupted) checkpoint->stop_if_signalled(done_);
-  }
-}
+void Ledger::finish() const { saves_.finish(done_, result_.interrupted); }
 
 void Ledger::write(const Entry& entry, std::span<const double> x) {
   result_.outcomes[entry.task] = outcome_of(entry);

@@ -7,16 +7,40 @@
 #include <polykos/solve/ledger.hpp>
 #include <polykos/solve/problem.hpp>
 #include <polykos/solve/solver.hpp>
+#include <polykos/workload/segment.hpp>
 
 namespace pk::solve::detail {
-namespace {
 
-/// Still in a worker's pinned memory.
+/// Still in a worker's pinned memory, or in a message.
 struct Solution {
   Method method;
   const State* state;
   std::span<const double> x;
 };
+
+}  // namespace pk::solve::detail
+
+template <>
+struct pk::Shipping<pk::solve::detail::Solution> {
+  using Solution = solve::detail::Solution;
+  struct Head {
+    solve::detail::State state;
+    solve::detail::Method method;
+  };
+
+  static Ranks::Bytes pack(const Solution& solution) {
+    return detail::joined(
+        {detail::bytes_of(Head{*solution.state, solution.method}), std::as_bytes(solution.x)});
+  }
+  static Solution unpack(std::span<const std::byte> bytes) {
+    const auto* head = reinterpret_cast<const Head*>(bytes.data());
+    return {head->method, &head->state,
+            Shipping<std::span<const double>>::unpack(bytes.subspan(sizeof(Head)))};
+  }
+};
+
+namespace pk::solve::detail {
+namespace {
 
 State first_state(Index rows, const Options& options) {
   return {.rtol = options.rtol,
@@ -81,6 +105,17 @@ Status status_of(const std::exception_ptr& error) {
   }
 }
 
+// Only the rank that met an unsuitable matrix knows what was wrong with it.
+std::vector<Status> statuses_of(const Ranks& ranks, const FarmReport& report) {
+  std::vector<Status> statuses;
+  for (const auto& failure : report.failures) statuses.push_back(status_of(failure.error));
+  const std::vector<Status> all = ranks.all_gather<Status>(statuses);
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    if (all[k] != Status::unreadable) statuses[k % statuses.size()] = all[k];
+  }
+  return statuses;
+}
+
 FarmOptions farm_options(const Group& group) {
   // Simulated devices take turns on one CPU, so more in flight would only cost memory.
   if (group.is_simulated()) return {.workers_per_device = 2};
@@ -103,11 +138,14 @@ std::string_view name_of(Method method) {
 
 // A simulated device runs one team at a time, so it takes fewer systems at once.
 Solver::Solver(const Group& group)
-    : farm_(group, farm_options(group)), share_factor_(group.is_simulated() ? 8 : 1) {}
+    : ranks_(group.ranks()),
+      farm_(group, farm_options(group)),
+      share_factor_(group.is_simulated() ? 8 : 1) {}
 
 Result Solver::run(const Sources& sources, const Options& options, io::Writer* output) {
   Result result{std::vector<Outcome>(sources.size())};
-  Ledger ledger(sources, options, output, result);
+  sources.require_same_on(ranks_);
+  Ledger ledger(ranks_, sources, options, output, result);
   const std::vector<Index> tasks = ledger.restore();
   const auto start = std::chrono::steady_clock::now();
   const FarmReport report = farm_.run_joined(
@@ -123,9 +161,10 @@ Result Solver::run(const Sources& sources, const Options& options, io::Writer* o
                     std::ssize(solution.x)},
                    solution.x);
       });
-  for (const FarmReport::Failure& failure : report.failures) {
-    result.outcomes[tasks[failure.task]] = {.status = status_of(failure.error),
-                                            .message = failure.message};
+  const std::vector<Status> statuses = statuses_of(ranks_, report);
+  for (std::size_t k = 0; k < statuses.size(); ++k) {
+    const FarmReport::Failure& failure = report.failures[k];
+    result.outcomes[tasks[failure.task]] = {.status = statuses[k], .message = failure.message};
   }
   result.interrupted = report.interrupted;
   ledger.finish();

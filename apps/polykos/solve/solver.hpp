@@ -22,7 +22,7 @@ struct Options {
   /// For every system. Default: A * ones.
   std::optional<std::vector<double>> b{};
   ProgressCallback progress{};
-  /// If not null, the run goes on from it and saves to it.
+  /// If not null, the run goes on from it and saves to it. Only rank 0 has one.
   io::Checkpoint* checkpoint = nullptr;
 };
 
@@ -37,6 +37,7 @@ struct Outcome {
   std::string message{};
 };
 
+/// Other ranks than 0 learn only whether it was interrupted.
 struct Result {
   /// One for each source, in order.
   std::vector<Outcome> outcomes;
@@ -54,10 +55,11 @@ class Solver {
   explicit Solver(const Group& group);
 
   /// Writes each finite solution to `/<name>/x`, unless `output` is null. Beside one that has not
-  /// converged, `/<name>/unconverged` holds its residual.
+  /// converged, `/<name>/unconverged` holds its residual. Only rank 0 has an output.
   Result run(const Sources& sources, const Options& options, io::Writer* output);
 
  private:
+  Ranks ranks_;
   Farm farm_;
   double share_factor_;
 };

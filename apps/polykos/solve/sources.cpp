@@ -10,6 +10,7 @@
 #include <polykos/io/text_file.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/workload/digest.hpp>
+#include <polykos/workload/first_rank.hpp>
 
 namespace pk::solve::detail {
 namespace {
@@ -88,7 +89,30 @@ std::vector<std::filesystem::path> Sources::paths() const {
   return paths;
 }
 
-std::uint64_t Sources::digest() const {
+void Sources::require_same_on(const Ranks& ranks) const {
+  if (ranks.size() == 1) return;
+  std::vector<char> is_there;
+  for (const File& file : files_) {
+    std::error_code ignored;
+    is_there.push_back(!file.fault && std::filesystem::exists(file.path, ignored) ? 1 : 0);
+  }
+  const std::vector<char> all = ranks.all_gather<char>(is_there);
+  for (std::size_t k = 0; all.size() == files_.size() * ranks.size() && k < all.size(); ++k) {
+    const std::size_t index = k % files_.size();
+    if (all[k] == 0 || is_there[index] != 0) continue;
+    if (files_[index].fault) std::rethrow_exception(files_[index].fault);
+    throw InputError(fmt::format("{} does not exist here, but does on rank {}; give all the same",
+                                 files_[index].path.native(), k / files_.size()));
+  }
+  std::vector<std::uint64_t> names;
+  for (const Entry& entry : entries_) names.push_back(digest_of_all(entry.name));
+  const std::uint64_t own = digest_of_all(names);
+  // Gathered, so that no rank gets past this while another has failed above.
+  if (ranks.each(own).front() == own) return;
+  throw InputError("the systems' names differ from those on rank 0; give all the same files");
+}
+
+std::uint64_t Sources::digest(const Ranks& ranks) const {
   for (const File& file : files_) {
     std::error_code ignored;
     if (!std::filesystem::is_other(file.path, ignored)) continue;
@@ -96,12 +120,12 @@ std::uint64_t Sources::digest() const {
         "{} is not a regular file, and a checkpoint must read it twice; save the data to one first",
         file.path.native()));
   }
-  std::vector<std::uint64_t> parts;
-  for (Index task = 0; task < size(); ++task) {
-    parts.push_back(digest_of_all(name(task)));
-    parts.push_back(digest_of_contents(task));
+  std::uint64_t term = 0;
+  for (Index task = ranks.rank(); task < size(); task += ranks.size()) {
+    term += pk::detail::digest_term(2 * task, digest_of_all(name(task))) +
+            pk::detail::digest_term(2 * task + 1, digest_of_contents(task));
   }
-  return digest_of_all(parts);
+  return pk::detail::sum_over(ranks, term);
 }
 
 // A matrix that cannot be read fails alone when its turn comes.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <polykos/device/ranks.hpp>
 #include <polykos/io/sparse.hpp>
 
 namespace pk::solve::detail {
@@ -24,8 +25,10 @@ class Sources {
   const std::string& name(Index task) const { return entries_[task].name; }
   io::CsrMatrix read(Index task) const;
   std::vector<std::filesystem::path> paths() const;
-  /// A hash of the names and contents, in order. It reads them all.
-  std::uint64_t digest() const;
+  /// Throws InputError on a rank that lacks a file which another has, or sees other names.
+  void require_same_on(const Ranks& ranks) const;
+  /// A hash of the names and contents, in order. The ranks read them all between them.
+  std::uint64_t digest(const Ranks& ranks) const;
 
   /// Hold this while reading or writing a system in HDF5. For a small one that is dozens of short
   /// calls, and threads that hand HDF5's lock back and forth at each take twice as long.

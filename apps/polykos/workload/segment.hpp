@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,18 @@ namespace pk::detail {
 template <class T>
 std::span<const std::byte> bytes_of(const T& value) {
   return std::as_bytes(std::span(&value, 1));
+}
+
+/// The parts end to end, with room to spare for a message's envelope.
+inline std::vector<std::byte> joined(std::initializer_list<std::span<const std::byte>> parts) {
+  std::size_t size = 64;
+  for (const std::span<const std::byte> part : parts) size += part.size();
+  std::vector<std::byte> bytes;
+  bytes.reserve(size);
+  for (const std::span<const std::byte> part : parts) {
+    bytes.insert(bytes.end(), part.begin(), part.end());
+  }
+  return bytes;
 }
 
 /// Takes a checkpoint's segment apart, from the front.

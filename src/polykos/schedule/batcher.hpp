@@ -19,6 +19,9 @@ class Batch;
 /// launches and one download. A channel's items run in the order in which they were submitted, on
 /// one device. It is a handle: the last copy or slot to go finishes every item, and must go on the
 /// thread that uses the group. Any thread may call the rest.
+///
+/// Where the group spans ranks, each has a batcher of its own, with all the channels on its own
+/// devices. No item or state crosses between them, so give each rank channels of its own to feed.
 template <class Input, class Output = Input, class State = Output>
 class Batcher {
   static_assert(detail::is_valid_element<Input>() && detail::is_valid_element<Output>() &&

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <polykos/schedule/farm/shipping.hpp>
 #include <polykos/schedule/farm/worker.hpp>
 
 namespace pk {
@@ -26,6 +27,7 @@ struct FarmReport {
   struct Failure {
     Index task = 0;
     std::string message;
+    /// From another rank, it is the nearest of the library's errors.
     std::exception_ptr error;
   };
 
@@ -49,12 +51,18 @@ struct FarmStages {
   std::function<void(FarmTask&)> load;
   std::function<std::vector<std::shared_ptr<void>>(Worker&, std::span<const FarmTask>)> compute;
   std::function<void(const FarmTask&)> store;
+  /// Both are empty for a result that cannot travel.
+  std::function<Ranks::Bytes(const FarmTask&)> pack;
+  std::function<void(Index, std::span<const std::byte>)> store_packed;
 };
 
 }  // namespace detail
 
 /// Runs independent tasks of unknown cost, each on the device that has the least to do. Its workers
 /// keep their handles and memory from run to run. One thread at a time may use a farm.
+///
+/// Where the group spans ranks, each task is loaded and computed by one that is free, and stored by
+/// rank 0 alone, so its result needs `Shipping`. Every rank gets the same report, or throws.
 class Farm {
  public:
   explicit Farm(const Group& group, const FarmOptions& options = {});
@@ -109,12 +117,22 @@ class Farm {
     stages.store = [&](const detail::FarmTask& task) {
       store(task.number, *static_cast<Result*>(task.value.get()));
     };
+    if constexpr (detail::Shippable<Result>) {
+      stages.pack = [](const detail::FarmTask& task) {
+        return Shipping<Result>::pack(*static_cast<const Result*>(task.value.get()));
+      };
+      stages.store_packed = [&store](Index task, std::span<const std::byte> bytes) {
+        Result result = Shipping<Result>::unpack(bytes);
+        store(task, result);
+      };
+    }
     return run_stages(count, stages);
   }
 
  private:
   FarmReport run_stages(Index count, const detail::FarmStages& stages);
 
+  Group group_;
   FarmOptions options_;
   std::vector<std::unique_ptr<detail::WorkerState>> workers_;
 };

@@ -47,6 +47,18 @@ RecordSizes record_sizes(const BatcherOptions& options, const RecordSizes& eleme
           options.scratch_size * element.scratch};
 }
 
+// A rank that has no share of the arrays may still submit items.
+std::vector<double> local_balance(const Group& group) {
+  std::vector<double> weights(group.size());
+  const std::vector<DeviceId> local = group.local_devices();
+  const bool has_share = std::ranges::any_of(
+      local, [&](DeviceId device) { return group.balance()[device.index] > 0; });
+  for (const DeviceId device : local) {
+    weights[device.index] = has_share ? group.balance()[device.index] : 1;
+  }
+  return weights;
+}
+
 }  // namespace
 
 BatcherState::BatcherState(const Group& group, const std::string& label,
@@ -55,7 +67,7 @@ BatcherState::BatcherState(const Group& group, const std::string& label,
     : group_(group), label_(label), options_(options) {
   require_valid(label, options, element);
   Internals::state(group)->require_outside_step("makes the batcher", label);
-  partition_ = Partition(options.channels, group.balance());
+  partition_ = Partition(options.channels, local_balance(group));
   const Launch launch(group, label, Launch::Kind::per_device, {}, function);
   // The dispatchers' queues know nothing of the work that fills the tables.
   group.fence();

@@ -7,6 +7,7 @@
 #include <polykos/device/group_state.hpp>
 #include <polykos/error.hpp>
 #include <polykos/schedule/batcher/pipeline.hpp>
+#include <polykos/schedule/launch_turn.hpp>
 
 namespace pk::detail {
 namespace {
@@ -16,9 +17,6 @@ constexpr QueueId compute_queue{{}, Lane::compute};
 constexpr QueueId download_queue{{}, Lane::download};
 constexpr Index large_batch_bytes = Index{1} << 20;
 constexpr Index most_replayed_items = 64;
-
-// Kokkos races on a kernel's first launch, even on different instances.
-std::mutex launch_mutex;
 
 bool are_side_by_side(const std::vector<SlotQueue::Request>& items) {
   const auto has_gap = [](const auto& a, const auto& b) { return a.slot + 1 != b.slot; };
@@ -197,7 +195,7 @@ void Pipeline::enqueue_small(Stage& stage) {
 // A simulated device gets here while an earlier batch is awaited, which must not take the blame.
 void Pipeline::run_kernels(Stage& stage, const Space& space) {
   try {
-    const std::lock_guard lock(launch_mutex);
+    const std::lock_guard lock(launch_turn);
     plan_.work(space, stage.memory);
   } catch (...) {
     stage.turn.failure = std::current_exception();

@@ -23,23 +23,66 @@ std::string message_of(const std::exception_ptr& error) {
 
 }  // namespace
 
-Board::Board(Index tasks, int devices, int workers)
+Board::Board(std::optional<Index> tasks, int devices, int workers)
     : wake_worker_(workers),
-      task_count_(tasks),
+      end_task_(tasks.value_or(0)),
+      awaits_supply_(!tasks),
       rounds_on_device_(devices),
       is_computing_(workers),
       free_outboxes_(workers, std::vector<int>(WorkerState::outbox_count)) {
   for (std::vector<int>& outboxes : free_outboxes_) std::iota(outboxes.begin(), outboxes.end(), 0);
 }
 
+bool Board::has_room() const {
+  return waiting_share_ < rounds_ahead_per_device * static_cast<double>(rounds_on_device_.size());
+}
+
+bool Board::is_hungry() const {
+  return awaits_supply_ && !is_stopping_ && next_task_ == end_task_ && idle_loaders_ > 0 &&
+         has_room();
+}
+
+std::optional<Index> Board::give_away() {
+  const std::lock_guard lock(mutex_);
+  if (is_stopping_ || has_no_more_tasks()) return std::nullopt;
+  const Index task = next_task_++;
+  if (has_no_more_tasks()) {
+    wake_loaders_.notify_all();
+    wake_workers();
+  }
+  return task;
+}
+
+bool Board::wants_task() {
+  const std::lock_guard lock(mutex_);
+  return is_hungry();
+}
+
+void Board::supply(std::optional<Index> task) {
+  const std::lock_guard lock(mutex_);
+  awaits_supply_ = task.has_value();
+  if (task) {
+    next_task_ = *task;
+    end_task_ = *task + 1;
+  }
+  wake_loaders_.notify_all();
+  wake_workers();
+}
+
 std::optional<Index> Board::next_to_load() {
   std::unique_lock lock(mutex_);
-  const double room = rounds_ahead_per_device * static_cast<double>(rounds_on_device_.size());
-  const auto is_done = [&] { return is_stopping_ || next_task_ == task_count_; };
-  wake_loaders_.wait(lock, [&] { return is_done() || waiting_share_ < room; });
+  const auto is_done = [&] { return is_stopping_ || has_no_more_tasks(); };
+  ++idle_loaders_;
+  while (!is_done() && (!has_room() || next_task_ == end_task_)) {
+    if (is_hungry()) wake_writer_.notify_one();
+    wake_loaders_.wait(lock);
+  }
+  --idle_loaders_;
   if (is_done()) return std::nullopt;
   ++loading_;
-  return next_task_++;
+  const Index task = next_task_++;
+  if (is_hungry()) wake_writer_.notify_one();
+  return task;
 }
 
 void Board::post_input(std::optional<FarmTask> task) {
@@ -54,7 +97,7 @@ void Board::post_input(std::optional<FarmTask> task) {
 }
 
 bool Board::has_no_more_inputs() const {
-  return is_stopping_ || (next_task_ == task_count_ && loading_ == 0 && inputs_.empty());
+  return is_stopping_ || (has_no_more_tasks() && loading_ == 0 && inputs_.empty());
 }
 
 bool Board::can_start(int worker) const {
@@ -113,9 +156,9 @@ void Board::post_results(Round round) {
   wake_workers();
 }
 
-std::optional<Round> Board::next_to_store() {
+std::optional<Round> Board::next_to_store(std::chrono::microseconds patience) {
   std::unique_lock lock(mutex_);
-  if (results_.empty()) wake_writer_.wait_for(lock, std::chrono::milliseconds(10));
+  if (results_.empty() && !is_hungry()) wake_writer_.wait_for(lock, patience);
   if (results_.empty()) return std::nullopt;
   Round round = std::move(results_.front());
   results_.pop_front();
@@ -148,8 +191,7 @@ void Board::stop(const std::exception_ptr& error) {
 
 std::vector<FarmReport::Failure> Board::failures() {
   const std::lock_guard lock(mutex_);
-  if (fatal_error_) std::rethrow_exception(fatal_error_);
-  std::ranges::sort(failures_, {}, &FarmReport::Failure::task);
+  if (fatal_error_) failures_.push_back({whole_run, message_of(fatal_error_), fatal_error_});
   return std::move(failures_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -22,7 +23,15 @@ struct Round {
 /// call anything. Worker `w` belongs to device `w % devices`.
 class Board {
  public:
-  Board(Index tasks, int devices, int workers);
+  /// Without a number of tasks, they come one at a time through `supply`.
+  Board(std::optional<Index> tasks, int devices, int workers);
+
+  /// Takes the next task away, for another rank.
+  std::optional<Index> give_away();
+  /// Whether a loader has room, and waits for `supply`.
+  bool wants_task();
+  /// Nothing means that no more will come.
+  void supply(std::optional<Index> task);
 
   /// Waits until there is room for another input. Nothing means that the loader is done.
   std::optional<Index> next_to_load();
@@ -34,8 +43,8 @@ class Board {
   /// Ends a round, with the tasks that have a result.
   void post_results(Round round);
 
-  /// Waits a moment for results, so that the caller can look for Ctrl-C in between.
-  std::optional<Round> next_to_store();
+  /// Waits only so long for results, so that the caller can look for Ctrl-C and messages between.
+  std::optional<Round> next_to_store(std::chrono::microseconds patience);
   void free_outbox(const Round& round);
   /// Whether no more results will come.
   bool is_finished();
@@ -44,10 +53,14 @@ class Board {
   /// Lets no more tasks start. The first `error` is kept for `failures`.
   void stop(const std::exception_ptr& error = nullptr);
   const std::atomic<bool>& is_stopping() const { return is_stopping_; }
-  /// The failed tasks in order. Throws the error that stopped the run, if one did.
+  /// The failed tasks. An error that stopped the run is among them, as that of `whole_run`.
   std::vector<FarmReport::Failure> failures();
+  static constexpr Index whole_run = -1;
 
  private:
+  bool has_room() const;
+  bool is_hungry() const;
+  bool has_no_more_tasks() const { return next_task_ == end_task_ && !awaits_supply_; }
   bool has_no_more_inputs() const;
   bool can_start(int worker) const;
   /// A worker that can start, on a device with the least to do; -1 if there is none.
@@ -62,8 +75,10 @@ class Board {
   std::condition_variable wake_writer_;
   std::atomic<bool> is_stopping_{false};
 
-  Index task_count_;
   Index next_task_ = 0;
+  Index end_task_;
+  bool awaits_supply_;
+  int idle_loaders_ = 0;
   int loading_ = 0;
   std::deque<FarmTask> inputs_;
   double waiting_share_ = 0;

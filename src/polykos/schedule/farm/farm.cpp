@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -8,6 +9,8 @@
 #include <polykos/schedule/farm.hpp>
 #include <polykos/schedule/farm/board.hpp>
 #include <polykos/schedule/farm/interrupt.hpp>
+#include <polykos/schedule/farm/shared_report.hpp>
+#include <polykos/schedule/farm/storer.hpp>
 #include <polykos/schedule/farm/worker_state.hpp>
 
 namespace pk {
@@ -23,7 +26,21 @@ void require_thread_count(std::string_view name, int count) {
       fmt::format("a farm's {} must be from 1 to {}, not {}", name, most_threads, count));
 }
 
-/// The threads' loops for one run.
+void require_fit_for_ranks(const Group& group, Index count, const FarmStages& stages) {
+  if (!stages.pack) {
+    throw UsageError(
+        "a farm on several ranks cannot send this result to rank 0; return a number, a vector or a "
+        "span of plain values, or specialise pk::Shipping for it");
+  }
+  // The group's own messages must be out of the way.
+  group.fence();
+  const auto [least, most] = std::ranges::minmax(group.ranks().each(count));
+  if (least == most) return;
+  throw UsageError(fmt::format(
+      "one rank gave a farm {} tasks and another {}; give all the same number", least, most));
+}
+
+/// The loaders' and workers' loops for one run.
 class Run {
  public:
   Run(Board& board, const FarmStages& stages, bool stop_on_interrupt)
@@ -49,21 +66,6 @@ class Run {
       }
       board_.post_results(std::move(*round));
     }
-  }
-
-  Index store() {
-    Index stored = 0;
-    while (!board_.is_finished()) {
-      look_for_interrupt();
-      std::optional<Round> round = board_.next_to_store();
-      if (!round) continue;
-      for (const FarmTask& task : std::exchange(round->tasks, {})) {
-        stages_.store(task);
-        ++stored;
-      }
-      board_.free_outbox(*round);
-    }
-    return stored;
   }
 
   bool look_for_interrupt() {
@@ -131,11 +133,14 @@ class Run {
 
 }  // namespace
 
-Farm::Farm(const Group& group, const FarmOptions& options) : options_(options) {
+Farm::Farm(const Group& group, const FarmOptions& options) : group_(group), options_(options) {
   require_thread_count("workers_per_device", options.workers_per_device);
   require_thread_count("loaders", options.loaders);
-  for (int worker = 0; worker < group.size() * options.workers_per_device; ++worker) {
-    workers_.push_back(std::make_unique<WorkerState>(group, DeviceId{worker % group.size()}));
+  const std::vector<DeviceId> devices = group.local_devices();
+  for (int round = 0; round < options.workers_per_device; ++round) {
+    for (const DeviceId device : devices) {
+      workers_.push_back(std::make_unique<WorkerState>(group, device));
+    }
   }
 }
 
@@ -147,7 +152,10 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
   if (workers_.empty()) throw UsageError("a farm was used after a move; make a new one");
   if (count < 0) throw UsageError(fmt::format("a farm cannot run {} tasks", count));
   const int workers = static_cast<int>(workers_.size());
-  Board board(count, workers / options_.workers_per_device, workers);
+  const Ranks& ranks = group_.ranks();
+  if (ranks.size() > 1) require_fit_for_ranks(group_, count, stages);
+  Board board(ranks.rank() == 0 ? std::optional(count) : std::nullopt,
+              workers / options_.workers_per_device, workers);
   Run run(board, stages, options_.stop_on_interrupt);
   FarmReport report;
   std::vector<std::jthread> threads;
@@ -158,13 +166,18 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
     for (int worker = 0; worker < workers; ++worker) {
       threads.emplace_back([&, worker] { run.compute(worker, *workers_[worker]); });
     }
-    report.stored = run.store();
+    report.stored = Storer(board, stages, ranks).run([&] { run.look_for_interrupt(); });
   } catch (...) {
-    board.stop(std::current_exception());
+    board.stop();
+    throw;
   }
   threads.clear();
   report.failures = board.failures();
   report.interrupted = run.look_for_interrupt();
+  share_report(ranks, report);
+  if (!report.failures.empty() && report.failures.front().task == Board::whole_run) {
+    std::rethrow_exception(report.failures.front().error);
+  }
   return report;
 }
 

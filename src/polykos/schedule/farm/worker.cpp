@@ -7,6 +7,7 @@
 #include <polykos/error.hpp>
 #include <polykos/schedule/farm/worker.hpp>
 #include <polykos/schedule/farm/worker_state.hpp>
+#include <polykos/schedule/launch_turn.hpp>
 
 namespace pk {
 namespace {
@@ -16,8 +17,6 @@ using namespace detail;
 constexpr Place on_device{};
 constexpr Place pinned{{}, true};
 constexpr Index upload_chunk = Index{1} << 20;
-
-std::mutex kokkos_turn;
 
 Index bytes_of(Index count, Index size) {
   if (count < 0 || count > (Index{1} << 62) / size) {
@@ -77,7 +76,7 @@ const void* Worker::read_bytes(const void* from, Index size) {
 
 void Worker::launch_in_turn(const std::string& label, const Work& work) {
   state_.dispatch(label, [&](const Space& space) {
-    const std::lock_guard turn(kokkos_turn);
+    const std::lock_guard turn(launch_turn);
     work(space);
   });
 }

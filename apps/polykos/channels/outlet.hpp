@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include <polykos/channels/ledger.hpp>
+#include <polykos/schedule/farm/funnel.hpp>
+
+namespace pk::channels::detail {
+
+/// Takes the tiles of every rank's threads to rank 0's ledger, one at a time.
+template <class T>
+class Outlet {
+ public:
+  Outlet(const Ranks& ranks, Ledger<T>& ledger)
+      : ranks_(ranks), ledger_(ledger), funnel_(ranks, [this](Index /*subject*/, auto bytes) {
+          const std::lock_guard lock(mutex_);
+          if (failure_) std::rethrow_exception(failure_);
+          note_failure_of([&] { ledger_.add(ledger_.unpack(bytes)); });
+          return Index{0};
+        }) {}
+
+  /// For any thread. False once it should stop, after a failure or a signal anywhere.
+  bool publish(const Tile<T>& tile) {
+    const std::lock_guard lock(mutex_);
+    if (failure_) return false;
+    note_failure_of([&] {
+      if (ranks_.rank() == 0) return ledger_.add(tile);
+      funnel_.ask(0, ledger_.pack(tile));
+      if (funnel_.is_halted()) is_stopping_ = true;
+    });
+    return !should_stop();
+  }
+
+  /// For any thread.
+  void fail(const std::exception_ptr& error) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = error;
+    is_stopping_ = true;
+  }
+
+  /// Rank 0 takes the other ranks' tiles for as long as some of its own threads run.
+  void serve_while(const std::atomic<Index>& running) {
+    if (ranks_.rank() != 0 || ranks_.size() == 1) return;
+    try {
+      while (running > 0 && !should_stop()) {
+        if (!funnel_.poll()) std::this_thread::sleep_for(pk::detail::Funnel::nap);
+        if (funnel_.is_halted()) is_stopping_ = true;
+      }
+    } catch (...) {
+      fail(std::current_exception());
+    }
+  }
+
+  /// For when this rank's threads have ended. Waits for the other ranks and the last save, and
+  /// throws after a failure or a signal.
+  void finish() {
+    const auto check = [&] {
+      if (failure_) std::rethrow_exception(failure_);
+    };
+    check();
+    funnel_.finish([&] { return should_stop(); });
+    check();
+    ledger_.finish(is_stopping_);
+  }
+
+ private:
+  bool should_stop() {
+    if (ledger_.saves().is_signalled()) is_stopping_ = true;
+    return is_stopping_;
+  }
+
+  // Called under the lock, because no other thread may use a writer that has failed.
+  template <class Action>
+  void note_failure_of(const Action& action) {
+    try {
+      action();
+    } catch (...) {
+      failure_ = std::current_exception();
+      is_stopping_ = true;
+    }
+  }
+
+  const Ranks& ranks_;
+  Ledger<T>& ledger_;
+  /// On rank 0 only the calling thread uses it. Elsewhere the lock guards it.
+  pk::detail::Funnel funnel_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+  std::atomic<bool> is_stopping_{false};
+};
+
+}  // namespace pk::channels::detail

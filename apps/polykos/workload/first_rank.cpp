@@ -1,0 +1,38 @@
+#include <algorithm>
+#include <csignal>
+#include <numeric>
+#include <utility>
+
+#include <polykos/io/checkpoint.hpp>
+#include <polykos/workload/first_rank.hpp>
+
+namespace pk::detail {
+
+std::uint64_t sum_over(const Ranks& ranks, std::uint64_t term) {
+  const std::vector<std::uint64_t> terms = ranks.each(term);
+  return std::reduce(terms.begin(), terms.end());
+}
+
+FirstRankSaves::FirstRankSaves(Ranks ranks, io::Checkpoint* checkpoint)
+    : ranks_(std::move(ranks)),
+      checkpoint_(checkpoint),
+      every_(from_first_rank(ranks_, checkpoint != nullptr ? checkpoint->options().every : -1)) {
+  if (every_ >= 0) signals_.emplace(InterruptWatch::Signals::scheduler);
+  every_ = std::max<Index>(every_, 0);
+}
+
+void FirstRankSaves::finish(Index step, bool was_cut_short) const {
+  if (!signals_) return;
+  if (checkpoint_ != nullptr) checkpoint_->save_and_wait(step);
+  const std::vector<int> signals = ranks_.each(was_cut_short ? signals_->signal() : 0);
+  const auto first = std::ranges::find_if(signals, [](int signal) { return signal != 0; });
+  if (first == signals.end()) return;
+  if (checkpoint_ != nullptr) {
+    // The checkpoint hears only this process's signals.
+    if (!is_signalled()) std::raise(*first);
+    checkpoint_->stop_if_signalled(step);
+  }
+  throw io::Stopped(*first, "stopped by a signal and saved by rank 0; resume to go on");
+}
+
+}  // namespace pk::detail

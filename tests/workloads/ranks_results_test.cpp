@@ -1,0 +1,159 @@
+// channels and solve, whose ranks work at their own pace and send their results to rank 0.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <future>
+
+#include "workloads/ranks.hpp"
+
+namespace pk::test {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using namespace std::chrono_literals;
+
+/// False if the job ended before the condition held.
+bool runs_until(const std::future<Outcome>& job, const std::function<bool()>& condition) {
+  while (!condition()) {
+    if (job.wait_for(1ms) == std::future_status::ready) return false;
+  }
+  return true;
+}
+
+Index growth(const char* key, const Outcome& from, const Outcome& to) {
+  return json::parse(to.out)[key].get<Index>() - json::parse(from.out)[key].get<Index>();
+}
+
+class Stopping : public OnRanks, public testing::WithParamInterface<std::string> {
+ protected:
+  /// Signals one rank as soon as the job has added a result to its checkpoint.
+  Outcome signalled(const Words& words, int ranks, int rank, int signal) const {
+    const auto saved_bytes = [&] {
+      std::error_code missing;
+      const auto bytes = fs::file_size(path("run.h5.segments"), missing);
+      return missing ? 0 : bytes;
+    };
+    const auto before = saved_bytes();
+    const Words noting_pid{"sh", "-c", R"(echo $$ > "$0$OMPI_COMM_WORLD_RANK"; exec "$@")",
+                           path("pid")};
+    auto job = std::async(std::launch::async, [&] {
+      return run_program("polykos", words, launcher(ranks) + noting_pid);
+    });
+    pid_t process = 0;
+    if (runs_until(job, [&] { return saved_bytes() > before; }) &&
+        std::ifstream(path(fmt::format("pid{}", rank))) >> process) {
+      kill(process, signal);
+    }
+    return job.get();
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Stopping, testing::Values("channels", "solve"),
+                         [](const auto& one) { return one.param; });
+
+TEST_P(Stopping, OnASignalToAnyRankSavesForAnyOtherCount) {
+  const Words words = reporting();
+  const Words workload = GetParam() == "solve"
+                             ? Words{"solve", systems(has_gpu() ? 3000 : 400, 300)}
+                             : channels(7, has_gpu() ? 400'001 : 60'001);
+  const json expected = results(GetParam(), run(workload + words));
+  const Words saving =
+      workload + words +
+      Words{"--checkpoint", path("run.h5"), "--checkpoint-every", "16", "--resume"};
+  struct Stop {
+    int ranks;
+    int rank;
+    int signal;
+  };
+  for (const auto [ranks, rank, signal] : {Stop{3, 2, SIGTERM}, {2, 0, SIGUSR1}, {4, 1, SIGINT}}) {
+    const Outcome outcome = signalled(saving, ranks, rank, signal);
+    ASSERT_EQ(outcome.status, 128 + signal) << outcome.err;
+    EXPECT_THAT(outcome.err, testing::HasSubstr("saved in " + path("run.h5")));
+    EXPECT_FALSE(fs::exists(path("out.h5")));
+  }
+
+  const Words files{"run.h5", "run.h5.segments"};
+  for (const std::string& file : files) fs::copy_file(path(file), path("kept " + file));
+  EXPECT_EQ(results(GetParam(), run(saving)), expected);
+  fs::remove(path("run.h5.prev"));
+  for (const std::string& file : files) fs::rename(path("kept " + file), path(file));
+  const Outcome last = run_ranks(3, "polykos", saving, Transport::loopback_tcp);
+  EXPECT_THAT(last.err, testing::Not(testing::HasSubstr("afresh")));
+  EXPECT_EQ(results(GetParam(), last), expected);
+}
+
+TEST_F(OnRanks, AWriteThatFailsOnRankZeroEndsTheOthersWork) {
+  // Shared memory needs files too, so the ranks talk over TCP.
+  const Words limited{"sh", "-c", R"(ulimit -f 100; exec "$@")", "sh"};
+  const Outcome outcome = run_program("polykos", Words{"solve", systems(200, 300)} + reporting(),
+                                      launcher(3, Transport::loopback_tcp) + limited);
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("File too large"));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  EXPECT_FALSE(fs::exists(path("out.h5")));
+}
+
+TEST_F(OnRanks, TheFarmKeepsItsPromises) {
+  const Outcome outcome =
+      run_ranks(3, "thread_tests", {"--gtest_filter=FarmOnRanks.*", "--gtest_color=no"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 4 tests"));
+}
+
+// A pipe holds up the rank that reads it, and can be read only once. So with three ranks held up,
+// the job ends only if the fourth takes all the other systems.
+TEST_F(OnRanks, SolveGivesTasksToTheFreeRankAndSendsSixMessagesForEach) {
+  constexpr int ranks = 4;
+  constexpr int count = 12;
+  constexpr int rows = 2;
+  const std::string matrix = "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 4\n2 2 3\n";
+  Words pipes;
+  for (int task = 0; task < count; ++task) {
+    ASSERT_EQ(mkfifo(pipes.emplace_back(path(fmt::format("s{}.mtx", task))).c_str(), 0600), 0);
+  }
+  auto job = std::async(std::launch::async, [&] {
+    return run_ranks(ranks, "polykos", Words{"solve", "--json"} + pipes);
+  });
+  for (int turn = 0; turn < count; ++turn) {
+    const std::string& pipe = pipes[(ranks - 1 + turn) % count];
+    int file = -1;
+    if (!runs_until(job, [&] { return (file = open(pipe.c_str(), O_WRONLY | O_NONBLOCK)) >= 0; })) {
+      break;
+    }
+    EXPECT_EQ(write(file, matrix.data(), matrix.size()), std::ssize(matrix));
+    close(file);
+  }
+  const Outcome many = job.get();
+  ASSERT_EQ(many.status, 0) << many.err;
+  EXPECT_EQ(json::parse(many.out)["converged"], count);
+
+  const Outcome one = run_ranks(ranks, "polykos", {"solve", "--json", text_file("a.mtx", matrix)});
+  const Index messages = growth("messages", one, many);
+  const Index for_file_names = (count - 1) * ranks * (ranks - 1);
+  // On a GPU each rank has several loaders, so rank 0 may have taken everything.
+  EXPECT_TRUE(messages > 0 || has_gpu());
+  EXPECT_EQ(messages % 6, 0);
+  EXPECT_EQ(growth("message_bytes", one, many) - for_file_names, messages / 6 * (216 + 8 * rows));
+}
+
+TEST_F(OnRanks, ChannelsSendsFourMessagesATileAndValuesOnlyToKeepThem) {
+  const auto run_on = [&](Index count, Index samples, const Words& more) {
+    return run_ranks(2, "polykos", channels(count, samples) + Words{"--json"} + more);
+  };
+  // Each thread's channel is one tile, of ten blocks. Rank 1 has one channel, and then three.
+  const Outcome two = run_on(2, 320, {});
+  const Outcome six = run_on(6, 320, {"--threads", "3"});
+  const Outcome kept = run_on(6, 320, {"--threads", "3", "--output", path("out.h5")});
+  EXPECT_EQ(growth("messages", two, six), 2 * 4);
+  EXPECT_EQ(growth("message_bytes", two, six), 2 * 88);
+  EXPECT_EQ(growth("messages", six, kept), 0);
+  EXPECT_EQ(growth("message_bytes", six, kept), 3 * 10 * (8 + 8 * 32));
+}
+
+}  // namespace
+}  // namespace pk::test

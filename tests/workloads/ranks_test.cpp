@@ -1,0 +1,157 @@
+#include "workloads/ranks.hpp"
+
+#include <algorithm>
+
+namespace pk::test {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::HasSubstr;
+
+const Words names{"filter", "add", "lattice", "heat", "channels", "solve"};
+
+class Workloads : public OnRanks, public testing::WithParamInterface<std::string> {
+ protected:
+  /// The second word is an input.
+  Words workload() const {
+    const std::string& name = GetParam();
+    if (name == "filter") return {name, dataset("in.h5", waves(20)), "--particles", "5003"};
+    if (name == "add") {
+      // Ranks meet within a row, and the last chunk is short.
+      return {name, dataset("a.h5", waves(301 * 37), {301, 37}),
+              dataset("b.h5", waves(301 * 37, 0.3), {301, 37}), "--chunk", "5000"};
+    }
+    if (name == "lattice") {
+      return {name, text_file("rule.txt", "3\n8192\n1\n433\n229\n"), "--dim", "3", "--shifts", "5"};
+    }
+    if (name == "heat") {
+      return {name, dataset("in.h5", waves(1100 * 9), {1100, 9}), "--steps", "25", "--tolerance",
+              "0.1"};
+    }
+    if (name == "channels") return channels(7, 1001) + Words{"--threads", "2"};
+    return {name, systems(30, 40)};
+  }
+
+  /// Two ranks, which differ in their arguments.
+  static Outcome run_pair(const Words& first, const Words& second) {
+    const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / "polykos";
+    return run_ranks(1, "polykos", first + Words{":", "-np", "1", program} + second);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Workloads, testing::ValuesIn(names),
+                         [](const auto& one) { return one.param; });
+
+// Between them, any four neighbours in `names` try each count of ranks and devices on each
+// transport.
+TEST_P(Workloads, GiveTheResultsOfOneProcess) {
+  const Words words = workload() + reporting();
+  const Outcome alone = run(words);
+  EXPECT_FALSE(json::parse(alone.out).contains("ranks"));
+  const json expected = results(GetParam(), alone);
+  for (int ranks = 1; ranks <= 4; ++ranks) {
+    const auto turn = std::ranges::find(names, GetParam()) - names.begin() + ranks;
+    const int devices = turn % 2 == 0 ? 1 : 2;
+    const Transport transport = turn % 4 < 2 ? Transport::shared_memory : Transport::loopback_tcp;
+    SCOPED_TRACE(fmt::format("{} ranks of {} devices", ranks, devices));
+    const Outcome outcome =
+        run_ranks(ranks, "polykos", words + Words{"--devices", std::to_string(devices)}, transport);
+    EXPECT_EQ(outcome.err, alone.err);
+    EXPECT_EQ(results(GetParam(), outcome), expected);
+    const json printed = json::parse(outcome.out);
+    EXPECT_EQ(printed["devices"], ranks * devices);
+    EXPECT_EQ(printed.value("ranks", 1), ranks);
+    EXPECT_EQ(printed.value("messages", 0) > 0, ranks > 1);
+  }
+}
+
+TEST_P(Workloads, LetARankHaveNoShare) {
+  const Words words = workload() + reporting();
+  const json expected = results(GetParam(), run(words));
+  const Words uneven{"--devices", "1", "--balance", "0,5,2"};
+  EXPECT_EQ(results(GetParam(), run_ranks(3, "polykos", words + uneven)), expected);
+}
+
+// A failure takes seconds to end a job, so one workload stands for those that read alike.
+class Lacking : public Workloads {};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Lacking, testing::Values("heat", "solve"),
+                         [](const auto& one) { return one.param; });
+
+TEST_P(Lacking, AnInputOnOneRankEndsTheJobWithItsMessage) {
+  const Words words = workload() + reporting();
+  Words lacking = words;
+  lacking[1] = path("missing.h5");
+  const Outcome outcome = run_pair(words, lacking);
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, testing::StartsWith("polykos: error: rank 1: "));
+  EXPECT_THAT(outcome.err, HasSubstr("missing.h5"));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  EXPECT_FALSE(fs::exists(path("out.h5")));
+}
+
+TEST_F(OnRanks, ABadOutputPathIsFoundBeforeComputing) {
+  const Outcome outcome =
+      run_ranks(2, "polykos", {"add", "--size", "2^50", "--output", path("no/such/folder/out.h5")});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("no/such/folder"));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+}
+
+TEST_F(OnRanks, ASampleThatOneRankRefusesEndsTheJob) {
+  std::vector<std::int64_t> samples(4 * 100, 1);
+  samples.back() = (std::int64_t{1} << 60) + 1;
+  const Outcome outcome = run_ranks(2, "polykos",
+                                    Words{"channels", dataset("in.h5", samples, {4, 100}), "--taps",
+                                          dataset("taps.h5", waves(3))} +
+                                        reporting());
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("rank 1: .* at sample 99 of channel 3"));
+  EXPECT_FALSE(fs::exists(path("out.h5")));
+}
+
+TEST_F(OnRanks, GeneratedOperandsFollowAMeasuredBalance) {
+  const Words words{"add", "--size", "100003", "--chunk", "30000", "--json"};
+  const Outcome outcome = run_ranks(3, "polykos", words + Words{"--balance", "measured"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(json::parse(outcome.out)["digest"], json_of(words)["digest"]);
+}
+
+TEST_F(OnRanks, ASweepHasTheSameSizesOnEveryRank) {
+  if (!has_gpu()) GTEST_SKIP() << "simulated devices give no timing";
+  const Words words{"add", "--sweep", "--size", "2^22", "--json"};
+  const Outcome outcome = run_ranks(2, "polykos", words);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(json::parse(outcome.out)["sweep"].size(), 3);
+  EXPECT_EQ(json::parse(outcome.out)["digest"], json::parse(run(words).out)["digest"]);
+}
+
+TEST_F(OnRanks, EveryExamplePrintsTheSame) {
+  const std::string matrix = text_file("a.mtx",
+                                       "%%MatrixMarket matrix coordinate real symmetric\n3 3 5\n1 "
+                                       "1 4\n2 1 1\n2 2 3\n3 2 1\n3 3 5\n");
+  const std::string prefix = "example_";
+  int count = 0;
+  for (const auto& entry :
+       fs::directory_iterator(fs::read_symlink("/proc/self/exe").parent_path())) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(prefix)) continue;
+    const auto arguments = [&](const std::string& file) {
+      if (name == prefix + "conjugate_gradients") return Words{matrix};
+      const bool writes = name == prefix + "relax" || name == prefix + "resumable";
+      return writes ? Words{path(name + file)} : Words{};
+    };
+    const Outcome alone = run_program(name, arguments("_alone.h5"));
+    const Outcome spread = run_ranks(2 + count++ % 2, name, arguments("_spread.h5"));
+    EXPECT_EQ(spread.status, 0) << name << ": " << spread.err;
+    EXPECT_EQ(spread.out, alone.out) << name;
+    EXPECT_NE(spread.out, "") << name;
+  }
+  EXPECT_GE(count, 13);
+  EXPECT_EQ(stored("example_relax_spread.h5"), stored("example_relax_alone.h5"));
+}
+
+}  // namespace
+}  // namespace pk::test
