@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 polykos_test(diagnose_tests SOURCES ${sources}
-  LIBRARIES polykos_diagnose test_program GTest::gtest_main)
+  LIBRARIES polykos_diagnose test_launcher test_program GTest::gtest_main)
+add_dependencies(diagnose_tests example_first_program)
 
 # Traces from an H200; recorded_test.cpp says of what.
 set(recorded ${CMAKE_CURRENT_BINARY_DIR}/recorded)

@@ -12,7 +12,7 @@ namespace {
 using diagnose::Explanation;
 using diagnose::Trace;
 
-constexpr int seeds = 400;
+constexpr int seeds = 800;
 constexpr double tolerance = 1e-9;
 
 /// Whole microseconds, from very short to long, so that every rule and every tie comes up.
@@ -25,11 +25,13 @@ Trace random_trace(int seed) {
   const std::array calls{"cudaMalloc", "cudaDeviceSynchronize", "cudaStreamSynchronize", "cuInit"};
   const std::array kinds{Script::Kind::call, Script::Kind::call, Script::Kind::file,
                          Script::Kind::overhead, Script::Kind::set_up};
+  const bool has_ranks = seed % 2 == 1;
   Script script(devices);
   script.trace.call_overhead = 1000 * below(3);
   double now = 0;
   for (int count = 1 + below(60); count > 0; --count, now += length()) {
-    const Script::Place place{below(devices), below(3), below(threads)};
+    Script::Place place{below(devices), below(3), below(threads)};
+    if (has_ranks) place.thread = place.device;
     const double start = now + length();
     const double end = start + 1 + length();
     Script::Event* work = nullptr;
@@ -41,6 +43,7 @@ Trace random_trace(int seed) {
       work = &script.copy(direction, place, start, end, 1 << 4 * below(7), below(3));
       work->is_pageable = below(2) == 0;
     }
+    work->is_for_mpi = has_ranks && work->kind == Script::Kind::copy && below(2) == 0;
     work->on_default_stream = place.stream == 0;
     work->in_graph = below(5) == 0;
     if (below(8) == 0) work->correlation = 0;
@@ -48,7 +51,11 @@ Trace random_trace(int seed) {
       script.host(calls[below(4)], now, now + length(), place.thread, kinds[below(5)]);
     if (below(9) == 0)
       script.host("wait", now, start, 99, Script::Kind::wait).device = place.device;
+    if (!has_ranks) continue;
+    const double call = now + length();
+    script.messages(below(devices), call, call + length(), {below(9)}, {below(9)});
   }
+  if (has_ranks) script.make_ranks();
   return script.trace;
 }
 
@@ -58,10 +65,11 @@ TEST(Properties, EverySecondIsBookedOnce) {
     const Trace trace = random_trace(seed);
     const Explanation result = diagnose::explain(trace);
     for (const diagnose::DeviceTime& device : result.devices) {
-      EXPECT_GE(std::min({device.computing, device.copying, device.waiting, device.idle}),
-                -tolerance);
-      EXPECT_NEAR(device.computing + device.copying + device.waiting + device.idle, result.seconds,
-                  tolerance);
+      EXPECT_GE(
+          std::min({device.computing, device.copying, device.network, device.waiting, device.idle}),
+          -tolerance);
+      EXPECT_NEAR(device.computing + device.copying + device.network + device.waiting + device.idle,
+                  result.seconds, tolerance);
     }
     const diagnose::Factors& factors = result.factors;
     EXPECT_NEAR(factors.load_balance * factors.communication * factors.orchestration,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <vector>
 
 #include <polykos/diagnose/explain.hpp>
 
@@ -53,6 +54,29 @@ class Script {
     event.bytes = bytes;
     event.host_address = address;
     return event;
+  }
+
+  /// The numbers are those of the messages.
+  Event& messages(int thread, double start, double end, const std::vector<int>& sent,
+                  const std::vector<int>& received) {
+    ++correlation_;
+    for (const bool is_sent : {true, false}) {
+      for (const std::uint64_t number : is_sent ? sent : received) {
+        trace.message_ends.push_back({correlation_, number, is_sent});
+      }
+    }
+    Event& event = host("messages", start, end, thread, Kind::messages);
+    event.correlation = correlation_;
+    return event;
+  }
+
+  /// Makes rank r of device r and thread r. Call it last.
+  void make_ranks() {
+    trace.processes = static_cast<int>(trace.devices.size());
+    for (int rank = 0; rank < trace.processes; ++rank) trace.devices[rank].rank = rank;
+    for (Event& event : trace.events) {
+      event.process = event.is_on_host() ? event.lane % trace.processes : event.device;
+    }
   }
 
   diagnose::Explanation explain() const { return diagnose::explain(trace); }

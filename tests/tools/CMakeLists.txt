@@ -5,7 +5,8 @@ polykos_warnings(fake_nvml)
 
 # A target of their own keeps these away from nvcc.
 add_library(tools_tests_host OBJECT
-  command_test.cpp doctor_checks_test.cpp page_test.cpp scale_study_test.cpp survey_test.cpp)
+  command_test.cpp doctor_checks_test.cpp launcher_test.cpp page_test.cpp scale_study_test.cpp
+  survey_test.cpp)
 target_include_directories(tools_tests_host PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_compile_definitions(tools_tests_host PRIVATE
   FAKE_NVML="$<TARGET_FILE:fake_nvml>" INSPECTOR="${CMAKE_CURRENT_SOURCE_DIR}/inspector.html")
@@ -14,7 +15,8 @@ target_link_libraries(tools_tests_host
 polykos_warnings(tools_tests_host)
 
 polykos_test(tools_tests
-  LIBRARIES tools_tests_host test_program polykos_command_host polykos_workloads GTest::gtest_main)
+  LIBRARIES tools_tests_host test_launcher test_program polykos_command_host polykos_workloads
+    GTest::gtest_main)
 add_dependencies(tools_tests fake_nvml example_first_program)
 
 # The doctor's measurements, on the stand-in for four GPUs.

@@ -137,6 +137,14 @@ TEST_F(Scale, KeepsWhatItHadWhenARunFails) {
   EXPECT_EQ(contents("r.html"), "earlier");
 }
 
+TEST_F(Scale, ShowsEachWarningOnceAndAllOtherErrorOutput) {
+  const Outcome outcome =
+      run(Words{"scale", "--devices", "1,2", "--repeats", "1"} +
+          script("echo 'polykos: warning: slow' >&2; echo go >&2; printf 'Warning {devices}' >&2"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.err, "polykos: warning: slow\ngo\nWarning 1\ngo\ngo\ngo\nWarning 2\ngo\ngo\n");
+}
+
 TEST_F(Scale, ChecksItsFilesBeforeRunning) {
   const std::string input = dataset("in.h5", ramp(4));
   fs::create_hard_link(input, path("link"));

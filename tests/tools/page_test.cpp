@@ -124,6 +124,17 @@ TEST_F(Page, KeepsAProgramsNamesAsText) {
   EXPECT_EQ(page["overflows"], false);
 }
 
+TEST_F(Page, GivesTheNetworkItsOwnBarForEachRank) {
+  diagnose::Explanation run = test::explanation_of(2, 1, {{Cause::network, 1}});
+  run.devices = {{"Big", "gpu", 1, 0, 0.5, 0, 0.5, 0}, {"Big", "gpu", 1, 0, 0, 0, 1, 1}};
+  run.step = {1, 5, {"host"}, {{0, StepEvent::network, "messages", 0.25, 0.5}}};
+  const json page = rendered(explain_page(run, "job"));
+  expect_bar(page["time"][0][4], 0.75, 0.25);
+  expect_bar(page["time"][1][4], 0.5, 0.5);
+  expect_bar(page["step"][0][0], 0.25, 0.5);
+  EXPECT_THAT(page["text"], HasSubstr("rank 1, device 1"));
+}
+
 TEST_F(Page, ShowsNoTimeForSimulatedDevices) {
   Study study = test::study_of({{1, 4.25}, {2, 2}});
   study.is_simulated = true;

@@ -98,10 +98,12 @@ std::vector<DeviceInfo> gpus_of(int count, int sms) {
 }
 
 TEST(DevicePlan, UsesWholeGpusWhereThereAreEnough) {
-  EXPECT_THAT(plan_devices("", 0, gpus_of(6, 132)), testing::FieldsAre(ElementsAre(1, 2, 4, 6), 0));
-  EXPECT_THAT(plan_devices("4,1,4", 0, {}), testing::FieldsAre(ElementsAre(1, 4), 0));
+  EXPECT_THAT(plan_devices("", 0, gpus_of(6, 132)),
+              testing::FieldsAre(ElementsAre(1, 2, 4, 6), 0, 0));
+  EXPECT_THAT(plan_devices("4,1,4", 0, {}), testing::FieldsAre(ElementsAre(1, 4), 0, 0));
   EXPECT_EQ(plan_devices("1", 0, gpus_of(1, 132)).slice_sms, 0);
-  EXPECT_THAT(plan_devices("", 0, gpus_of(1, 132)), testing::FieldsAre(ElementsAre(1, 2, 4), 32));
+  EXPECT_THAT(plan_devices("", 0, gpus_of(1, 132)),
+              testing::FieldsAre(ElementsAre(1, 2, 4), 32, 0));
   EXPECT_EQ(plan_devices("1,2", 16, gpus_of(2, 132)).slice_sms, 16);
   EXPECT_THROW(plan_devices("1,4", 40, gpus_of(1, 132)), UsageError);
 }

@@ -4,6 +4,7 @@
 
 #include <polykos/backend/survey.hpp>
 
+#include "command/doctor_load.hpp"
 #include "support/files.hpp"
 
 namespace pk::detail {
@@ -71,6 +72,23 @@ TEST_F(Survey, AsksTheDriverHowBusyEachGpuIs) {
               testing::ElementsAre(FieldsAre("GPU-idle", 0, 0), FieldsAre("GPU-busy", 97, 2),
                                    FieldsAre("GPU-mute", std::nullopt, std::nullopt)));
   EXPECT_TRUE(gpu_loads("libno-such-driver.so").empty());
+}
+
+TEST_F(Survey, ReadsALoadAgainOnlyIfNoProcessExplainsIt) {
+  // The GPU has its first load until a second has passed, and is then 5% busy.
+  const auto settled = [](const GpuLoad& first) {
+    std::chrono::milliseconds slept{0};
+    const auto read = [&] {
+      return std::vector<GpuLoad>{{"GPU-idle", 0, 0},
+                                  slept.count() > 1000 ? GpuLoad{first.uuid, 5, 0} : first};
+    };
+    return command::settled_loads(read, [&](auto time) { slept += time; }).at(1).busy_percent;
+  };
+  EXPECT_EQ(settled({"just finished", 97, 0}), 5);
+  EXPECT_EQ(settled({"hides its processes", 97, std::nullopt}), 5);
+  EXPECT_EQ(settled({"in use", 97, 2}), 97);
+  EXPECT_EQ(settled({"idle", 0, 0}), 0);
+  EXPECT_EQ(settled({"mute"}), std::nullopt);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ add_library(trace_tests_host OBJECT
   file_test.cpp
   library_test.cpp
   programs_test.cpp
+  shared_file_test.cpp
   trace.cpp)
 target_link_libraries(trace_tests_host PRIVATE test_program)
 polykos_warnings(trace_tests_host)
