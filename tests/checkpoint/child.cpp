@@ -45,9 +45,10 @@ void pretend(const Disk& disk) {
 
 }  // namespace
 
-Child::Child(const Words& arguments, const Disk& disk) {
+Child::Child(const Words& arguments, const Disk& disk, const Words& launcher)
+    : last_signal_(launcher.empty() ? SIGKILL : SIGTERM) {
   const auto program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "polykos";
-  Words words = Words{program} + arguments;
+  Words words = launcher + Words{program} + arguments;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   const std::string out = captured_ / "out";
@@ -61,12 +62,12 @@ Child::Child(const Words& arguments, const Disk& disk) {
   prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
   // As in the background of a batch script.
   std::signal(SIGINT, SIG_IGN);
-  execv(argv[0], argv.data());
+  execvp(argv[0], argv.data());
   _exit(127);
 }
 
 Child::~Child() {
-  send(SIGKILL);
+  send(last_signal_);
   reap(0);
 }
 

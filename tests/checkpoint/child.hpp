@@ -21,7 +21,7 @@ struct Disk {
 /// The command, running beside the test. File permissions bind it even if the test runs as root.
 class Child {
  public:
-  explicit Child(const Words& arguments, const Disk& disk = {});
+  explicit Child(const Words& arguments, const Disk& disk = {}, const Words& launcher = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -36,6 +36,8 @@ class Child {
   void reap(int options);
 
   TemporaryFolder captured_;
+  /// A launcher must get the chance to end its ranks.
+  int last_signal_;
   pid_t process_;
   std::optional<int> status_;
 };
