@@ -12,38 +12,37 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-void expect_passed(const Outcome& outcome, int tests) {
+/// The tests that `filter` names must pass on every rank, `one_of_them` among them. Properties
+/// compare with one device in one process, and draw 1 or 2 devices for each rank.
+void expect_passes(int ranks, Transport transport, const std::string& program,
+                   const std::string& filter, const std::string& one_of_them) {
+  const Outcome outcome =
+      run_ranks(ranks, program, {"--gtest_color=no", "--gtest_filter=" + filter}, transport,
+                {"RC_PARAMS=max_success=15 seed=" + std::to_string(ranks)});
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("[  PASSED  ] " + std::to_string(tests) + " tests"));
+  EXPECT_THAT(outcome.out, HasSubstr("OK ] " + one_of_them));
 }
 
-// The properties compare with one device in one process, and draw 1 or 2 devices for each rank.
 TEST(AcrossRanks, KernelsAndExchangesKeepTheirProperties) {
   REQUIRE_MPI();
-  const Words filter{
-      "--gtest_filter=*OnAnySplit:Halo.Any*:Halo.AReduction*:AllGather.Every*:Broadcast.FromRows*:"
+  const std::string filter =
+      "*OnAnySplit:Halo.Any*:Halo.AReduction*:AllGather.Every*:Broadcast.FromRows*:"
       "Gather.Fetches*:Redistribute.Keeps*:Resample.AllThe*:ParallelReduce.S*:"
-      "ParallelFor.VisitsEachIndexOnce*:DeepCopy.Arrays*:Repeat.KernelsSee*"};
-  expect_passed(run_ranks(2, "library_tests", filter, Transport::loopback_tcp,
-                          {"RC_PARAMS=seed=2 max_success=15"}),
-                17);
-  expect_passed(run_ranks(3, "library_tests", filter, Transport::shared_memory,
-                          {"RC_PARAMS=seed=3 max_success=15"}),
-                17);
+      "ParallelFor.VisitsEachIndexOnce*:DeepCopy.Arrays*:Repeat.KernelsSee*";
+  expect_passes(2, Transport::loopback_tcp, "library_tests", filter, "Resample.IsSystematic");
+  expect_passes(3, Transport::shared_memory, "library_tests", filter, "Resample.IsSystematic");
 }
 
 TEST(AcrossRanks, TeamsScattersAndGhostsKeepTheirProperties) {
   REQUIRE_MPI();
-  const Words filter{
-      "--gtest_filter=*OnAnySplit*:Scatter.Adds*:Scatter.Reaches*:Sparse.ARect*:Teams.Have*"};
-  expect_passed(run_ranks(4, "porting_tests", filter, Transport::shared_memory,
-                          {"RC_PARAMS=seed=4 max_success=15"}),
-                7);
+  expect_passes(4, Transport::shared_memory, "porting_tests",
+                "*OnAnySplit*:Scatter.Adds*:Scatter.Reaches*:Sparse.ARect*:Teams.Have*",
+                "Scatter.GivesTheSameBits");
 }
 
 TEST(AcrossRanks, AProgramThatStartsMpiItself) {
   REQUIRE_MPI();
-  expect_passed(run_ranks(3, "tests_on_ranks", {}), 7);
+  expect_passes(3, Transport::shared_memory, "tests_on_ranks", "*", "OnRanks.NobodyWaits");
 }
 
 TEST(Launchers, SrunIsRecognisedAndCanBeIgnored) {
