@@ -57,10 +57,9 @@ int Tracer::add(const Device& device) {
 
 void Tracer::describe_rank(const TraceRank& place) {
   const std::lock_guard lock(mutex_);
-  if (!track_prefix_.empty()) return;
-  const std::string name = "rank " + std::to_string(place.rank);
-  track_prefix_ = name + ", ";
-  writer_.name_process(", " + name + " on " + host_name());
+  if (rank_) return;
+  rank_ = place.rank;
+  writer_.name_process(", rank " + std::to_string(place.rank) + " on " + host_name());
   JsonText json = writer_.begin_metadata("rank");
   json.number("rank", place.rank).number("ranks", place.ranks).text("host", host_name());
   json.number("process", ::getpid()).text("clock", place.clock);
@@ -80,14 +79,15 @@ Tracer::Track& Tracer::track_of(const TraceQueue& queue) {
   Track& track = tracks_[static_cast<std::uint64_t>(queue.device) << 32 | queue.stream];
   if (track.number != 0) return track;
   // Above every thread number of Linux, and by device, which is how viewers then list them.
-  track.number = 10'000'000 + queue.device % 10'000 * 100'000 + tracks_made_++ % 100'000;
+  const int place = rank_.value_or(0) * max_devices + queue.device;
+  track.number = 10'000'000 + place % 10'000 * 100'000 + tracks_made_++ % 100'000;
   std::string name(queue.lane);
   if (name.empty()) {
     name = queue.is_default_stream ? "default stream" : "stream " + std::to_string(queue.stream);
   }
+  const std::string rank = rank_ ? "rank " + std::to_string(*rank_) + ", " : "";
   JsonText json = writer_.begin_metadata("thread_name", track.number);
-  writer_.end(
-      json.text("name", track_prefix_ + "device " + std::to_string(queue.device) + " " + name));
+  writer_.end(json.text("name", rank + "device " + std::to_string(queue.device) + " " + name));
   return track;
 }
 

@@ -68,7 +68,7 @@ class Tracer {
 
   std::mutex mutex_;
   TraceWriter writer_;
-  std::string track_prefix_;
+  std::optional<int> rank_;
   std::vector<Device> devices_;
   RecentMap<std::uint64_t, Track> tracks_{4096};
   int tracks_made_ = 0;

@@ -224,7 +224,7 @@ class Witness {
       if (run_[id].kind != EventKind::messages) continue;
       transfers += static_cast<double>(transfer_in(run_, id).length());
     }
-    const std::string text = fmt::format(
+    std::string text = fmt::format(
         "The ranks send {} in {}, which last {} on average once all partners have come.",
         format_bytes(cited_.bytes), counted(cited_.count, "exchange", "exchanges"),
         time_text(transfers / static_cast<double>(std::max<std::int64_t>(cited_.count, 1))));
