@@ -69,10 +69,9 @@ TEST(FarmOnRanks, CtrlCOnTheLastRankAbandonsLongTasksOnAll) {
   const Group group = devices(1);
   const bool is_last = group.ranks().rank() == group.ranks().size() - 1;
   const auto handler = std::signal(SIGINT, SIG_DFL);
-  const auto endless = [&](Worker& worker, Index task) -> Index {
+  const auto endless = [&](Worker& worker, Index /*task*/) -> Index {
     if (is_last) std::raise(SIGINT);
-    for (; task >= 0; std::this_thread::yield()) worker.throw_if_stopping();
-    return task;
+    for (;; std::this_thread::yield()) worker.throw_if_stopping();
   };
   const FarmReport report = Farm(group, {.workers_per_device = 1}).run(99, same, endless, forget);
   std::signal(SIGINT, handler);

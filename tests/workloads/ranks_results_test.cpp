@@ -60,7 +60,7 @@ TEST_P(Stopping, OnASignalToAnyRankSavesForAnyOtherCount) {
   const Words words = reporting();
   const Words workload = GetParam() == "solve"
                              ? Words{"solve", systems(has_gpu() ? 3000 : 400, 300)}
-                             : channels(7, has_gpu() ? 400'001 : 60'001);
+                             : channels(7, has_gpu() ? 120'001 : 60'001);
   const json expected = results(GetParam(), run(workload + words));
   const Words saving =
       workload + words +

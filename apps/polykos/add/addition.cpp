@@ -9,6 +9,7 @@
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
 #include <polykos/exchange/deep_copy.hpp>
+#include <polykos/io/detail/source.hpp>
 #include <polykos/schedule/balance.hpp>
 #include <polykos/workload/first_rank.hpp>
 
@@ -89,24 +90,20 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
 template <class T>
 Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader& b,
                        const Options& options) {
-  const std::vector<Index>& shape = a.shape();
-  const Index row_size = std::accumulate(shape.begin() + (shape.empty() ? 0 : 1), shape.end(),
-                                         Index{1}, std::multiplies{});
   const Index chunk =
       std::min(elements_that_fit(group, 0.8, sizeof(T)), host_chunk_bytes / Index{sizeof(T)});
   std::vector<T> values;
   const auto load = [&](const Operands<WordFor<T>>& operands, Index first, Index size) {
     const auto [begin, end] = own_part(operands.sum, size);
+    values.resize(end - begin);
     for (const auto& [reader, array] : {std::pair{&a, &operands.a}, std::pair{&b, &operands.b}}) {
-      // A file gives whole rows, and a rank's part may begin and end within one.
-      const Index unit = reader->is_series() ? 1 : row_size;
-      const Index skipped = begin == end ? 0 : begin % unit;
-      values.resize(pk::detail::divide_up(skipped + end - begin, unit) * unit);
-      if (begin < end) reader->read_rows((first + begin) / unit, std::span(values));
-      upload_rows(*array, begin, as_words(std::span(values).subspan(skipped, end - begin)));
+      // Not by rows, because a rank's part may begin and end within one.
+      io::detail::source_of(*reader).read_as(io::element_type_of<T>, {first + begin, first + end},
+                                             reinterpret_cast<std::byte*>(values.data()));
+      upload_rows(*array, begin, as_words(std::span(values)));
     }
   };
-  return add_in_chunks<T>(group, shape, chunk, options, load);
+  return add_in_chunks<T>(group, a.shape(), chunk, options, load);
 }
 
 }  // namespace
