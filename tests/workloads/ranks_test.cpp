@@ -1,6 +1,7 @@
 #include "workloads/ranks.hpp"
 
 #include <algorithm>
+#include <regex>
 
 namespace pk::test {
 namespace {
@@ -128,6 +129,10 @@ TEST_F(OnRanks, ASweepHasTheSameSizesOnEveryRank) {
   EXPECT_EQ(json::parse(outcome.out)["digest"], json::parse(run(words).out)["digest"]);
 }
 
+std::string untimed(const std::string& printed) {
+  return std::regex_replace(printed, std::regex(R"("seconds": [^,]*)"), "");
+}
+
 TEST_F(OnRanks, EveryExamplePrintsTheSame) {
   const std::string matrix = text_file("a.mtx",
                                        "%%MatrixMarket matrix coordinate real symmetric\n3 3 5\n1 "
@@ -137,7 +142,8 @@ TEST_F(OnRanks, EveryExamplePrintsTheSame) {
   for (const auto& entry :
        fs::directory_iterator(fs::read_symlink("/proc/self/exe").parent_path())) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with(prefix)) continue;
+    // The tutorial begins without Polykos, so each rank would run and print alone.
+    if (!name.starts_with(prefix) || name == prefix + "tutorial_1_kokkos") continue;
     const auto arguments = [&](const std::string& file) {
       if (name == prefix + "conjugate_gradients") return Words{matrix};
       const bool writes = name == prefix + "relax" || name == prefix + "resumable";
@@ -146,7 +152,7 @@ TEST_F(OnRanks, EveryExamplePrintsTheSame) {
     const Outcome alone = run_program(name, arguments("_alone.h5"));
     const Outcome spread = run_ranks(2 + count++ % 2, name, arguments("_spread.h5"));
     EXPECT_EQ(spread.status, 0) << name << ": " << spread.err;
-    EXPECT_EQ(spread.out, alone.out) << name;
+    EXPECT_EQ(untimed(spread.out), untimed(alone.out)) << name;
     EXPECT_NE(spread.out, "") << name;
   }
   EXPECT_GE(count, 13);
