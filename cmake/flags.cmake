@@ -17,8 +17,9 @@ function(polykos_warnings target)
 endfunction()
 
 # In a CUDA build Kokkos has its own launcher, which ccache would hide.
-find_program(CCACHE_PROGRAM ccache)
-if(PROJECT_IS_TOP_LEVEL AND CCACHE_PROGRAM AND NOT Kokkos_ENABLE_CUDA
-   AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+if(PROJECT_IS_TOP_LEVEL AND NOT Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(CCACHE_PROGRAM ccache)
+  if(CCACHE_PROGRAM)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+  endif()
 endif()

@@ -81,9 +81,10 @@ target_compile_features(polykos_core PUBLIC cxx_std_20)
 target_include_directories(polykos_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_include_directories(polykos_core SYSTEM PUBLIC $<BUILD_INTERFACE:${RANDOM123_INCLUDE_DIR}>)
 target_compile_definitions(polykos_core PUBLIC $<$<BOOL:${POLYKOS_GPU_CHECKS}>:POLYKOS_GPU_CHECKS>)
+# The installed package finds hwloc again.
 target_link_libraries(polykos_core
   PUBLIC Threads::Threads
-  PRIVATE fmt::fmt ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE fmt::fmt $<BUILD_INTERFACE:${HWLOC_LIBRARY}> ${CMAKE_DL_LIBS})
 target_include_directories(polykos_core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
 polykos_warnings(polykos_core)
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <span>
 
 #include <polykos/backend/trace/tracer.hpp>
 #include <polykos/device/rank_trace.hpp>
@@ -64,6 +65,20 @@ const TracerLibrary& load_tracer() {
         fmt::format("{} is not the tracer of this version of Polykos", path->string()));
   }
   return *static_cast<const TracerLibrary*>(entry);
+}
+
+/// Where the loader looks for this program's libraries. The installed package adds its own folder
+/// to the RUNPATH of whatever links it.
+std::vector<fs::path> library_folders() {
+  const std::unique_ptr<void, int (*)(void*)> program(dlopen(nullptr, RTLD_LAZY), dlclose);
+  Dl_serinfo size{};
+  if (!program || dlinfo(program.get(), RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> buffer(size.dls_size / sizeof(Dl_serinfo) + 1, size);
+  if (dlinfo(program.get(), RTLD_DI_SERINFO, buffer.data()) != 0) return {};
+  const Dl_serpath* const paths = buffer.front().dls_serpath;
+  std::vector<fs::path> folders;
+  for (const Dl_serpath& path : std::span(paths, size.dls_cnt)) folders.emplace_back(path.dls_name);
+  return folders;
 }
 
 std::shared_ptr<Tracer> open_tracer(const TraceTarget& target, bool on_gpus) {
@@ -155,9 +170,12 @@ std::optional<fs::path> find_tracer() {
     return fs::absolute(named, ignored);
   }
   const fs::path here = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const fs::path& folder : {here, here.parent_path() / "lib", here.parent_path() / "lib64",
-                                 fs::path(POLYKOS_TRACER_FOLDER)}) {
-    if (fs::exists(folder / tracer_name, ignored)) return folder / tracer_name;
+  std::vector<fs::path> folders = library_folders();
+  folders.insert(folders.begin(), {here, here.parent_path() / "lib", here.parent_path() / "lib64"});
+  folders.emplace_back(POLYKOS_TRACER_FOLDER);
+  for (const fs::path& folder : folders) {
+    const fs::path tracer = folder / tracer_name;
+    if (fs::exists(tracer, ignored)) return fs::absolute(tracer, ignored);
   }
   return std::nullopt;
 }

@@ -1,0 +1,26 @@
+# polykos_link_recorded(TARGET MISSING library...), for the installed package.
+# Links an imported target to the libraries that it was built with: where they were then, or else
+# wherever CMake finds their names. Sets MISSING to the names that are nowhere. With an empty TARGET
+# it only looks. FindHDF5 would not do: it needs a C compiler, and might choose another HDF5.
+function(polykos_link_recorded target missing)
+  set(not_found "")
+  foreach(library IN LISTS ARGN)
+    if(IS_ABSOLUTE "${library}")
+      get_filename_component(folder "${library}" DIRECTORY)
+      get_filename_component(name "${library}" NAME)
+      string(REGEX REPLACE "^lib|\\..*" "" stem "${name}")
+      set(variable Polykos_${stem}_LIBRARY)
+      find_library(${variable} "${name}" PATHS "${folder}" NO_DEFAULT_PATH)
+      find_library(${variable} "${stem}")
+      mark_as_advanced(${variable})
+      if(NOT ${variable})
+        list(APPEND not_found "${name}")
+      endif()
+      set(library "${${variable}}")
+    endif()
+    if(target AND library)
+      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${library}")
+    endif()
+  endforeach()
+  set(${missing} "${not_found}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,3 @@
+repo:
+  namespace: polykos
+  api: v2.2
