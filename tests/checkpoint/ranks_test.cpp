@@ -6,6 +6,7 @@
 #include <polykos/io/array_io.hpp>
 
 #include "checkpoint/library.hpp"
+#include "support/sanitizer.hpp"
 
 namespace pk::test {
 namespace {
@@ -176,9 +177,7 @@ TEST_F(AcrossRanks, EachRankCanHaveACheckpointOfItsOwn) {
 TEST_F(AcrossRanks, NoRankHoldsOrReadsAWholeArray) {
   if (ranks.size() < 3) GTEST_SKIP() << "needs three ranks";
   SKIP_UNLESS_SIMULATED("a GPU's driver takes memory and reads files as it likes");
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "AddressSanitizer holds on to freed memory";
-#endif
+  SKIP_IF_MEMORY_IS_SANITIZED();
   constexpr Index bytes = Index{192} << 20;
   const std::string path = shared("run.h5");
   const Array<double> x(group, "x", bytes / 8);

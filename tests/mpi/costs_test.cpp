@@ -2,6 +2,7 @@
 #include <polykos/array/tiling.hpp>
 
 #include "mpi/launch.hpp"
+#include "support/sanitizer.hpp"
 
 namespace pk::test {
 namespace {
@@ -86,6 +87,7 @@ TEST_F(Costs, AddSendsOneReductionAChunk) {
 TEST_F(Costs, EachOfFourRanksNeedsAQuarterOfTheMemoryForHeat) {
   REQUIRE_MPI();
   if (has_gpu()) GTEST_SKIP() << "needs simulated devices, whose memory is the process's own";
+  SKIP_IF_MEMORY_IS_SANITIZED();
   constexpr Index n = 8192;
   {
     io::Writer writer(path("u.h5"), io::Writer::Mode::replace);

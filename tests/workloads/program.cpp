@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -14,6 +15,9 @@ namespace pk::test {
 namespace {
 
 namespace fs = std::filesystem;
+
+// With OpenMP, Kokkos gives advice on binding threads at every start. Tests read standard error.
+[[maybe_unused]] const int quiet_kokkos = setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
 
 std::string contents(const fs::path& path) {
   std::ostringstream text;

@@ -9,6 +9,7 @@
 
 #include <polykos/io/sparse.hpp>
 
+#include "support/sanitizer.hpp"
 #include "workloads/program.hpp"
 
 namespace pk::test {
@@ -244,6 +245,7 @@ TEST_F(Solve, CtrlCLeavesNoOutput) {
 
 TEST_F(Solve, MemoryStaysFlatWhenTheTasksGrowTenfold) {
   if (has_gpu()) GTEST_SKIP() << "on a GPU, how full the bounded queues get depends on timing";
+  SKIP_IF_MEMORY_IS_SANITIZED();
   const auto peak_kibibytes = [&](int count) {
     long peak = 0;
     io::CsrMatrix quick = grid(70);
