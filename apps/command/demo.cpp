@@ -1,15 +1,12 @@
-#include <fmt/format.h>
-
 #include <cmath>
-#include <filesystem>
 #include <numbers>
-#include <random>
 #include <set>
 
 #include <polykos/filter/builtin.hpp>
 #include <polykos/io/reader.hpp>
 
 #include "command/job.hpp"
+#include "command/scratch_folder.hpp"
 
 namespace pk::command {
 namespace {
@@ -45,19 +42,20 @@ double kalman_log_likelihood(const std::vector<double>& series) {
   return total;
 }
 
-// Through a real file, so that the demo also shows that HDF5 works here.
-std::vector<double> through_hdf5(const std::vector<double>& series, const Arguments& arguments) {
-  namespace fs = std::filesystem;
-  const bool keeps = Ranks::world().rank() == 0 && arguments.has("--series");
-  const fs::path path = keeps ? fs::path(arguments.text("--series"))
-                              : fs::temp_directory_path() /
-                                    fmt::format("polykos-demo-{:x}.h5", std::random_device{}());
-  io::Writer writer(path, io::Writer::Mode::update);
+std::vector<double> write_and_read(const std::vector<double>& series, const std::string& file) {
+  io::Writer writer(file, io::Writer::Mode::update);
   writer.write<double>("/series", series);
   writer.commit();
-  std::vector<double> stored = io::Reader(path.string() + ":/series").read_all<double>();
-  if (!keeps) fs::remove(path);
-  return stored;
+  return io::Reader(file + ":/series").read_all<double>();
+}
+
+// Through a real file, so that the demo also shows that HDF5 works here.
+std::vector<double> through_hdf5(const std::vector<double>& series, const Arguments& arguments) {
+  if (Ranks::world().rank() == 0 && arguments.has("--series")) {
+    return write_and_read(series, arguments.text("--series"));
+  }
+  const ScratchFolder scratch("demo");
+  return write_and_read(series, scratch.path() / "series.h5");
 }
 
 Exit run_demo(const Arguments& arguments) {

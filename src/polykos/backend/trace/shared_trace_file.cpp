@@ -20,8 +20,6 @@ namespace {
 /// The footer is padded to this, so that a rank finds it wherever the others have left it.
 constexpr std::size_t footer_size = 112;
 
-std::string last_error() { return std::generic_category().message(errno); }
-
 std::string footer_of(std::int64_t open_ranks, std::uint64_t dropped) {
   std::string text = "\n]";
   JsonText json(text);

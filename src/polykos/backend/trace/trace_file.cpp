@@ -15,8 +15,6 @@
 namespace pk::detail {
 namespace {
 
-std::string last_error() { return std::generic_category().message(errno); }
-
 bool is_shared_by_ranks(int descriptor) {
   struct flock range {};
   range.l_type = F_WRLCK;

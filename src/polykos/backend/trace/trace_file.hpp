@@ -1,13 +1,17 @@
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace pk::detail {
 
+/// What errno says.
+inline std::string last_error() { return std::generic_category().message(errno); }
 /// Throws the WriteError for a trace.
 [[noreturn]] void refuse_trace(const std::filesystem::path& path, const std::string& cause);
 /// False, with errno set, unless all of it was written.

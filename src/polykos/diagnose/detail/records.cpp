@@ -45,7 +45,6 @@ Key key_named(std::string_view name) {
       {"device", Key::device},
       {"kind", Key::kind},
       {"uuid", Key::uuid},
-      {"gpu", Key::gpu},
       {"sms", Key::sms},
       {"index", Key::index},
       {"stream", Key::stream},

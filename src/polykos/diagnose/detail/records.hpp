@@ -42,7 +42,6 @@ enum class Key : std::uint8_t {
   kind,
   device_name,
   uuid,
-  gpu,
   sms,
   index,
   stream,
