@@ -10,6 +10,7 @@
 
 #include <polykos/backend/mpi/world.hpp>
 #include <polykos/device/runtime.hpp>
+#include <polykos/device/spelling.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/version.hpp>
@@ -60,6 +61,33 @@ std::vector<std::string> words_of(int argc, char** argv) {
   return words;
 }
 
+void require_command(const std::string& word, const std::vector<Command>& commands) {
+  std::vector<std::string> names{"--help", "--version"};
+  for (const Command& command : commands) names.push_back(command.name);
+  if (word == "-h" || std::ranges::count(names, word) > 0) return;
+  const bool is_option = word.starts_with('-');
+  throw UsageError(fmt::format("{} '{}'; {}",
+                               is_option ? "name a command before" : "there is no command", word,
+                               detail::suggestion(word, names, "see 'polykos --help'")));
+}
+
+/// An unknown option comes first, because it often causes the other errors.
+std::string describe(const CLI::ParseError& error, const CLI::App& parser) {
+  const std::string see_help = fmt::format("see 'polykos {} --help'", parser.get_name());
+  std::vector<std::string> names;
+  for (const CLI::Option* option : parser.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  for (const std::string& word : parser.remaining()) {
+    if (word == "--") break;
+    if (word.size() < 2 || !word.starts_with('-')) continue;
+    const std::string name = word.substr(0, word.find('='));
+    return fmt::format("{} has no option '{}'; {}", parser.get_name(), name,
+                       detail::suggestion(name, names, see_help));
+  }
+  return fmt::format("{}; {}", error.what(), see_help);
+}
+
 Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
   constexpr int workloads = 6;  // They come first.
   const std::vector<Command> commands{filter_command(),  add_command(),      lattice_command(),
@@ -72,7 +100,10 @@ Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
     ranks = Ranks::world();
     if (ranks.rank() != 0) keep_remarks_quiet();
   }
-  CLI::App app("Runs Polykos's workloads on one or many devices.", "polykos");
+  if (argc > 1) require_command(argv[1], commands);
+  CLI::App app("Runs Polykos's workloads on one or many devices, and says how programs scale.",
+               "polykos");
+  app.footer("Example:\n  polykos demo\n\nEach command's --help has its options and an example.");
   app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
                                                 io::hdf5_version(), detail::mpi_version()));
   app.require_subcommand(0, 1);
@@ -91,8 +122,8 @@ Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
     return Exit::done;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    throw UsageError(fmt::format("{}; see 'polykos {}--help'", error.what(),
-                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    throw UsageError(chosen.empty() ? fmt::format("{}; see 'polykos --help'", error.what())
+                                    : describe(error, *chosen.front()));
   }
   const auto command = std::ranges::find_if(
       commands, [&](const Command& known) { return app.got_subcommand(known.name); });

@@ -119,7 +119,9 @@ Ending run_program(const Launch& launch) {
   const int error = spawn(words, environment_with(launch.environment), output.standard_output(),
                           output.standard_error(), child);
   if (error != 0) {
-    throw UsageError(fmt::format("cannot run '{}': {}", words[0], std::strerror(error)));
+    const bool advises = error == ENOENT && launch.launcher.empty() && !launch.advice.empty();
+    throw UsageError(fmt::format("cannot run '{}': {}{}", words[0], std::strerror(error),
+                                 advises ? "; " + launch.advice : ""));
   }
   running_child = child;
   Ending ending;

@@ -19,6 +19,8 @@ struct Launch {
   std::vector<std::string> launcher{};
   /// If set, a warning that is in here is not passed on again, and any other is added.
   std::set<std::string>* warnings_shown = nullptr;
+  /// Ends the message if there is no such program.
+  std::string advice{};
 };
 
 struct Ending {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <polykos/device/spelling.hpp>
 #include <polykos/error.hpp>
 #include <polykos/filter/builtin.hpp>
 #include <polykos/io/reader.hpp>
@@ -38,7 +39,9 @@ std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& 
                                given["init_var"]),
             given.report()};
   }
-  throw UsageError(fmt::format("there is no model '{}'; use sv or local-level", name));
+  throw UsageError(
+      fmt::format("there is no model '{}'; {}", name,
+                  detail::suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
 }
 
 void warn_of_collapse(const filter::Result& result, Index particles) {
@@ -60,7 +63,9 @@ Exit run_filter(const Arguments& arguments) {
   options.seed = arguments.seed();
   const std::string transform = arguments.text("--transform", "none");
   if (transform != "none" && transform != "log-returns") {
-    throw UsageError(fmt::format("there is no transform '{}'; use none or log-returns", transform));
+    throw UsageError(fmt::format(
+        "there is no transform '{}'; {}", transform,
+        detail::suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
   }
   const io::Reader input(arguments.text("INPUT"));
   input.require_rank(1);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include <polykos/device/spelling.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/location.hpp>
 #include <polykos/lattice/builtin.hpp>
@@ -29,8 +30,14 @@ std::pair<lattice::detail::BuiltinIntegrand, Report> choose_integrand(const std:
   }
   const auto* known = std::ranges::find(genz_names, name.substr(name.starts_with("genz-") ? 5 : 0));
   if (known == genz_names.end()) {
-    throw UsageError(fmt::format("there is no integrand '{}'; use keister, genz-{}", name,
-                                 fmt::join(genz_names, ", genz-")));
+    std::vector<std::string> names{"keister"};
+    for (const std::string_view family : genz_names) {
+      names.insert(names.end(), {fmt::format("genz-{}", family), std::string(family)});
+    }
+    const std::string choices =
+        fmt::format("use keister, genz-{}", fmt::join(genz_names, ", genz-"));
+    throw UsageError(fmt::format("there is no integrand '{}'; {}", name,
+                                 detail::suggestion(name, names, choices)));
   }
   const lattice::Genz usual;
   const Parameters given(owner, {{"a", usual.a, Parameters::Domain::positive}, {"u", usual.u}},

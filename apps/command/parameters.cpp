@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include <polykos/device/spelling.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
 
@@ -39,8 +40,10 @@ Parameters::Parameters(const std::string& owner, std::vector<Declaration> declar
     const std::string name = pair.substr(0, equals);
     const auto known = std::ranges::find(declared_, name, &Declaration::name);
     if (known == declared_.end()) {
-      throw UsageError(fmt::format("{} has no parameter '{}'; it has {}{}", owner, name,
-                                   names.empty() ? "none" : "", fmt::join(names, ", ")));
+      const std::string choices =
+          fmt::format("it has {}{}", names.empty() ? "none" : "", fmt::join(names, ", "));
+      throw UsageError(fmt::format("{} has no parameter '{}'; {}", owner, name,
+                                   detail::suggestion(name, names, choices)));
     }
     const double value = parse_real("--param " + name, pair.substr(equals + 1));
     require_in_domain(name, value, known->domain);

@@ -119,6 +119,7 @@ Launch StudyRunner::launch_of(const Subject& subject, int devices) {
   launch.environment.push_back(fmt::format("POLYKOS_DEVICES={}", devices / ranks));
   if (options_.launcher) launch.launcher = options_.launcher->words_for(ranks);
   launch.warnings_shown = &warnings_shown_;
+  launch.advice = subject.suggestion();
   return launch;
 }
 

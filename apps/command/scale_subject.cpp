@@ -4,8 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include <polykos/device/spelling.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
 #include <polykos/filter/result.hpp>
@@ -21,9 +23,11 @@ namespace fs = std::filesystem;
 constexpr std::string_view placeholder = "{devices}";
 constexpr const char* this_program = "/proc/self/exe";
 
+constexpr std::array workloads{add_command,  channels_command, filter_command,
+                               heat_command, lattice_command,  solve_command};
+
 std::optional<Command> find_workload(const std::string& name) {
-  for (const auto make : {add_command, channels_command, filter_command, heat_command,
-                          lattice_command, solve_command}) {
+  for (const auto make : workloads) {
     if (Command command = make(); command.name == name) return command;
   }
   return {};
@@ -103,6 +107,12 @@ std::string Subject::text() const {
   std::vector<std::string> words(words_.size());
   std::ranges::transform(words_, words.begin(), shell_word);
   return fmt::format("{}{}", workload_ ? "polykos " : "", fmt::join(words, " "));
+}
+
+std::string Subject::suggestion() const {
+  std::vector<std::string> names(workloads.size());
+  std::ranges::transform(workloads, names.begin(), [](auto make) { return make().name; });
+  return workload_ ? "" : detail::suggestion(words_[0], names, "");
 }
 
 std::vector<std::string> Subject::command_for(int devices) const {

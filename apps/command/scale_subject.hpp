@@ -22,6 +22,8 @@ class Subject {
   std::string value_of(const std::string& option) const;
   /// As it could be typed into a shell.
   std::string text() const;
+  /// Suggests the workload whose name is near the first word; empty if there is none.
+  std::string suggestion() const;
 
   /// What to start for this many devices.
   std::vector<std::string> command_for(int devices) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <polykos/device/spelling.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
 #include <polykos/io/location.hpp>
@@ -20,7 +21,9 @@ Method parse_method(const std::string& name) {
   for (const Method method : {Method::automatic, Method::cg, Method::bicgstab}) {
     if (name == name_of(method)) return method;
   }
-  throw UsageError(fmt::format("there is no method '{}'; use auto, cg or bicgstab", name));
+  throw UsageError(fmt::format(
+      "there is no method '{}'; {}", name,
+      detail::suggestion(name, {"auto", "cg", "bicgstab"}, "use auto, cg or bicgstab")));
 }
 
 Options parse_options(const Arguments& arguments) {

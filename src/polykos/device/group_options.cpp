@@ -3,6 +3,7 @@
 #include <array>
 
 #include <polykos/device/group_options.hpp>
+#include <polykos/device/spelling.hpp>
 #include <polykos/device/text.hpp>
 #include <polykos/error.hpp>
 
@@ -25,7 +26,9 @@ Route parse_route(std::string_view text) {
   for (const Route route : {Route::automatic, Route::peer, Route::staged, Route::zero_copy}) {
     if (name_of(route) == text) return route;
   }
-  throw UsageError(fmt::format("--route must be auto, peer, staged or zero-copy, not '{}'", text));
+  throw UsageError(fmt::format("there is no route '{}'; {}", text,
+                               detail::suggestion(text, {"auto", "peer", "staged", "zero-copy"},
+                                                  "use auto, peer, staged or zero-copy")));
 }
 
 Wait parse_wait(std::string_view text) {
@@ -33,7 +36,22 @@ Wait parse_wait(std::string_view text) {
   if (text == "spin") return Wait::spin;
   if (text == "yield") return Wait::yield;
   if (text == "block") return Wait::block;
-  throw UsageError(fmt::format("--wait must be auto, spin, yield or block, not '{}'", text));
+  throw UsageError(fmt::format("there is no way to wait called '{}'; {}", text,
+                               detail::suggestion(text, {"auto", "spin", "yield", "block"},
+                                                  "use auto, spin, yield or block")));
+}
+
+std::vector<double> parse_weights(std::string_view text) {
+  if (const std::string meant = detail::suggestion(text, {"even", "measured"}, "");
+      !meant.empty()) {
+    throw UsageError(fmt::format("there is no balance '{}'; {}", text, meant));
+  }
+  std::vector<double> weights;
+  for (const std::string& item : detail::split_list(text)) {
+    weights.push_back(
+        parse_real("--balance is 'even', 'measured' or a list of weights, and each", item));
+  }
+  return weights;
 }
 
 }  // namespace
@@ -58,11 +76,7 @@ void GroupOptions::set(std::string_view flag, std::string_view value) {
   } else if (flag == "--balance") {
     balance.clear();
     measure_balance = value == "measured";
-    if (value == "even" || measure_balance) return;
-    for (const std::string& item : detail::split_list(value)) {
-      balance.push_back(
-          parse_real("--balance is 'even', 'measured' or a list of weights, and each", item));
-    }
+    if (value != "even" && !measure_balance) balance = parse_weights(value);
   } else if (flag == "--route") {
     route = parse_route(value);
   } else if (flag == "--wait") {
