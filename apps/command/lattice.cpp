@@ -50,15 +50,18 @@ std::pair<lattice::detail::BuiltinIntegrand, Report> choose_integrand(const std:
 Exit run_lattice(const Arguments& arguments) {
   lattice::Options options;
   options.dimension = static_cast<int>(arguments.integer("--dim", 1, 1 << 30).value_or(1));
-  options.shifts = arguments.integer("--shifts", 1, lattice::most_shifts).value_or(options.shifts);
+  options.shifts =
+      arguments.integer("--shifts", 1, lattice::detail::most_shifts).value_or(options.shifts);
   options.seed = arguments.seed();
   const std::string name = arguments.text("--integrand", "keister");
   auto [integrand, parameters] = choose_integrand(name, options.dimension, arguments);
   const lattice::Rule rule = lattice::read_rule(arguments.text("RULE"));
-  options.points = arguments.integer("--points", 1, lattice::most_points)
+  options.points = arguments.integer("--points", 1, lattice::detail::most_points)
                        .value_or(rule.built_for.value_or(options.points));
   lattice::detail::make_axes(rule, options);
-  if (const auto doubt = lattice::doubt_about(rule, options.points)) say("warning", *doubt);
+  if (const auto doubt = lattice::detail::doubt_about(rule, options.points)) {
+    say("warning", *doubt);
+  }
 
   Job job("lattice", arguments, {io::parse_location(arguments.text("RULE")).file},
           Job::Kind::resumable);

@@ -9,13 +9,10 @@
 
 namespace pk::lattice {
 
-inline constexpr Index most_points = Index{1} << 40;
-inline constexpr Index most_shifts = Index{1} << 20;
-
 struct Options {
   int dimension = 1;
-  Index points = 65536;
-  Index shifts = 32;
+  Index points = 65536;  ///< At most 2^40.
+  Index shifts = 32;     ///< At most 2^20.
   std::uint64_t seed = 0;
   ProgressCallback progress{};
   /// If not null, the run goes on from it and saves to it.
@@ -38,6 +35,9 @@ struct Result {
 };
 
 namespace detail {
+
+inline constexpr Index most_points = Index{1} << 40;
+inline constexpr Index most_shifts = Index{1} << 20;
 
 /// Throws UsageError for options that are out of range, or that the rule cannot serve.
 std::vector<Axis> make_axes(const Rule& rule, const Options& options);

@@ -66,7 +66,7 @@ Rule read_rule(std::string_view location) {
   return {reader.name(), reader.read_all<std::uint64_t>()};
 }
 
-std::optional<std::string> doubt_about(const Rule& rule, Index points) {
+std::optional<std::string> detail::doubt_about(const Rule& rule, Index points) {
   const auto count = static_cast<std::uint64_t>(points);
   if (!rule.built_for) {
     // A rule's components are spread over at least the lower half of its point count.

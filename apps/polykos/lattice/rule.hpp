@@ -23,7 +23,10 @@ struct Rule {
 /// comment, and the numbers are the dimension, the largest point count, then z. Throws InputError.
 Rule read_rule(std::string_view location);
 
+namespace detail {
+
 /// Why the rule may integrate badly with this many points, if there is a reason.
 std::optional<std::string> doubt_about(const Rule& rule, Index points);
 
+}  // namespace detail
 }  // namespace pk::lattice

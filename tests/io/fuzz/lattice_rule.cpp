@@ -5,5 +5,5 @@
 void pk::fuzz::parse(std::string_view bytes) {
   const lattice::Rule rule = lattice::read_rule(file_with(bytes));
   require(!rule.generator.empty(), "a rule has a dimension");
-  lattice::doubt_about(rule, 1024);
+  lattice::detail::doubt_about(rule, 1024);
 }
