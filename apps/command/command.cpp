@@ -165,7 +165,9 @@ int run(int argc, char** argv) {
   Ranks ranks;
   try {
     const Exit status = parse_and_run(argc, argv, ranks);
-    if (std::fflush(stdout) != 0) throw WriteError("standard output cannot be written");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw WriteError("standard output cannot be written");
+    }
     return static_cast<int>(status);
   } catch (const UsageError& error) {
     return fail(Exit::bad_input, error.what(), ranks);

@@ -113,6 +113,8 @@ Ending run_program(const Launch& launch) {
   const std::vector<std::string> words = words_of(launch);
   ChildOutput output(launch);
   std::fflush(stdout);
+  // If our parent left this ignored, the child would be reaped and its status lost.
+  std::signal(SIGCHLD, SIG_DFL);
   const SignalRelay relay;
   const auto start = std::chrono::steady_clock::now();
   pid_t child = 0;
@@ -133,24 +135,8 @@ Ending run_program(const Launch& launch) {
   return ending;
 }
 
-TracedRun::Folder::Folder() {
-  const char* parent = std::getenv("TMPDIR");
-  if (parent == nullptr || *parent == '\0') parent = "/tmp";
-  std::string name = fs::absolute(parent) / "polykos-explain-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw WriteError(fmt::format("cannot make a folder for the trace in {}: {}; set TMPDIR", parent,
-                                 std::strerror(errno)));
-  }
-  path = name;
-}
-
-TracedRun::Folder::~Folder() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-}
-
 TracedRun::TracedRun(Launch launch) {
-  for (const auto& [name, value] : detail::trace_environment(folder_.path)) {
+  for (const auto& [name, value] : detail::trace_environment(folder_.path())) {
     launch.environment.push_back(fmt::format("{}={}", name, value));
   }
   // It would send a Polykos program's trace elsewhere.
@@ -158,7 +144,7 @@ TracedRun::TracedRun(Launch launch) {
   ending_ = run_program(launch);
 }
 
-std::vector<fs::path> TracedRun::files() const { return traces_in(folder_.path); }
+std::vector<fs::path> TracedRun::files() const { return traces_in(folder_.path()); }
 
 std::vector<fs::path> traces_in(const fs::path& folder) {
   std::vector<fs::path> files;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "command/scratch_folder.hpp"
+
 namespace pk::command {
 
 /// A program to start.
@@ -44,16 +46,7 @@ class TracedRun {
   std::vector<std::filesystem::path> files() const;
 
  private:
-  struct Folder {
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    std::filesystem::path path;
-  };
-
-  Folder folder_;
+  ScratchFolder folder_{"explain"};
   Ending ending_;
 };
 

@@ -3,10 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <cstring>
 #include <utility>
 
 #include <polykos/diagnose/explain.hpp>
@@ -17,14 +14,6 @@ namespace pk::command {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path make_scratch_folder() {
-  std::string name = fs::temp_directory_path() / "polykos-scale-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw WriteError(fmt::format("{} cannot be made: {}; set TMPDIR", name, std::strerror(errno)));
-  }
-  return name;
-}
 
 std::string hardware_of(const std::vector<diagnose::TracedDevice>& devices) {
   const diagnose::TracedDevice& first = devices.front();
@@ -48,14 +37,8 @@ Exit exit_for(int status, bool is_workload) {
 StudyRunner::StudyRunner(Subject subject, StudyOptions options)
     : subject_(std::move(subject)),
       options_(std::move(options)),
-      study_{subject_.text(), options_.is_weak},
-      scratch_(make_scratch_folder()) {
+      study_{subject_.text(), options_.is_weak} {
   if (options_.launcher) study_.command.insert(0, options_.launcher->text() + " ");
-}
-
-StudyRunner::~StudyRunner() {
-  std::error_code ignored;
-  fs::remove_all(scratch_, ignored);
 }
 
 bool StudyRunner::grows_input() const {
@@ -91,7 +74,8 @@ Trial StudyRunner::blank_trial(int devices) const {
 
 Trial StudyRunner::run_trial(int devices) {
   const int first = options_.plan.counts.front();
-  const Subject subject = grows_input() ? subject_.grown(devices / first, scratch_) : subject_;
+  const Subject subject =
+      grows_input() ? subject_.grown(devices / first, scratch_.path()) : subject_;
   Trial trial = blank_trial(devices);
   for (Index run = -options_.warm_ups; run < options_.repeats; ++run) {
     const Reading reading = run_once(subject, devices);
@@ -145,8 +129,7 @@ Reading StudyRunner::reading_of(const Ending& ending, int devices) {
     reading.seconds = ending.seconds;
     note(
         "The program gave no seconds as valid JSON, so its times are those of the whole process, "
-        "start-up "
-        "included.");
+        "start-up included.");
   }
   return reading;
 }

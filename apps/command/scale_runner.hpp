@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <set>
 #include <stdexcept>
@@ -13,6 +12,7 @@
 #include "command/scale_reading.hpp"
 #include "command/scale_study.hpp"
 #include "command/scale_subject.hpp"
+#include "command/scratch_folder.hpp"
 
 namespace pk::command {
 
@@ -37,9 +37,6 @@ struct RunFailure : std::runtime_error {
 class StudyRunner {
  public:
   StudyRunner(Subject subject, StudyOptions options);
-  ~StudyRunner();
-  StudyRunner(const StudyRunner&) = delete;
-  StudyRunner& operator=(const StudyRunner&) = delete;
 
   /// Adds a trial for each count. If it throws, the study keeps those that were finished.
   void run();
@@ -66,7 +63,7 @@ class StudyRunner {
   Subject subject_;
   StudyOptions options_;
   Study study_;
-  std::filesystem::path scratch_;
+  ScratchFolder scratch_{"scale"};
   std::set<std::string> warnings_shown_;
   bool fell_short_ = false;
 };

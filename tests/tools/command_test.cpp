@@ -174,6 +174,36 @@ TEST_F(Scale, RefusesBadUsageInOneLine) {
   expect_early(quick("1") + add + Words{"--checkpoint", path("c.h5")}, 2, "afresh");
 }
 
+class Surroundings : public Command {
+ protected:
+  /// The shell runs `script`, in which "$@" is the command.
+  static Outcome under_shell(const std::string& script, const Words& arguments) {
+    return run_program("polykos", arguments, {"sh", "-c", script, "sh"});
+  }
+};
+
+TEST_F(Surroundings, AMissingTemporaryFolderIsNamed) {
+  for (const Words& command : {Words{"demo"}, {"explain", "--", "true"}, {"scale", "--", "true"}}) {
+    const Outcome outcome = run_program("polykos", command, {"TMPDIR=" + path("absent")});
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(path("absent")), HasSubstr("set TMPDIR")));
+  }
+}
+
+TEST_F(Surroundings, AFailureIsSeenThoughTheParentIgnoresItsChildren) {
+  const std::string script = R"(exec env --ignore-signal=CHLD "$@")";
+  EXPECT_EQ(under_shell(script, {"explain", "--", "sh", "-c", "exit 7"}).status, 7);
+  EXPECT_THAT(under_shell(script, {"scale", "--", "sh", "-c", "exit 7"}).err,
+              HasSubstr("ended with status 7"));
+}
+
+TEST_F(Surroundings, ALostTableIsAnError) {
+  const Outcome outcome =
+      under_shell(R"("$@" > /dev/full)", {"scale", "--devices", "1", "--", "true"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("standard output cannot be written"));
+}
+
 using Doctor = Command;
 
 TEST_F(Doctor, SaysSoWithoutAGpuAndSucceeds) {
