@@ -41,7 +41,7 @@ const pk::detail::Resource* resource_of(const detail::CheckpointItem& item) {
 }  // namespace
 
 Checkpoint::State::State(const fs::path& path, CheckpointOptions given)
-    : ranks(given.ranks ? given.ranks->duplicate() : Ranks::world()),
+    : ranks((given.ranks ? *given.ranks : Ranks::world()).duplicate()),
       options(checked(std::move(given), ranks)),
       name(printable(path.native())),
       store(path, ranks, options.warn),

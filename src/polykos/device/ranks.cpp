@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 #include <polykos/backend/mpi/world.hpp>
@@ -93,7 +94,18 @@ Ranks::Ranks(std::shared_ptr<detail::Communicator> communicator) {
   state_->communicator = std::move(communicator);
 }
 
-Ranks Ranks::world() { return Ranks(detail::join_world()); }
+// Joining takes the next tag, so a rank that joined once more than the others would never hear
+// them.
+Ranks Ranks::world() {
+  static std::mutex mutex;
+  static Ranks& kept = *new Ranks;
+  const std::lock_guard lock(mutex);
+  if (kept.state_) return kept;
+  Ranks joined(detail::join_world());
+  if (detail::owns_world()) kept = joined;
+  return joined;
+}
+
 int Ranks::rank() const { return state_ ? state_->communicator->rank() : 0; }
 int Ranks::size() const { return state_ ? state_->communicator->size() : 1; }
 Ranks::Traffic Ranks::sent() const { return state_ ? state_->sent : Traffic{}; }

@@ -28,7 +28,8 @@ class Ranks {
   /// This process alone.
   Ranks() = default;
   /// All that `mpirun` or `srun` started, or MPI_COMM_WORLD if you have started MPI. Otherwise this
-  /// process alone, and MPI is not started.
+  /// process alone, and MPI is not started. All ranks make the first call together, and every call
+  /// if you have started MPI.
   static Ranks world();
 
   int rank() const;

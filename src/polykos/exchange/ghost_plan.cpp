@@ -37,6 +37,15 @@ BufferPtr uploaded(const Resource& plan, DeviceId device, const std::vector<T>& 
   return buffer;
 }
 
+/// Throws the first rank's mistake on all of them, so that none goes on alone.
+void share_mistake(const Ranks& ranks, const std::string& own) {
+  for (const auto& text :
+       ranks.all_to_all(std::vector(ranks.size(), std::as_bytes(std::span(own))))) {
+    if (text.empty()) continue;
+    throw UsageError(std::string(reinterpret_cast<const char*>(text.data()), text.size()));
+  }
+}
+
 }  // namespace
 
 GhostPlan::GhostPlan(const Split& rows, std::shared_ptr<ArrayState> indices, IndexReader read_index)
@@ -81,17 +90,22 @@ std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
 }
 
 void GhostPlan::build() {
+  std::vector<std::vector<Index>> found(group().size());
+  std::string mistake;
+  try {
+    for (const DeviceId reader : group().local_devices()) found[reader.index] = ghosts_of(reader);
+  } catch (const UsageError& error) {
+    mistake = error.what();
+  }
+  share_mistake(group().ranks(), mistake);
+
   std::vector<OnDevice> devices(group().size());
   std::vector<Link> links;
   std::vector<std::vector<Index>> sent(group().size());
   for (const DeviceId reader : group_state().ids()) {
-    const bool is_local = group_state().is_local(reader);
-    const std::vector<Index> ghosts =
-        group().ranks().all_gather<Index>(is_local ? ghosts_of(reader) : std::vector<Index>{});
-    devices[reader.index] = {
-        std::ssize(ghosts),
-        uploaded(*this, reader, table_of(is_local ? ghosts : std::vector<Index>{})),
-        {}};
+    const std::vector<Index> own = std::move(found[reader.index]);
+    const std::vector<Index> ghosts = group().ranks().all_gather<Index>(own);
+    devices[reader.index] = {std::ssize(ghosts), uploaded(*this, reader, table_of(own)), {}};
     for (auto first = ghosts.begin(); first != ghosts.end();) {
       const DeviceId owner = rows_.owner_of(*first);
       const auto last = std::lower_bound(first, ghosts.end(), rows_.rows_of(owner).end);

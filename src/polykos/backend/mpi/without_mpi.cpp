@@ -9,6 +9,8 @@ std::shared_ptr<Communicator> join_world() {
       "-DPOLYKOS_MPI=ON, or set POLYKOS_MPI=0 to run each process on its own");
 }
 
+bool owns_world() { return false; }
+
 Verdict announce_failure(int /*status*/, const std::string& /*message*/) { return {}; }
 
 std::string mpi_version() { return "no MPI"; }

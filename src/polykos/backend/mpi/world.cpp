@@ -78,6 +78,8 @@ std::shared_ptr<Communicator> join_world() {
                                                      : std::make_shared<Link>(MPI_COMM_WORLD));
 }
 
+bool owns_world() { return own_world != nullptr; }
+
 Verdict announce_failure(int status, const std::string& message) {
   if (own_world == nullptr) return {};
   Link& world = **own_world;

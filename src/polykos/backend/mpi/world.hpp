@@ -25,6 +25,8 @@ bool is_one_of_several();
 /// Null for a process on its own. Otherwise all the job's ranks: MPI starts at the first call,
 /// unless the caller has started it, and then ends with the process.
 std::shared_ptr<Communicator> join_world();
+/// Whether `join_world` has started MPI, which then lasts as long as the process.
+bool owns_world();
 
 struct Verdict {
   /// Whether this is the lowest rank with its message.
