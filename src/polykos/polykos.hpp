@@ -11,6 +11,7 @@
 #include <polykos/exchange/adopt.hpp>
 #include <polykos/exchange/deep_copy.hpp>
 #include <polykos/exchange/exchange.hpp>
+#include <polykos/exchange/fill.hpp>
 #include <polykos/exchange/gather.hpp>
 #include <polykos/exchange/ghosts.hpp>
 #include <polykos/exchange/resample.hpp>
@@ -19,6 +20,7 @@
 #include <polykos/kernels/array_reduce.hpp>
 #include <polykos/kernels/for_each_device.hpp>
 #include <polykos/kernels/members.hpp>
+#include <polykos/kernels/misuse.hpp>
 #include <polykos/kernels/parallel_for.hpp>
 #include <polykos/kernels/parallel_reduce.hpp>
 #include <polykos/kernels/parallel_scan.hpp>

@@ -36,7 +36,7 @@ TEST(AcrossRanks, KernelsAndExchangesKeepTheirProperties) {
 TEST(AcrossRanks, TeamsScattersAndGhostsKeepTheirProperties) {
   REQUIRE_MPI();
   expect_passes(4, Transport::shared_memory, "porting_tests",
-                "*OnAnySplit*:Scatter.Adds*:Scatter.Reaches*:Sparse.ARect*:Teams.Have*",
+                "*OnAnySplit*:Scatter.Adds*:Scatter.Reaches*:Sparse.ARect*:Teams.Have*:AllRanks.*",
                 "Scatter.GivesTheSameBits");
 }
 

@@ -116,6 +116,75 @@ KERNEL_TEST(Views, HaveSubviewsAndPassAsKokkosViews) {
   expect_error<UsageError>([&] { as_kokkos(in); }, {"outside a kernel"});
 }
 
+TEST(Filling, GivesEveryElementTheValueOnAnySplit) {
+  for_all_splits(300, [](const Case& drawn) {
+    const Array<float, 3> cube(drawn.group, "cube", {drawn.rows, 2, 3}, Halo{1});
+    const Array<Rows> pairs(drawn.group, "pairs", drawn.rows);
+    const Replicated<Index> table(drawn.group, "table", 5);
+    repeat(drawn.group, 4, [&] {
+      deep_copy(cube, 2);
+      deep_copy(pairs, Rows{3, 7});
+      deep_copy(table, -1);
+    });
+    EXPECT_EQ(to_vector(cube), std::vector<float>(drawn.rows * 6, 2));
+    for (const Rows pair : to_vector(pairs)) EXPECT_EQ(pair.size(), 4);
+    EXPECT_EQ(to_vector(table), std::vector<Index>(5, -1));
+  });
+}
+
+TEST(Filling, LeavesHostMemoryToBeCopied) {
+  const Array<bool> flags(devices(2), "flags", 2);
+  bool values[] = {false, true};
+  deep_copy(flags, values);
+  values[1] = false;
+  deep_copy(values, flags);
+  EXPECT_THAT(values, ElementsAre(false, true));
+}
+
+// These two also run under mpirun.
+TEST(AllRanks, HearOfAWrongIndexInAPlanAndCanGoOn) {
+  const Group group = devices(2);
+  const Array<Index> indices(group, "indices", 64);
+  upload_rows(indices, 63, std::vector<Index>{64});
+  expect_error<UsageError>([&] { Ghosts(indices.split(), indices); }, {"64 at position 63"});
+  EXPECT_EQ(to_vector(indices).back(), 64);
+}
+
+TEST(AllRanks, StillMeetAfterOneHasAskedForTheWorld) {
+  const Group group = devices(2);
+  if (group.ranks().rank() == 0) {
+    EXPECT_EQ(Ranks::world().size(), group.ranks().size());
+  }
+  EXPECT_EQ(Ranks::world().duplicate().each(7), std::vector(group.ranks().size(), 7));
+}
+
+TEST(Scalars, TakeANameAsArraysDo) {
+  const Group group = devices(2);
+  EXPECT_FALSE(Scalar<bool>(group, "done").value());
+  EXPECT_EQ(Scalar<double>(group, "step", 0.25).value(), 0.25);
+  EXPECT_EQ(Scalar<double>(group, 0).value(), 0);
+}
+
+struct AsksItsGroup {
+  Group group;
+  KOKKOS_FUNCTION void operator()() const {
+#if !POLYKOS_ON_GPU
+    group.size();
+#endif
+  }
+};
+
+TEST(Groups, SayThatAKernelCannotUseThem) {
+  SKIP_UNLESS_SIMULATED("a GPU cannot call host code");
+  const Group group = devices(2);
+  expect_error<UsageError>(
+      [&] {
+        single("ask", group, AsksItsGroup{group});
+        group.fence();
+      },
+      {"group", "inside a kernel"});
+}
+
 TEST(Adopting, KeepsEveryElementOfALayoutLeftViewInItsPlace) {
   const Group group = devices(2);
   const Kokkos::View<int* [2], Kokkos::LayoutLeft, MemorySpace> left("left", 3);

@@ -147,7 +147,7 @@ TEST_P(Unfaithful, CallsThatComeAndGo) {
 }
 
 TEST_P(Unfaithful, HostWork) {
-  const Scalar<int> scalar(group, 1, "total");
+  const Scalar<int> scalar(group, "total", 1);
   std::optional<Scalar<int>> kept;
   expect_refusal([&](const Step&) { scalar.value(); }, {"wait", "'total'"});
   expect_refusal([&](const Step&) { group.fence(); }, {"fence"});
@@ -155,7 +155,7 @@ TEST_P(Unfaithful, HostWork) {
                  {"host values", "'u'"});
   expect_refusal([&](const Step&) { clone(u, "copy"); }, {"allocates", "'copy'"});
   expect_refusal([&](const Step&) { repeat(group, 1, [] {}); }, {"another loop"});
-  expect_refusal([&](const Step&) { kept.emplace(group, 0, "late"); }, {"keeps", "'late'"});
+  expect_refusal([&](const Step&) { kept.emplace(group, "late"); }, {"keeps", "'late'"});
   expect_refusal([&](const Step& step) { step(); }, {"outside a kernel"});
   expect_refusal([&](const Step&) { stop_if(scalar > 0); }, {"repeat_until"});
 }

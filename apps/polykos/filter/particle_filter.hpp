@@ -75,7 +75,7 @@ class ParticleFilter {
         parents_(group, "parents", options_.particles),
         particles_(zeros_like<double>(parents_, "particles")),
         weights_(particles_, "weights"),
-        offset_(group, 0, "resampling offset") {}
+        offset_(group, "resampling offset") {}
 
   /// Filters the series from the start, or from the checkpoint's step, and waits for the result. A
   /// checkpoint cannot see the model: give its parameters to `Checkpoint::expect` first.

@@ -160,8 +160,8 @@ Result Relaxation<Rank>::run_fixed_steps(const Options& options) {
 template <int Rank>
 Result Relaxation<Rank>::run_to_tolerance(const Options& options, double tolerance) {
   const Group& group = current_.group();
-  const Scalar<Tally> tally(group, {}, "heat tally");
-  const Scalar<bool> is_converged(group, false, "heat convergence");
+  const Scalar<Tally> tally(group, "heat tally");
+  const Scalar<bool> is_converged(group, "heat convergence");
   const auto step = [&](const Field<Rank>& from, const Field<Rank>& to) {
     const Scalar<double> change = relax_and_measure(from, to);
     single("heat test", group,

@@ -61,7 +61,7 @@ class Integrator {
         options_(std::move(options)),
         axes_(group, "lattice axes", detail::make_axes(rule, options_)),
         estimates_(group, "estimates", options_.shifts),
-        max_abs_(group, 0, "max_abs"),
+        max_abs_(group, "max_abs"),
         rule_digest_(detail::digest_of(rule, options_)) {}
 
   /// Runs all the shifts, or those that the checkpoint lacks, and waits for the result. A

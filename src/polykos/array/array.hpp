@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <polykos/array/array_state.hpp>
@@ -25,6 +27,8 @@ struct Rows {
 template <class T, int Rank = 1>
 class Array : public detail::NotIndexable<T> {
   static_assert(detail::is_valid_element<T>());
+  static_assert(!std::is_pointer_v<T> && !std::is_array_v<T>,
+                "the rank is a number: Kokkos's View<double**> is pk::Array<double, 2>");
 
  public:
   using value_type = T;
@@ -43,6 +47,21 @@ class Array : public detail::NotIndexable<T> {
   Array(const Split& split, const std::string& name, const Shape<Rank>& shape,
         Halo halo = {}) requires(Rank > 1)
       : Array(split, name, halo, detail::padded(shape)) {}
+
+  // Kokkos's spellings get one message each.
+  template <std::integral First, std::integral Second, class... Rest>
+  Array(const Group& /*group*/, const std::string& /*name*/, First /*rows*/, Second /*columns*/,
+        const Rest&... /*rest*/) {
+    static_assert(sizeof(First) == 0,
+                  "an array takes its extents in braces, and then its halo: "
+                  "pk::Array<double, 2>(group, name, {rows, columns}, pk::Halo{width})");
+  }
+  template <std::integral First, class... Rest>
+  Array(const std::string& /*name*/, First /*rows*/, const Rest&... /*rest*/) {
+    static_assert(
+        sizeof(First) == 0,
+        "an array takes its devices first: pk::Array<double>(runtime.devices(), name, n)");
+  }
 
   const Group& group() const { return state().group(); }
   const std::string& name() const { return state().name(); }

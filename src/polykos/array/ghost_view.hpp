@@ -15,7 +15,7 @@ class GhostView : public detail::Shaped<Rank> {
   GhostView() = default;
 
   template <class... Columns>
-  POLYKOS_FUNCTION T operator()(Index i, Columns... columns) const {
+  POLYKOS_FUNCTION detail::Loaded<T> operator()(Index i, Columns... columns) const {
     static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");
     const std::byte* origin = own_.origin;
     if (i < own_.rows.begin || i >= own_.rows.end) {

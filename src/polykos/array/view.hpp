@@ -55,6 +55,10 @@ concept KokkosViewOf =
     std::is_same_v<typename Plain::non_const_value_type, std::remove_const_t<T>> &&
     static_cast<int>(Plain::traits::rank) == Rank;
 
+/// What a read view returns. A struct is const, or a write to this copy would compile and be lost.
+template <class T>
+using Loaded = std::conditional_t<std::is_scalar_v<T>, std::remove_const_t<T>, const T>;
+
 /// Defined where Kokkos is known.
 template <class Plain>
 struct KokkosConversion;
@@ -68,7 +72,7 @@ class View : public detail::Shaped<Rank> {
  public:
   using value_type = T;
   using non_const_value_type = std::remove_const_t<T>;
-  using reference = std::conditional_t<std::is_const_v<T>, non_const_value_type, T&>;
+  using reference = std::conditional_t<std::is_const_v<T>, detail::Loaded<T>, T&>;
 
   View() = default;
 

@@ -25,7 +25,8 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
     case Fault::foreign_row:
       return used +
              "; an iteration reaches only its own row, unless it reads through read_with_halo(), "
-             "read_all() or ghosts";
+             "read_all() or ghosts; a halo ends at its width, and at the array's ends unless it is "
+             "periodic";
     case Fault::not_a_ghost:
       return used + ", and that row is not among the plan's indices on that device";
     case Fault::added_too_far:

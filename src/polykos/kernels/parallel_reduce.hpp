@@ -172,14 +172,4 @@ auto parallel_reduce(const std::string& label, const Range<Rank>& range, const F
       label, range, functor, std::index_sequence_for<Reducer...>{}, reducers...);
 }
 
-/// Kokkos's way to ask for a result, which would make the host wait.
-template <class Policy, class Functor, class T>
-requires std::is_arithmetic_v<T>
-void parallel_reduce(const std::string& /*label*/, const Policy& /*policy*/,
-                     const Functor& /*functor*/, T& /*result*/) {
-  static_assert(sizeof(T) == 0,
-                "parallel_reduce takes a reducer and returns the result: "
-                "pk::parallel_reduce(label, range, kernel, pk::Sum<double>{}).value()");
-}
-
 }  // namespace pk

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -37,7 +38,10 @@ class Scalar {
  public:
   using value_type = T;
 
-  explicit Scalar(const Group& group, const T& initial = {}, const std::string& name = "scalar")
+  explicit Scalar(const Group& group, const T& initial = {}) : Scalar(group, "scalar", initial) {}
+  // A template, or a literal name would rather become the value of a Scalar<bool>.
+  template <std::convertible_to<std::string> Name>
+  Scalar(const Group& group, const Name& name, const T& initial = {})
       : Scalar(std::make_shared<detail::ReplicatedState>(group, name, 1, Index{sizeof(T)})) {
     *this = initial;
   }

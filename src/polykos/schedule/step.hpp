@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include <polykos/array/view.hpp>
 
 namespace pk {
@@ -36,6 +38,15 @@ class Step {
   }
 
   POLYKOS_FUNCTION Index operator()() const { return counter_() + offset_; }
+
+  template <class Number>
+  requires std::is_arithmetic_v<Number> POLYKOS_FUNCTION operator Number() const {
+    static_assert(
+        sizeof(Number) == 0,
+        "the step's number stays on the devices; take a pk::Step, capture it in a kernel, "
+        "and call it there: step()");
+    return {};
+  }
 
  private:
   friend detail::Internals;
