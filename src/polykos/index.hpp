@@ -9,6 +9,11 @@ namespace pk {
 /// A global index or count. It is 64 bits wide on every kind of device.
 using Index = std::int64_t;
 
+/// The quotient rounded up, such as the teams that `count` rows need. Neither may be negative.
+POLYKOS_FUNCTION constexpr Index divide_up(Index count, Index divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
 namespace detail {
 
 /// The half-open interval [begin, end).
@@ -29,10 +34,6 @@ struct Interval {
   }
   friend constexpr bool operator==(Interval, Interval) = default;
 };
-
-POLYKOS_FUNCTION constexpr Index divide_up(Index count, Index divisor) {
-  return (count + divisor - 1) / divisor;
-}
 
 }  // namespace detail
 }  // namespace pk

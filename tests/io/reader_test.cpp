@@ -83,6 +83,20 @@ TEST(Location, SplitsNamesOfFilesThatDoNotExist) {
   EXPECT_THROW(parse_location(":/x"), UsageError);
 }
 
+TEST_F(ReaderTest, ReadsARunOfElementsThatCutsRows) {
+  store<std::int16_t>("x", {1, 2, 3, 4, 5, 6}, {2, 3});
+  const Reader reader(file);
+  std::vector<double> run(3);
+  reader.read_flat<double>(1, run);
+  EXPECT_THAT(run, ElementsAre(2, 3, 4));
+  reader.read_flat<double>(3, run);
+  EXPECT_THAT(run, ElementsAre(4, 5, 6));
+  reader.read_flat<double>(6, {});
+  for (const Index first : {Index{-1}, Index{4}, std::numeric_limits<Index>::max()}) {
+    expect_error<UsageError>([&] { reader.read_flat<double>(first, run); }, {"which has 6"});
+  }
+}
+
 TEST_F(ReaderTest, AnExistingFileDecidesWhereALocationSplits) {
   file = folder / "a.h5:copy";
   store<int>("x", {1}, {1});

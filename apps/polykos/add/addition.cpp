@@ -9,7 +9,6 @@
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
 #include <polykos/exchange/deep_copy.hpp>
-#include <polykos/io/detail/source.hpp>
 #include <polykos/schedule/balance.hpp>
 #include <polykos/workload/first_rank.hpp>
 
@@ -74,8 +73,7 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
       result.digest += operands.digest(first, size);
       for (Index done = 0; writes && done < size; done += slab_size) {
         const std::span<T> part = std::span(slab).first(std::min(slab_size, size - done));
-        pk::detail::download_rows(part.data(), std::ssize(part), pk::detail::state_of(operands.sum),
-                                  done, pk::detail::Audience::first_rank);
+        download_rows(as_words(part), operands.sum, done, Audience::first_rank);
         if (options.output == nullptr) continue;
         options.output->write_rows<T>("/sum", (first + done) / row_size, part);
       }
@@ -98,8 +96,7 @@ Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader
     values.resize(end - begin);
     for (const auto& [reader, array] : {std::pair{&a, &operands.a}, std::pair{&b, &operands.b}}) {
       // Not by rows, because a rank's part may begin and end within one.
-      io::detail::source_of(*reader).read_as(io::element_type_of<T>, {first + begin, first + end},
-                                             reinterpret_cast<std::byte*>(values.data()));
+      reader->read_flat(first + begin, std::span(values));
       upload_rows(*array, begin, as_words(std::span(values)));
     }
   };

@@ -7,8 +7,6 @@
 namespace pk::channels::detail {
 namespace {
 
-using pk::detail::divide_up;
-
 // For all of a rank's threads together, unless single blocks are larger.
 constexpr Index tile_bytes = Index{16} << 20;
 constexpr Index slot_bytes = Index{8} << 20;

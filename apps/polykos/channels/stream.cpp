@@ -17,8 +17,6 @@
 namespace pk::channels::detail {
 namespace {
 
-using pk::detail::divide_up;
-
 bool is_single_precision(const io::Reader& signal) {
   return signal.element_type() == io::ElementType::float32;
 }

@@ -22,7 +22,7 @@ struct alignas(16) Axis {
   }
 
   POLYKOS_FUNCTION std::uint64_t position(std::uint64_t i, bool is_short) const {
-    if (!is_short) return i * stride_high + shift + pk::detail::multiply_high(i, stride_low);
+    if (!is_short) return i * stride_high + shift + multiply_high(i, stride_low);
     const auto upper =
         static_cast<std::uint32_t>(i) * static_cast<std::uint32_t>(stride_high >> 32) +
         static_cast<std::uint32_t>(shift >> 32);

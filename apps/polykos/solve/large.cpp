@@ -63,7 +63,7 @@ class DeviceSolver {
   DeviceSolver(Worker& worker, const System& system)
       : worker_(worker),
         system_(system),
-        tiles_(pk::detail::divide_up(system.rows, tile_rows)),
+        tiles_(divide_up(system.rows, tile_rows)),
         tile_sums_(worker.allocate<Sums>(tiles_)) {
 #ifdef KOKKOS_ENABLE_CUDA
     if (system.entries <= std::numeric_limits<std::int32_t>::max()) {

@@ -85,7 +85,7 @@ struct State {
 
   /// Finishes, or restarts from the true residual. Only this can declare convergence.
   POLYKOS_FUNCTION void judge_true_residual(double square) {
-    const double larger = pk::detail::greater(square, plain_square);
+    const double larger = square < plain_square ? plain_square : square;
     residual = larger == 0 ? 0 : std::sqrt(larger) / norm_of_b;
     strikes = residual < 0.9 * lowest_residual ? 0 : strikes + 1;
     if (strikes == 0) lowest_residual = residual;
@@ -122,7 +122,7 @@ struct System {
   double* vectors = nullptr;
   State* state = nullptr;
 
-  POLYKOS_FUNCTION Index stride() const { return pk::detail::divide_up(rows, 32) * 32; }
+  POLYKOS_FUNCTION Index stride() const { return divide_up(rows, 32) * 32; }
   POLYKOS_FUNCTION double* operator[](Vector vector) const {
     return vectors + static_cast<Index>(vector) * stride();
   }

@@ -59,12 +59,11 @@ template <class T, int Rank>
 void write(Writer* writer, std::string_view dataset, const Array<T, Rank>& array) {
   if (array.group().ranks().rank() != 0) writer = nullptr;
   if (writer != nullptr) writer->create<T>(dataset, array.shape().extents);
-  detail::for_each_slab<T>(
-      array.extent(), array.extent(1) * array.extent(2), [&](Index first, std::span<T> slab) {
-        pk::detail::download_rows(slab.data(), std::ssize(slab), pk::detail::state_of(array), first,
-                                  pk::detail::Audience::first_rank);
-        if (writer != nullptr) writer->write_rows<T>(dataset, first, slab);
-      });
+  detail::for_each_slab<T>(array.extent(), array.extent(1) * array.extent(2),
+                           [&](Index first, std::span<T> slab) {
+                             download_rows(slab, array, first, Audience::first_rank);
+                             if (writer != nullptr) writer->write_rows<T>(dataset, first, slab);
+                           });
 }
 
 /// The same for a group in one process.

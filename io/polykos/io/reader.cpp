@@ -77,6 +77,15 @@ void Reader::read_elements(const Block& block, ElementType type, void* out,
   state_->source->read_block(block, static_cast<std::byte*>(out));
 }
 
+void Reader::read_flat_elements(Index first, ElementType type, void* out, std::size_t count) const {
+  const auto wanted = static_cast<Index>(count);
+  if (first < 0 || first > size() - wanted) {
+    throw UsageError(fmt::format("{} elements from element {} are not inside {}, which has {}",
+                                 count, first, name(), size()));
+  }
+  state_->source->read_as(type, {first, first + wanted}, static_cast<std::byte*>(out));
+}
+
 std::size_t Reader::count_to_allocate(ElementType type) const {
   state_->source->require_backing_beyond(gibibyte / 4);
   const auto needed_bytes = static_cast<double>(size() * size_of(type));

@@ -71,6 +71,12 @@ class Reader {
     read_elements(first_row, element_type_of<T>, out.data(), out.size());
   }
 
+  /// Fills `out` with the elements from `first` on, in C order, wherever the rows begin and end.
+  template <class T>
+  void read_flat(Index first, std::span<T> out) const {
+    read_flat_elements(first, element_type_of<T>, out.data(), out.size());
+  }
+
   /// Fills `out` with a block. It converts nothing: `T` must be the dataset's element type.
   template <class T>
   void read_block(const Block& block, std::span<T> out) const {
@@ -94,6 +100,7 @@ class Reader {
 
   void read_elements(Index first_row, ElementType type, void* out, std::size_t count) const;
   void read_elements(const Block& block, ElementType type, void* out, std::size_t count) const;
+  void read_flat_elements(Index first, ElementType type, void* out, std::size_t count) const;
   std::size_t count_to_allocate(ElementType type) const;
 
   struct State;

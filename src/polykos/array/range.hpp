@@ -16,7 +16,7 @@ struct Box {
   POLYKOS_FUNCTION Index row_size() const { return along[1].size() * along[2].size(); }
 };
 
-/// Throws UsageError for a negative extent, or for more items than indices can count.
+/// Throws UsageError for a negative extent, and MemoryError for more than 2^52 items.
 Box box_of(const Extents& extents, std::string_view name);
 /// Throws UsageError unless `part` lies within that dimension of the box.
 Box narrowed(Box box, int rank, int dimension, Interval part);

@@ -12,14 +12,16 @@
 // for the work that writes the values; the other copies only queue work. Every rank gets the values
 // that are downloaded, and uploads only its own devices' part.
 namespace pk {
+
+/// Which ranks get the rows of other ranks' devices.
+enum class Audience { all_ranks, first_rank };
+
 namespace detail {
 
 void require_host_size(const ArrayState& array, Index count);
 void upload_rows(ArrayState& to, Index first_row, const void* from, Index count);
-/// Which ranks get the rows of other ranks' devices.
-enum class Audience { all_ranks, first_rank };
 void download_rows(void* to, Index count, const ArrayState& from, Index first_row,
-                   Audience audience = Audience::all_ranks);
+                   Audience audience);
 void copy_array(ArrayState& to, const ArrayState& from);
 
 template <class T>
@@ -33,10 +35,12 @@ void upload_rows(const Array<T, Rank>& to, Index first_row, detail::HostValues<c
   detail::upload_rows(detail::state_of(to), first_row, from.data(), std::ssize(from));
 }
 
-/// Reads whole rows, from `first_row` on.
+/// Reads whole rows, from `first_row` on. All ranks call it with room for all those rows, and one
+/// outside the audience gets only its own.
 template <class T, int Rank>
-void download_rows(detail::HostValues<T> to, const Array<T, Rank>& from, Index first_row) {
-  detail::download_rows(to.data(), std::ssize(to), detail::state_of(from), first_row);
+void download_rows(detail::HostValues<T> to, const Array<T, Rank>& from, Index first_row,
+                   Audience audience = Audience::all_ranks) {
+  detail::download_rows(to.data(), std::ssize(to), detail::state_of(from), first_row, audience);
 }
 
 template <class T, int Rank>

@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <polykos/array/view.hpp>
 #include <polykos/kernels/functor.hpp>
 
 // Wrappers for a class that is its own functor.

@@ -15,6 +15,11 @@ POLYKOS_FUNCTION double inverse_normal_cdf(double probability) {
   return detail::inverse_normal_cdf(probability);
 }
 
+/// The upper half of the 128-bit product. Of random bits and a count, it is a draw below the count.
+POLYKOS_FUNCTION std::uint64_t multiply_high(std::uint64_t a, std::uint64_t b) {
+  return detail::multiply_high(a, b);
+}
+
 /// The number in (0, 1) at the centre of the cell that the top 52 bits name.
 POLYKOS_FUNCTION double unit_from_bits(std::uint64_t bits) {
   return detail::double_from_bits(0x3FF0000000000000 | (bits >> 12)) - (1 - 0x1p-53);

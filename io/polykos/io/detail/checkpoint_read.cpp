@@ -167,7 +167,7 @@ std::string CheckpointFile::open_on_every_rank() {
 }
 
 void CheckpointFile::verify(const std::string& seal) const {
-  const Index share = pk::detail::divide_up(bytes_->size() - seal_bytes, Index{ranks_.size()});
+  const Index share = divide_up(bytes_->size() - seal_bytes, Index{ranks_.size()});
   const Index begin = seal_bytes + ranks_.rank() * share;
   Checksum own;
   together(ranks_, [&] { own = bytes_->checksum(begin, std::min(begin + share, bytes_->size())); });

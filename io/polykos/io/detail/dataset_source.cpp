@@ -72,8 +72,7 @@ class DatasetSource final : public Source {
   }
 
   void read_through_records(Interval elements, std::byte* out) const {
-    const Interval records{elements.begin / record_size_,
-                           pk::detail::divide_up(elements.end, record_size_)};
+    const Interval records{elements.begin / record_size_, divide_up(elements.end, record_size_)};
     const auto bytes = static_cast<Index>(wide_type_ ? wide_bytes : size_of(about().type));
     std::vector<std::byte> values(records.size() * record_size_ * bytes);
     read_records(records, record_size_ * bytes, values.data());

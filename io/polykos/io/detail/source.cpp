@@ -68,8 +68,8 @@ class ReadAhead final : public Source {
  private:
   Interval window_around(Index element) const {
     constexpr Index window_bytes = Index{256} << 20;
-    const Index parts = pk::detail::divide_up(band_ * size_of(about().type), window_bytes);
-    const Index length = pk::detail::divide_up(band_, parts);
+    const Index parts = divide_up(band_ * size_of(about().type), window_bytes);
+    const Index length = divide_up(band_, parts);
     const Index band_begin = element / band_ * band_;
     const Index begin = band_begin + (element - band_begin) / length * length;
     const Interval window{begin, std::min({begin + length, band_begin + band_, size()})};
