@@ -37,6 +37,7 @@ add_library(polykos_core STATIC
   polykos/backend/host/survey.cpp
   polykos/backend/trace/annotation.cpp
   polykos/backend/trace/traced_backend.cpp
+  polykos/device/error_kind.cpp
   polykos/device/executor.cpp
   polykos/device/group.cpp
   polykos/device/group_options.cpp
@@ -73,6 +74,7 @@ add_library(polykos_core STATIC
   polykos/kernels/segments.cpp
   polykos/schedule/balance.cpp
   polykos/schedule/batcher/slot_queue.cpp
+  polykos/schedule/farm/funnel.cpp
   polykos/schedule/farm/interrupt.cpp
   polykos/schedule/recorder.cpp
   polykos/schedule/replay.cpp
@@ -117,6 +119,8 @@ add_library(polykos_host OBJECT
   polykos/schedule/farm/arena.cpp
   polykos/schedule/farm/board.cpp
   polykos/schedule/farm/farm.cpp
+  polykos/schedule/farm/shared_report.cpp
+  polykos/schedule/farm/storer.cpp
   polykos/schedule/farm/worker.cpp
   polykos/schedule/farm/worker_state.cpp
   polykos/schedule/repeat.cpp)

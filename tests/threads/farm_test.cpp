@@ -144,6 +144,13 @@ TEST(Farm, ATaskThatThrowsFailsAlone) {
   EXPECT_THROW(std::rethrow_exception(report.failures[2].error), MemoryError);
 }
 
+TEST(Farm, SaysInWordsThatTheHostHadNoMemoryForATask) {
+  const auto too_large = [](Index task) { return task == 1 ? throw std::bad_alloc() : task; };
+  const FarmReport report = Farm(devices(1)).run(3, too_large, pass_on, discard);
+  ASSERT_THAT(report.failures, ElementsAre(failed(1)));
+  EXPECT_EQ(report.failures[0].message, "the host is out of memory; use a smaller size");
+}
+
 TEST(Farm, JoinsWhatIsWaitingAndRetriesAFailedRoundOneByOne) {
   std::latch backlog(1);
   std::set<std::size_t> sizes;

@@ -3,40 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <new>
 #include <string>
 #include <string_view>
 
 #include <polykos/backend/mpi/world.hpp>
+#include <polykos/device/error_kind.hpp>
 
 namespace pk::io::detail {
 namespace {
 
-enum class Kind : char { usage, input, device, memory, write, other };
-
 Ranks::Bytes encoded(const std::exception_ptr& thrown) {
-  const auto as = [](Kind kind, const char* message) {
-    const std::string text = static_cast<char>(kind) + std::string(message);
-    const auto bytes = std::as_bytes(std::span(text));
-    return Ranks::Bytes(bytes.begin(), bytes.end());
-  };
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const UsageError& error) {
-    return as(Kind::usage, error.what());
-  } catch (const InputError& error) {
-    return as(Kind::input, error.what());
-  } catch (const DeviceError& error) {
-    return as(Kind::device, error.what());
-  } catch (const MemoryError& error) {
-    return as(Kind::memory, error.what());
-  } catch (const WriteError& error) {
-    return as(Kind::write, error.what());
-  } catch (const std::bad_alloc&) {
-    return as(Kind::memory, "the host is out of memory; use a smaller size");
-  } catch (const std::exception& error) {
-    return as(Kind::other, error.what());
-  }
+  const std::string text =
+      static_cast<char>(pk::detail::kind_of(thrown)) + pk::detail::message_of(thrown);
+  const auto bytes = std::as_bytes(std::span(text));
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace
@@ -61,20 +41,8 @@ void Failure::throw_if_any(std::span<const std::byte> bytes, int rank) {
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()) + 1, bytes.size() - 1);
   const std::string message =
       rank == 0 ? std::string(text) : fmt::format("rank {}: {}", rank, text);
-  switch (static_cast<Kind>(bytes.front())) {
-    case Kind::usage:
-      throw UsageError(message);
-    case Kind::input:
-      throw InputError(message);
-    case Kind::device:
-      throw DeviceError(message);
-    case Kind::memory:
-      throw MemoryError(message);
-    case Kind::write:
-      throw WriteError(message);
-    default:
-      throw Error(message);
-  }
+  std::rethrow_exception(
+      pk::detail::error_of(static_cast<pk::detail::ErrorKind>(bytes.front()), message));
 }
 
 void together(const Ranks& ranks, const std::function<void()>& work) {

@@ -1,14 +1,12 @@
 #include <polykos/io/detail/checkpoint_snapshot.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <new>
 
 #include <polykos/array/array_state.hpp>
 #include <polykos/array/replicated_state.hpp>
 #include <polykos/backend/host/host_memory.hpp>
+#include <polykos/backend/trace/trace_writer.hpp>
 #include <polykos/io/detail/agreement.hpp>
 
 namespace pk::io::detail {
@@ -29,11 +27,7 @@ struct HostNeed {
   Index new_bytes = 0;
 };
 
-std::size_t this_machine() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return std::hash<std::string_view>{}(name.data());
-}
+std::size_t this_machine() { return std::hash<std::string>{}(pk::detail::host_name()); }
 
 }  // namespace
 

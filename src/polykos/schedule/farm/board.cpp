@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include <polykos/device/error_kind.hpp>
 #include <polykos/schedule/farm/board.hpp>
 #include <polykos/schedule/farm/worker_state.hpp>
 
@@ -10,16 +11,6 @@ namespace pk::detail {
 namespace {
 
 constexpr double rounds_ahead_per_device = 2;
-
-std::string message_of(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    return known.what();
-  } catch (...) {
-    return "it threw something that is no std::exception";
-  }
-}
 
 }  // namespace
 
