@@ -6,6 +6,7 @@
 #include <polykos/error.hpp>
 
 #include "support/expect_error.hpp"
+#include "support/sanitizer.hpp"
 #include "workloads/program.hpp"
 
 namespace pk::test {
@@ -109,6 +110,7 @@ TEST_F(Channels, HaveOneDigestForAnyDevicesThreadsAndWaiting) {
 TEST_F(Channels, StreamAFileLargerThanTheMemoryTheyMayUse) {
   if (has_gpu())
     GTEST_SKIP() << "needs simulated devices: CUDA does not start under a memory limit";
+  SKIP_IF_MEMORY_IS_SANITIZED();
   io::Writer writer(path("x.h5"), io::Writer::Mode::replace);
   writer.create<double>("/x", std::array<Index, 2>{2, 1 << 23});
   writer.write_block<double>("/x", {1, 1, (1 << 23) - 1, 1}, std::array{1.0});
