@@ -22,7 +22,7 @@ struct Crossing {
 class OnRoute : public Command, public testing::WithParamInterface<Crossing> {
  protected:
   void SetUp() override {
-    const int gpus = has_gpu() ? json_of({"add", "--size", "64"})["devices"].get<int>() : 0;
+    const int gpus = has_gpu() ? count_gpus() : 0;
     alone_ = Words{"--devices", "1"} + (gpus > 0 ? Words{"--gpus", "0"} : Words{});
     if (!GetParam().needs_two_gpus) {
       splits_ = {Words{"--devices", "2"} + (gpus > 0 ? Words{"--gpus", "0"} : Words{})};
@@ -70,6 +70,10 @@ class OnRoute : public Command, public testing::WithParamInterface<Crossing> {
   }
 
  private:
+  static int count_gpus() {
+    return nlohmann::json::parse(run({"add", "--size", "64", "--json"}).out).at("devices");
+  }
+
   static bool is_fallback(const std::string& warnings) {
     return warnings.find("bytes go through pinned host memory") != std::string::npos;
   }
