@@ -150,10 +150,17 @@ set(POLYKOS_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_library(polykos_cuda STATIC ${cuda_sources} polykos/backend/cuda/driver_calls.cpp)
+  add_library(polykos_cuda STATIC ${cuda_sources})
   target_link_libraries(polykos_cuda
     PUBLIC polykos_core
     PRIVATE CUDA::cudart fmt::fmt ${CMAKE_DL_LIBS})
+  # The linker must take these before it meets the driver's library, which comes with Kokkos.
+  add_library(polykos_driver_calls OBJECT polykos/backend/cuda/driver_calls.cpp)
+  target_compile_features(polykos_driver_calls PRIVATE cxx_std_20)
+  target_link_libraries(polykos_driver_calls PRIVATE CUDA::cudart)
+  polykos_warnings(polykos_driver_calls)
+  target_sources(polykos PRIVATE $<TARGET_OBJECTS:polykos_driver_calls>)
+  target_link_options(polykos INTERFACE LINKER:--undefined=cuDeviceGet)
   if(PROJECT_IS_TOP_LEVEL)
     # Kokkos names the driver's library, though driver_calls.cpp leaves nothing to take from it.
     target_link_options(polykos_cuda INTERFACE LINKER:--as-needed)

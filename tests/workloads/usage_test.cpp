@@ -120,8 +120,8 @@ TEST(Suggestion, UndoesAnySingleSlip) {
   for (const std::string& name : names) {
     for (std::size_t at = 0; at < name.size(); ++at) {
       expect_found(std::string(name).erase(at, 1), name);
-      expect_found(std::string(name).insert(at, "z"), name);
-      expect_found(std::string(name).replace(at, 1, "z"), name);
+      expect_found(std::string(name).insert(at, 1, 'z'), name);
+      expect_found(std::string(name).replace(at, 1, 1, 'z'), name);
       std::string swapped = name;
       if (at > 0) std::swap(swapped[at - 1], swapped[at]);
       expect_found(swapped, name);

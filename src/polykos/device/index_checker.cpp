@@ -18,7 +18,7 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
         "kernel '{}' used index {} in dimension {} of '{}', whose extent there is {}", kernel,
         found.index, found.dimension, array, found.allowed.end);
   }
-  const std::string used =
+  std::string used =
       fmt::format("kernel '{}' used row {} of '{}' where it had rows [{}, {})", kernel, found.index,
                   array, found.allowed.begin, found.allowed.end);
   switch (fault) {

@@ -10,9 +10,13 @@ bool is_on_host(const Operation& operation) {
   return std::holds_alternative<HostWork>(operation.action);
 }
 
+bool is_kernel(const Operation& operation) {
+  return std::holds_alternative<Work>(operation.action);
+}
+
 /// An edge that runs beside its interior.
 bool is_side_kernel(const Operation& operation) {
-  return std::holds_alternative<Work>(operation.action) && operation.queue.lane != Lane::compute;
+  return is_kernel(operation) && operation.queue.lane != Lane::compute;
 }
 
 }  // namespace
@@ -30,7 +34,8 @@ Replay::Replay(GroupState& group, std::vector<Operation> operations)
     const bool overlaps =
         has_messages && (std::ranges::any_of(stretch, is_side_kernel) ||
                          (last != operations_.end() && std::get<HostWork>(last->action).has_more));
-    const bool is_worthwhile = !has_messages || stretch.size() > 2;
+    // Measured: a graph of a few copies is slower than the copies.
+    const bool is_worthwhile = !has_messages || std::ranges::count_if(stretch, is_kernel) > 2;
     stretches_.push_back(
         {stretch, is_worthwhile && !overlaps ? group.try_capture(stretch) : nullptr});
     if (last == operations_.end()) break;
