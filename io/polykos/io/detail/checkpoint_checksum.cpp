@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <polykos/error.hpp>
+#include <polykos/io/detail/read_fully.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
@@ -45,14 +46,9 @@ StoredBytes::StoredBytes(std::filesystem::path path) : path_(std::move(path)) {
 StoredBytes::~StoredBytes() { close(descriptor_); }
 
 void StoredBytes::read(Index offset, std::span<std::byte> out) const {
-  while (!out.empty()) {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail(errno);
-    if (count == 0) refuse("is damaged (it is cut short)");
-    offset += count;
-    out = out.subspan(count);
-  }
+  const auto [bytes, error] = read_fully(descriptor_, offset, out);
+  if (error != 0) fail(error);
+  if (bytes < out.size()) refuse("is damaged (it is cut short)");
 }
 
 Checksum StoredBytes::checksum(Index begin, Index end) const {

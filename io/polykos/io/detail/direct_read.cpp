@@ -1,6 +1,6 @@
 #include <polykos/io/detail/direct_read.hpp>
 
-#include <unistd.h>
+#include <polykos/io/detail/read_fully.hpp>
 
 namespace pk::io::detail {
 
@@ -26,13 +26,8 @@ std::optional<PlainBytes> find_plain_bytes(hid_t dataset, ElementType type, Inde
 }
 
 bool PlainBytes::read(pk::detail::Interval bytes, std::byte* out) const {
-  for (Index done = 0; done < bytes.size();) {
-    const ssize_t count =
-        pread(descriptor, out + done, bytes.size() - done, offset + bytes.begin + done);
-    if (count <= 0) return false;
-    done += count;
-  }
-  return true;
+  const auto size = static_cast<std::size_t>(bytes.size());
+  return read_fully(descriptor, offset + bytes.begin, {out, size}).bytes == size;
 }
 
 }  // namespace pk::io::detail

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <polykos/device/trace.hpp>
 #include <polykos/error.hpp>
+#include <polykos/io/detail/read_fully.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <random>
 #include <utility>
@@ -124,16 +125,9 @@ void StagedFile::copy_target() {
 }
 
 void StagedFile::read(std::uint64_t offset, std::span<std::byte> bytes) noexcept {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0 && first_error_ == 0) first_error_ = errno;
-    if (count <= 0) break;
-    offset += static_cast<std::uint64_t>(count);
-    bytes = bytes.subspan(static_cast<std::size_t>(count));
-  }
-  std::fill(bytes.begin(), bytes.end(), std::byte{0});
+  const auto [count, error] = read_fully(descriptor_, offset, bytes);
+  if (first_error_ == 0) first_error_ = error;
+  std::ranges::fill(bytes.subspan(count), std::byte{0});
 }
 
 void StagedFile::write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
