@@ -3,16 +3,11 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
-#include <sstream>
 #include <string>
 
-namespace pk::test {
+#include "support/files.hpp"
 
-inline std::string contents(const std::filesystem::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
+namespace pk::test {
 
 inline void overwrite(const std::filesystem::path& path, const std::string& bytes) {
   std::filesystem::remove(path);

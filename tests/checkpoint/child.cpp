@@ -15,7 +15,7 @@
 #include <cstddef>
 #include <thread>
 
-#include "checkpoint/bytes.hpp"
+#include "support/files.hpp"
 
 namespace pk::test {
 namespace {
@@ -47,8 +47,7 @@ void pretend(const Disk& disk) {
 
 Child::Child(const Words& arguments, const Disk& disk, const Words& launcher)
     : last_signal_(launcher.empty() ? SIGKILL : SIGTERM) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "polykos";
-  Words words = launcher + Words{program} + arguments;
+  Words words = launcher + Words{built_program("polykos")} + arguments;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   const std::string out = captured_ / "out";

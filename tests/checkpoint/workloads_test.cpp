@@ -9,6 +9,7 @@
 
 #include "checkpoint/bytes.hpp"
 #include "checkpoint/child.hpp"
+#include "support/matrices.hpp"
 
 namespace pk::test {
 namespace {
@@ -57,15 +58,7 @@ class Resumed : public Command, public testing::WithParamInterface<std::string> 
   std::string systems(double last) const {
     io::Writer writer(path("in.h5"), io::Writer::Mode::replace);
     for (int task = 0; task < system_count; ++task) {
-      const int rows = 100 + task;
-      io::CsrMatrix matrix{rows, rows, {0}, {}, {}};
-      for (int row = 0; row < rows; ++row) {
-        for (int column = std::max(row - 1, 0); column < std::min(row + 2, rows); ++column) {
-          matrix.indices.push_back(column);
-          matrix.data.push_back(column == row ? 2.01 : -1);
-        }
-        matrix.indptr.push_back(std::ssize(matrix.data));
-      }
+      io::CsrMatrix matrix = tridiagonal(100 + task, 2.01);
       matrix.data.back() = task == 0 ? 0 : last;
       io::write_csr(writer, fmt::format("s{}", task), matrix);
     }

@@ -20,9 +20,6 @@ class RankTraces : public Command {
  protected:
   void SetUp() override { REQUIRE_MPI(); }
 
-  static std::string program(const std::string& name) {
-    return fs::read_symlink("/proc/self/exe").parent_path() / name;
-  }
   Words heat(const std::string& steps = "20") const {
     return {"heat", dataset("u.h5", std::vector<double>(48 * 32, 1.0), {48, 32}), "--steps", steps};
   }
@@ -104,7 +101,7 @@ TEST_F(RankTraces, ShareOneClockThoughAMachinesIsAnHourAhead) {
       run(Words{"explain", "--json", "--trace", path("joined.json"), "--"} +
           launcher(2, Transport::loopback_tcp) +
           per_rank(fmt::format(R"([ $r = 0 ] || exec {}"$@"; "$@")", ahead)) +
-          Words{program("polykos")} + heat() + Words{"--trace", path("t.json")});
+          Words{built_program("polykos")} + heat() + Words{"--trace", path("t.json")});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const json live = json::parse(outcome.out);
   EXPECT_LT(live["seconds"].get<double>() + live["start_up_seconds"].get<double>(), 600);

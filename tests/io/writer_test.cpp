@@ -8,7 +8,6 @@
 #include <polykos/error.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/writer.hpp>
-#include <sstream>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"
@@ -17,16 +16,11 @@ namespace pk::io {
 namespace {
 
 namespace fs = std::filesystem;
+using test::contents;
 using test::expect_error;
 using testing::ElementsAre;
 using Mode = Writer::Mode;
 using Shape = std::vector<Index>;
-
-std::string bytes_of(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
 
 void save(const fs::path& path, Mode mode, std::string_view dataset,
           const std::vector<int>& values) {
@@ -127,11 +121,11 @@ TEST_F(WriterTest, StoresAttributesAndTheFormatVersion) {
 
 TEST_F(WriterTest, WithoutCommitNothingChanges) {
   save(file, Mode::replace, "x", {1});
-  const std::string before = bytes_of(file);
+  const std::string before = contents(file);
   Writer(file, Mode::replace).write<int>("x", std::vector{2});
   Writer(file, Mode::update).write<int>("x", std::vector{2});
   Writer(folder / "new.h5", Mode::update).write<int>("x", std::vector{2});
-  EXPECT_EQ(bytes_of(file), before);
+  EXPECT_EQ(contents(file), before);
   EXPECT_EQ(files_in_folder(), 1);
 }
 
@@ -154,9 +148,9 @@ TEST_F(WriterTest, UpdateKeepsTheRestAndReplaceDoesNot) {
 TEST_F(WriterTest, UpdateKeepsAUserBlock) {
   const auto matlab = test::reference_data("hdf5/matlab_array.mat");
   if (!matlab) GTEST_SKIP() << "the reference data are absent; set POLYKOS_DATA to their folder";
-  std::ofstream(file, std::ios::binary) << bytes_of(*matlab);
+  std::ofstream(file, std::ios::binary) << contents(*matlab);
   save(file, Mode::update, "x", {5});
-  EXPECT_THAT(bytes_of(file), testing::StartsWith("MATLAB"));
+  EXPECT_THAT(contents(file), testing::StartsWith("MATLAB"));
   EXPECT_THAT(load("a2x2"), ElementsAre(1, 4, 3, 2));
   EXPECT_THAT(load("x"), ElementsAre(5));
 }
@@ -168,19 +162,19 @@ TEST_F(WriterTest, NeverReplacesAGroupOrWritesThroughAnExternalLink) {
   with_plain_hdf5([&](hid_t id) {
     H5Lcreate_external(other.c_str(), "/", id, "outside", H5P_DEFAULT, H5P_DEFAULT);
   });
-  const std::string before = bytes_of(other);
+  const std::string before = contents(other);
   expect_error<UsageError>([&] { save(file, Mode::update, "g", {2}); }, {":/g is a group"});
   expect_error<UsageError>([&] { save(file, Mode::update, "g/x/y", {2}); },
                            {"/g/x is not a group"});
   expect_error<UsageError>([&] { save(file, Mode::update, "outside/y", {2}); },
                            {"/outside is not a group"});
-  EXPECT_EQ(bytes_of(other), before);
+  EXPECT_EQ(contents(other), before);
 }
 
 TEST_F(WriterTest, UpdateRefusesAForeignFileAndANewerFormat) {
   std::ofstream(file) << "notes";
   expect_error<InputError>([&] { save(file, Mode::update, "x", {1}); }, {"is not an HDF5 file"});
-  EXPECT_EQ(bytes_of(file), "notes");
+  EXPECT_EQ(contents(file), "notes");
 
   save(file, Mode::replace, "x", {1});
   with_plain_hdf5([](hid_t id) {
@@ -266,9 +260,9 @@ using WriterDeathTest = WriterTest;
 
 TEST_F(WriterDeathTest, AFileSizeLimitIsAnErrorAndTheProgramExitsCleanly) {
   save(file, Mode::replace, "x", {1});
-  const std::string before = bytes_of(file);
+  const std::string before = contents(file);
   EXPECT_EXIT(write_under_size_limits(file), testing::ExitedWithCode(3), "^$");
-  EXPECT_EQ(bytes_of(file), before);
+  EXPECT_EQ(contents(file), before);
   EXPECT_EQ(files_in_folder(), 1);
 }
 

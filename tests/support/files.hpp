@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -32,6 +34,18 @@ class TemporaryFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// A file's bytes; none if it cannot be read.
+inline std::string contents(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+/// The path of a program that was built beside this one.
+inline std::string built_program(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
 
 /// A file of the reference data, which lie outside the repository: under $POLYKOS_DATA, else under
 /// the macro POLYKOS_DATA_DIR. Nothing if it is absent; the test should then skip and say why.

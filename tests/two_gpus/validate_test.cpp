@@ -1,7 +1,4 @@
 // scripts/validate, on a build folder of stand-ins that report any number of GPUs.
-#include <fstream>
-#include <sstream>
-
 #include "workloads/program.hpp"
 
 namespace pk::test {
@@ -35,16 +32,11 @@ class Validate : public Command {
         Words{"--quick", "--build-dir", path("a build"), "--report=" + path("report")} + more);
   }
 
-  std::string report() const {
-    std::ostringstream text;
-    text << std::ifstream(path("report")).rdbuf();
-    return text.str();
-  }
+  std::string report() const { return contents(path("report")); }
 };
 
 TEST_F(Validate, RunsTheRealDoctorAndScale) {
-  fs::create_symlink(fs::read_symlink("/proc/self/exe").parent_path() / "polykos",
-                     path("a build/bin/polykos"));
+  fs::create_symlink(built_program("polykos"), path("a build/bin/polykos"));
   const Outcome outcome = validate();
   EXPECT_EQ(outcome.status, 0) << outcome.err << report();
   EXPECT_THAT(report(), AllOf(HasSubstr("PASSED"), HasSubstr("CPUs that this process may use"),
