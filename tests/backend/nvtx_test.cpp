@@ -13,7 +13,7 @@ TEST_F(FourGpus, LabelsReachNvtx) {
   internals(group).executor().replay(*graph, {});
   group.fence();
   EXPECT_THAT(stand_in::nvtx_names,
-              testing::ElementsAre("zero counting", "upload counting", "polykos replay"));
+              testing::ElementsAre("polykos zero counting", "upload counting", "polykos replay"));
   EXPECT_EQ(stand_in::nvtx_depth, 0);
 }
 

@@ -46,9 +46,6 @@ class Explain : public Command {
   void expect_bad_trace(const std::string& text, const std::string& phrase) const {
     expect_error({text_file("bad.json", text)}, 2, phrase);
   }
-  static std::string polykos() {
-    return fs::read_symlink("/proc/self/exe").parent_path() / "polykos";
-  }
 };
 
 TEST_F(Explain, ASavedTraceGivesJsonTextAndAPage) {
@@ -97,6 +94,40 @@ TEST_F(Explain, LostEventsAreMentioned) {
       replaced(trace_text(), R"(true,"dropped_events":0)", R"(false,"dropped_events":12)");
   EXPECT_THAT(json_of({"explain", text_file("t.json", text)})["notes"].dump(),
               AllOf(HasSubstr("dropped 12"), HasSubstr("without closing")));
+}
+
+TEST_F(Explain, OnlyTheLibrarysOwnLabelsMakeAKernelAMemsetOrACopy) {
+  const auto kind_of = [&](const std::string& label) {
+    const std::string text = replaced(replaced(trace_text(), R"(<script>\u001b)", label),
+                                      R"("stream":1)", R"("stream":1,"lane":"compute")");
+    return diagnose::read_trace({text_file("t.json", text)}).events.at(0).kind;
+  };
+  for (const char* label : {"zero crossings", "pack upload", "unpack download"}) {
+    EXPECT_EQ(kind_of(label), diagnose::EventKind::kernel) << label;
+  }
+  EXPECT_EQ(kind_of("polykos zero u"), diagnose::EventKind::memset);
+  EXPECT_EQ(kind_of("polykos upload zero crossings"), diagnose::EventKind::copy);
+  EXPECT_EQ(kind_of("polykos download taps"), diagnose::EventKind::copy);
+}
+
+TEST_F(Explain, TracingCostsMoreForWorkThatPolykosQueued) {
+  // A launch of 20 us lies between the two kernels.
+  const auto explained = [&](const std::string& arguments) {
+    std::string text = replaced(trace_text(), R"("host")", R"("source":"cupti","host")");
+    text = replaced(text, R"("cat":"news","name":"n","pid":7,"ts":-5,"dur":1,"args":{)",
+                    R"("cat":"call","name":"cudaLaunchKernel","pid":7,"ts":1000,"dur":20,)"
+                    R"("args":{"correlation":5,)");
+    text = replaced(text, R"("ts":3000,"dur":1000,"args":{)",
+                    R"("ts":1020,"dur":1000,"args":{"correlation":5,)" + arguments);
+    return diagnose::explain(diagnose::read_trace({text_file("t.json", text)}));
+  };
+  const std::string lane = R"("lane":"compute",)";
+  const std::string graph = R"("graph":true,)";
+  EXPECT_DOUBLE_EQ(explained("").tracing_seconds, 3e-6);
+  EXPECT_DOUBLE_EQ(explained(graph).tracing_seconds, 3.7e-6);
+  EXPECT_DOUBLE_EQ(explained(lane).tracing_seconds, 6.2e-6);
+  EXPECT_DOUBLE_EQ(explained(lane + graph).tracing_seconds, 8.1e-6);
+  EXPECT_THAT(explained(lane).notes.at(0), HasSubstr("at 6.2 us for each launch"));
 }
 
 TEST_F(Explain, BadTracesAreRefusedWithTheirFault) {
@@ -180,11 +211,12 @@ TEST_F(Explain, ARequestToStopReachesTheProgram) {
 
 TEST_F(Explain, ChildProcessesAreTracedAndTheTraceIsKept) {
   fs::create_directory(path("tmp"));
-  const Outcome outcome = run_program(
-      "polykos",
-      {"explain", "--json", "--trace", path("kept.json"), "--", "sh", "-c",
-       R"("$0" add --size 1000 --devices 2 && "$0" add --size 2000 --devices 2)", polykos()},
-      {"TMPDIR=" + path("tmp")});
+  const Outcome outcome =
+      run_program("polykos",
+                  {"explain", "--json", "--trace", path("kept.json"), "--", "sh", "-c",
+                   R"("$0" add --size 1000 --devices 2 && "$0" add --size 2000 --devices 2)",
+                   built_program("polykos")},
+                  {"TMPDIR=" + path("tmp")});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   json live = json::parse(outcome.out);
   EXPECT_EQ(live["devices"].size(), 2);

@@ -27,7 +27,7 @@ Trace random_trace(int seed) {
                          Script::Kind::overhead, Script::Kind::set_up};
   const bool has_ranks = seed % 2 == 1;
   Script script(devices);
-  script.trace.call_overhead = 1000 * below(3);
+  script.trace.plain_cost.call = 1000 * below(3);
   double now = 0;
   for (int count = 1 + below(60); count > 0; --count, now += length()) {
     Script::Place place{below(devices), below(3), below(threads)};

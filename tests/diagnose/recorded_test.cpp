@@ -1,5 +1,6 @@
 // Traces of one H200 with CUDA 13.0, from recorded.tar.xz. The host's name and the GPU's UUID are
-// replaced, and the four longest hold only the start of their run.
+// replaced, the library's own labels are respelled as it now writes them, and the four longest hold
+// only the start of their run.
 //
 //   naive_*   the programs of bench/naive, without arguments
 //   filter    750 observations, --particles 2^24

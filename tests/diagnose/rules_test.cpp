@@ -188,7 +188,7 @@ TEST(Rules, ThreadsInEachOthersWayContend) {
 
 TEST(Rules, TracingIsTakenOutOfALaunchBoundLoopAndSaidSo) {
   Script script = tiny_kernels(1);
-  script.trace.call_overhead = 1500;
+  script.trace.plain_cost.call = 1500;
   const Explanation explanation = script.explain();
   expect_findings(explanation, {{"launch-bound", 450}});
   EXPECT_NEAR(explanation.tracing_seconds, 150e-6, tolerance);
@@ -203,7 +203,7 @@ TEST(Rules, TracingIsTakenOutOfAGraphForEachNode) {
     event.in_graph = true;
     event.correlation = 1;
   }
-  script.trace.node_overhead = 1000;
+  script.trace.plain_cost.node = 1000;
   expect_findings(script.explain(), {{"too-little-work", 300 - 101}});
 }
 

@@ -91,12 +91,14 @@ std::string verdict_on(const Explanation& explanation) {
 
 std::vector<std::string> notes_on(const Trace& trace, const Explanation& explanation) {
   std::vector<std::string> notes;
-  if (explanation.times_are_real && trace.call_overhead > 0) {
+  const bool is_polykos = std::ranges::any_of(trace.events, &Event::is_labelled);
+  const TracingCost cost = is_polykos ? trace.labelled_cost : trace.plain_cost;
+  if (explanation.times_are_real && cost.call > 0) {
     notes.push_back(fmt::format(
         "Tracing slows a launch-bound program, so the figures are corrected: an estimated {} is "
         "left out, at {} for each launch that a device waited for, plus the tracer's own pauses.",
         duration_text(explanation.tracing_seconds),
-        duration_text(seconds_of(static_cast<double>(trace.call_overhead)))));
+        duration_text(seconds_of(static_cast<double>(cost.call)))));
   }
   if (trace.dropped_events > 0) {
     notes.push_back(fmt::format("The tracer dropped {} events, whose time looks idle here.",

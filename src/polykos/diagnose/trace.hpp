@@ -67,6 +67,12 @@ struct MessageEnd {
   bool is_sent = false;
 };
 
+/// What tracing adds to the time that queueing work takes.
+struct TracingCost {
+  Nanoseconds call = 0;  ///< For each launch or copy.
+  Nanoseconds node = 0;  ///< For each node of a graph.
+};
+
 /// What one run did, over all its processes, on one clock. Events are in no particular order.
 struct Trace {
   std::string program;
@@ -80,8 +86,8 @@ struct Trace {
   std::int64_t dropped_events = 0;
   bool is_complete = true;  ///< False if a process ended without closing its trace.
   bool has_one_clock = true;
-  Nanoseconds call_overhead = 0;  ///< What tracing added to each launch or copy.
-  Nanoseconds node_overhead = 0;  ///< What it added for each node of a graph.
+  TracingCost plain_cost;
+  TracingCost labelled_cost;  ///< For work that Polykos queued.
 
   /// Whether two ranks have devices on one GPU.
   bool do_ranks_share_a_gpu() const {

@@ -23,8 +23,8 @@ using detail::Record;
 
 constexpr int newest_version = 1;
 /// What CUPTI adds, measured on an H200 with CUDA 13.0; see docs/explain.md.
-constexpr Nanoseconds cupti_call_overhead = 3000;
-constexpr Nanoseconds cupti_node_overhead = 700;
+constexpr TracingCost cupti_plain_cost{.call = 3000, .node = 700};
+constexpr TracingCost cupti_labelled_cost{.call = 6200, .node = 1900};
 
 /// Gives each new key the next number.
 template <class Map>
@@ -152,8 +152,8 @@ class Reader {
     file.is_timed = !record.has_number(Key::timed) || record.flag(Key::timed);
     if (trace_.program.empty()) trace_.program = record.text(Key::program);
     if (record.text(Key::source) == "cupti") {
-      trace_.call_overhead = cupti_call_overhead;
-      trace_.node_overhead = cupti_node_overhead;
+      trace_.plain_cost = cupti_plain_cost;
+      trace_.labelled_cost = cupti_labelled_cost;
     }
   }
 

@@ -8,9 +8,12 @@ namespace pk::diagnose::detail {
 namespace {
 
 /// Polykos clears arrays with kernels, and its batcher moves items over the link with them.
+/// Only its own labels start with "polykos ".
 EventKind kind_of_label(std::string_view label) {
-  if (label.starts_with("zero ")) return EventKind::memset;
-  if (label.ends_with(" upload") || label.ends_with(" download")) return EventKind::copy;
+  if (label.starts_with("polykos zero ")) return EventKind::memset;
+  if (label.starts_with("polykos upload ") || label.starts_with("polykos download ")) {
+    return EventKind::copy;
+  }
   return EventKind::kernel;
 }
 

@@ -237,9 +237,11 @@ class IdleTime {
   /// This is the time that tracing stretches, by a fixed cost for the call that queued `next`.
   void book_latency(Span piece, Cause cause, EventId next, EventId subject) {
     if (const EventId call = run_.facts[next].issuer; call != no_event) {
-      const Nanoseconds cost =
-          run_.trace.call_overhead + run_.facts[call].nodes * run_.trace.node_overhead;
-      const Nanoseconds added = std::min(cost - tracing_booked_[call], piece.length());
+      const Trace& trace = run_.trace;
+      const TracingCost each = run_[next].is_labelled ? trace.labelled_cost : trace.plain_cost;
+      const Nanoseconds cost = each.call + run_.facts[call].nodes * each.node;
+      const Nanoseconds added =
+          std::clamp<Nanoseconds>(cost - tracing_booked_[call], 0, piece.length());
       tracing_booked_[call] += added;
       account_.added_by_tracing[cause] += static_cast<double>(added);
     }
