@@ -61,11 +61,9 @@ std::optional<io::Writer> open_output(const Arguments& arguments,
   return io::Writer(arguments.text("--output"), io::Writer::Mode::replace);
 }
 
-std::unique_ptr<pk::detail::InterruptWatch> watch_signals(const Arguments& arguments,
-                                                          Job::Kind kind) {
+std::unique_ptr<InterruptWatch> watch_signals(const Arguments& arguments, Job::Kind kind) {
   if (kind != Job::Kind::segmented || !arguments.has("--checkpoint")) return nullptr;
-  using Watch = pk::detail::InterruptWatch;
-  return std::make_unique<Watch>(Watch::Signals::scheduler);
+  return std::make_unique<InterruptWatch>(InterruptWatch::Signals::scheduler);
 }
 
 std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job::Kind kind,

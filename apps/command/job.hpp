@@ -57,7 +57,7 @@ class Job {
   bool has_output_;
   bool is_first_rank_;
   /// For the ranks that have no checkpoint to note signals.
-  std::unique_ptr<pk::detail::InterruptWatch> signals_;
+  std::unique_ptr<InterruptWatch> signals_;
   std::optional<io::Writer> output_;
   std::unique_ptr<io::Checkpoint> checkpoint_;
   Runtime runtime_;

@@ -102,7 +102,7 @@ TEST_F(OnRanks, TheFarmKeepsItsPromises) {
   const Outcome outcome =
       run_ranks(3, "thread_tests", {"--gtest_filter=FarmOnRanks.*", "--gtest_color=no"});
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 4 tests"));
+  EXPECT_THAT(outcome.out, testing::HasSubstr("[  PASSED  ] 5 tests"));
 }
 
 // A pipe holds up the rank that reads it, and can be read only once. So with three ranks held up,

@@ -46,7 +46,7 @@ class Outlet {
     if (ranks_.rank() != 0 || ranks_.size() == 1) return;
     try {
       while (running > 0 && !should_stop()) {
-        if (!funnel_.poll()) std::this_thread::sleep_for(pk::detail::Funnel::nap);
+        if (!funnel_.poll()) std::this_thread::sleep_for(Funnel::nap);
         if (funnel_.is_halted()) is_stopping_ = true;
       }
     } catch (...) {
@@ -86,7 +86,7 @@ class Outlet {
   const Ranks& ranks_;
   Ledger<T>& ledger_;
   /// On rank 0 only the calling thread uses it. Elsewhere the lock guards it.
-  pk::detail::Funnel funnel_;
+  Funnel funnel_;
   std::mutex mutex_;
   std::exception_ptr failure_;
   std::atomic<bool> is_stopping_{false};

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <polykos/schedule/farm/funnel.hpp>
+#include <polykos/schedule/farm/interrupt.hpp>
 #include <polykos/schedule/farm/shipping.hpp>
 #include <polykos/schedule/farm/worker.hpp>
 

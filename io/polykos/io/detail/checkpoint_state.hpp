@@ -30,7 +30,7 @@ class Checkpoint::State {
   void keep_segments(const detail::Checksum& contents);
 
   /// First, so that a signal is noted even while MPI starts.
-  pk::detail::InterruptWatch signals{pk::detail::InterruptWatch::Signals::scheduler};
+  InterruptWatch signals{InterruptWatch::Signals::scheduler};
   /// For the caller's thread, and for the one that saves.
   Ranks ranks;
   Ranks saving_ranks = ranks.duplicate();

@@ -4,13 +4,15 @@
 
 #include <polykos/schedule/farm/funnel.hpp>
 
-namespace pk::detail {
+namespace pk {
 
 void Funnel::tell(Index subject, Ranks::Bytes bytes) {
-  send(0, {Kind::statement, subject}, std::move(bytes));
+  if (ranks_.rank() != 0) return send(0, {Kind::statement, subject}, std::move(bytes));
+  handler_(subject, bytes);
 }
 
 Index Funnel::ask(Index subject, Ranks::Bytes bytes) {
+  if (ranks_.rank() == 0) return handler_(subject, bytes);
   send(0, {Kind::question, subject}, std::move(bytes));
   return await_answer();
 }
@@ -33,7 +35,7 @@ void Funnel::halt() {
 void Funnel::finish(const std::function<bool()>& should_halt) {
   const auto poll_until = [&](const auto& is_done) {
     while (!is_done()) {
-      if (should_halt()) halt();
+      if (should_halt && should_halt()) halt();
       if (!poll()) std::this_thread::sleep_for(nap);
     }
   };
@@ -80,4 +82,4 @@ Index Funnel::await_answer() {
   }
 }
 
-}  // namespace pk::detail
+}  // namespace pk

@@ -8,7 +8,7 @@
 
 #include <polykos/schedule/farm/interrupt.hpp>
 
-namespace pk::detail {
+namespace pk {
 namespace {
 
 constexpr std::int64_t never = -1;
@@ -71,4 +71,4 @@ InterruptWatch::~InterruptWatch() {
 
 int InterruptWatch::signal() const { return first_signal; }
 
-}  // namespace pk::detail
+}  // namespace pk

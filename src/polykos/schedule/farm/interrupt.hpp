@@ -1,6 +1,6 @@
 #pragma once
 
-namespace pk::detail {
+namespace pk {
 
 /// While any of these lives, its signals are noted instead of ending the process, and every watch
 /// sees them. Ctrl-C a second or more after the first signal does end it.
@@ -27,4 +27,4 @@ class InterruptWatch {
   Signals signals_;
 };
 
-}  // namespace pk::detail
+}  // namespace pk
