@@ -89,14 +89,12 @@ std::string describe(const CLI::ParseError& error, const CLI::App& parser) {
 }
 
 Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
-  constexpr int workloads = 6;  // They come first.
-  const std::vector<Command> commands{filter_command(),  add_command(),      lattice_command(),
-                                      heat_command(),    channels_command(), solve_command(),
-                                      inspect_command(), import_command(),   scale_command(),
-                                      explain_command(), doctor_command(),   demo_command()};
+  std::vector<Command> commands = workload_commands();
+  const bool is_workload = argc > 1 && std::ranges::count(commands, argv[1], &Command::name) > 0;
+  commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
+                                   explain_command(), doctor_command(), demo_command()});
   // Before anything can fail, so that the ranks can agree on who says so.
-  if (argc > 1 && std::ranges::count(commands.begin(), commands.begin() + workloads, argv[1],
-                                     &Command::name) > 0) {
+  if (is_workload) {
     ranks = Ranks::world();
     if (ranks.rank() != 0) keep_remarks_quiet();
   }
@@ -158,6 +156,11 @@ std::optional<Index> Arguments::integer(const std::string& name, Index least, In
 }
 
 std::uint64_t Arguments::seed() const { return parse_seed("--seed", text("--seed", "0")); }
+
+std::vector<Command> workload_commands() {
+  return {filter_command(), add_command(),      lattice_command(),
+          heat_command(),   channels_command(), solve_command()};
+}
 
 int run(int argc, char** argv) {
   // A file size limit then makes a write fail, instead of killing the process.

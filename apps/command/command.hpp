@@ -65,6 +65,9 @@ Command lattice_command();
 Command scale_command();
 Command solve_command();
 
+/// The commands that run on a group of devices, and so under `scale` and on several ranks.
+std::vector<Command> workload_commands();
+
 /// The whole program. It throws nothing.
 int run(int argc, char** argv);
 

@@ -12,6 +12,7 @@
 #include "command/doctor_load.hpp"
 #include "command/doctor_print.hpp"
 #include "command/doctor_probe.hpp"
+#include "command/whole_gpus.hpp"
 
 namespace pk::command {
 namespace {
@@ -38,12 +39,7 @@ std::vector<DeviceInfo> chosen_devices(const Arguments& arguments, Machine& mach
     machine.no_gpu_reason = error.what();
   }
   if (gpus.empty()) return {};
-  // The machine is the subject here, so the variables that shape a run have no say.
-  const std::size_t named = options.gpus.empty() ? gpus.size() : options.gpus.size();
-  options.devices = options.devices.value_or(static_cast<int>(named));
-  std::vector<DeviceInfo> devices = detail::select_devices(options, gpus);
-  for (DeviceInfo& device : devices) device = gpus[device.gpu];
-  return devices;
+  return whole_gpus(options, gpus);
 }
 
 Machine survey(const Arguments& arguments) {

@@ -15,6 +15,7 @@
 #include "command/report_file.hpp"
 #include "command/scale_print.hpp"
 #include "command/scale_runner.hpp"
+#include "command/whole_gpus.hpp"
 
 namespace pk::command {
 namespace {
@@ -36,10 +37,7 @@ std::vector<DeviceInfo> chosen_gpus(const std::string& list, bool has_launcher) 
   if (list.empty()) return gpus;
   GroupOptions options;
   options.set("--gpus", list);
-  options.devices = static_cast<int>(options.gpus.size());
-  std::vector<DeviceInfo> chosen = detail::select_devices(options, gpus);
-  for (DeviceInfo& gpu : chosen) gpu = gpus[gpu.gpu];
-  return chosen;
+  return whole_gpus(options, gpus);
 }
 
 void check_lists(const Arguments& arguments) {

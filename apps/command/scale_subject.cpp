@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <polykos/device/spelling.hpp>
@@ -23,12 +22,9 @@ namespace fs = std::filesystem;
 constexpr std::string_view placeholder = "{devices}";
 constexpr const char* this_program = "/proc/self/exe";
 
-constexpr std::array workloads{add_command,  channels_command, filter_command,
-                               heat_command, lattice_command,  solve_command};
-
 std::optional<Command> find_workload(const std::string& name) {
-  for (const auto make : workloads) {
-    if (Command command = make(); command.name == name) return command;
+  for (const Command& command : workload_commands()) {
+    if (command.name == name) return command;
   }
   return {};
 }
@@ -110,8 +106,8 @@ std::string Subject::text() const {
 }
 
 std::string Subject::suggestion() const {
-  std::vector<std::string> names(workloads.size());
-  std::ranges::transform(workloads, names.begin(), [](auto make) { return make().name; });
+  std::vector<std::string> names;
+  for (const Command& command : workload_commands()) names.push_back(command.name);
   return workload_ ? "" : detail::suggestion(words_[0], names, "");
 }
 
