@@ -153,6 +153,18 @@ TEST_F(Solve, MatchesTheReferenceMatrices) {
   EXPECT_EQ(hard[6]["status"], "zero_diagonal");
 }
 
+TEST_F(Solve, DoesNotCallASolutionThatUnderflowsConverged) {
+  const std::vector matrices{grid(2, 0, 1e100), grid(2, 0, 1e118), grid(2, 0, -1e200)};
+  const std::vector b(4, 1e-200);
+  const json tasks = tasks_of({systems(matrices), "--rhs", dataset("b.h5", b)});
+  EXPECT_EQ(tasks[0]["status"], "converged");
+  EXPECT_LE(residual(matrices[0], stored("out.h5:/s00000/x"), b), 1e-8);
+  for (const int task : {1, 2}) {
+    EXPECT_EQ(tasks[task]["status"], "breakdown");
+    EXPECT_THAT(tasks[task]["message"].get<std::string>(), HasSubstr("too small for float64"));
+  }
+}
+
 TEST_F(Solve, SolvesSmallAndLargeSystemsOfAnyScaleByEitherMethod) {
   const std::vector matrices{grid(1),        grid(17),           grid(101),          grid(17, 0.4),
                              grid(101, 0.4), grid(9, 0, 1e-200), grid(9, 0, -1e200), grid(0)};

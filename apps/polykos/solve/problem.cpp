@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -45,6 +46,17 @@ bool row_is_symmetric(const io::CsrMatrix& matrix, Index row, double diagonal) {
   return true;
 }
 
+// The devices judge a scaled x, and would not see what underflows when it is scaled back.
+void require_x_in_range(const io::CsrMatrix& matrix, double largest_b) {
+  double largest_a = 0;
+  for (const double entry : matrix.data) largest_a = std::max(largest_a, std::fabs(entry));
+  if (largest_b == 0 || largest_b / largest_a >= std::numeric_limits<double>::min()) return;
+  throw Unsuitable(Status::breakdown,
+                   fmt::format("the matrix reaches {:g} and the right-hand side only {:g}, so x "
+                               "may be too small for float64; rescale the system",
+                               largest_a, largest_b));
+}
+
 }  // namespace
 
 Problem::Problem(io::CsrMatrix a, std::optional<std::span<const double>> b, Method wanted)
@@ -72,6 +84,7 @@ Problem::Problem(io::CsrMatrix a, std::optional<std::span<const double>> b, Meth
                                  "Jacobi preconditioner does not apply",
                                  zeros, matrix.rows, first_zero + 1));
   }
+  if (b) require_x_in_range(matrix, largest_b);
   if (wanted == Method::automatic) {
     const bool may_be_definite = negatives == 0 || negatives == matrix.rows;
     method = is_symmetric && may_be_definite ? Method::cg : Method::bicgstab;
