@@ -9,7 +9,9 @@
 namespace pk::solve::detail {
 
 /// A Kokkos team of a fixed size, whose sums have a fixed order. Kokkos's own reductions promise
-/// none, and the bits must not depend on the device.
+/// none, and the bits must not depend on the device. The library's team is internal, and adds in
+/// another order. Its public team kernels split a league over a group's arrays, whereas these run
+/// on a worker's plain memory, inside the worker's own graphs.
 class Team {
  public:
   using Member = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
