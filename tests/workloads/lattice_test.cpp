@@ -65,6 +65,17 @@ TEST_F(Lattice, HasOneDigestForAnySplitAndForEitherKindOfFile) {
             json_of(job() + options)["digest"]);
 }
 
+TEST_F(Lattice, KnowsATableByItsExtensionInAnyCase) {
+  const Words options{"--dim", "3", "--points", "2048", "--shifts", "2"};
+  const nlohmann::json digest = json_of(job() + options)["digest"];
+  const std::string table = "z\n1\n1487\n3467\n";
+  const std::string vector = "%%MatrixMarket matrix array integer general\n3 1\n1\n1487\n3467\n";
+  for (const std::string& file : {text_file("z.Csv", table), text_file("z.TSV", table),
+                                  text_file("z.MTX", vector), text_file("z.mm", vector)}) {
+    EXPECT_EQ(json_of(Words{"lattice", file} + options)["digest"], digest) << file;
+  }
+}
+
 TEST(LatticePoints, AreExactUpToTwoToTheForty) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 100000; ++trial) {

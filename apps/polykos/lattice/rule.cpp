@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <charconv>
 #include <filesystem>
 
@@ -52,15 +53,21 @@ Rule read_text_rule(const std::filesystem::path& path) {
   return {path.string(), {numbers.begin() + 2, numbers.end()}, static_cast<Index>(numbers[1])};
 }
 
+bool is_named_as_table(const std::filesystem::path& path) {
+  std::string ending = path.extension().string();
+  for (char& letter : ending) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return ending == ".csv" || ending == ".tsv" || ending == ".mtx" || ending == ".mm";
+}
+
 }  // namespace
 
 Rule read_rule(std::string_view location) {
   const io::Location where = io::parse_location(location);
-  const std::filesystem::path extension = where.file.extension();
-  const bool is_table =
-      extension == ".csv" || extension == ".CSV" || extension == ".tsv" || extension == ".mtx";
-  if (where.dataset.empty() && !is_table && !io::is_hdf5(where.file))
+  if (where.dataset.empty() && !is_named_as_table(where.file) && !io::is_hdf5(where.file)) {
     return read_text_rule(where.file);
+  }
   const io::Reader reader(location);
   reader.require_rank(1);
   return {reader.name(), reader.read_all<std::uint64_t>()};
