@@ -1,5 +1,3 @@
-#include <fstream>
-
 #include "workloads/program.hpp"
 
 namespace pk::test {
@@ -21,10 +19,6 @@ class Scale : public Command {
         run(Words{arguments[0], "--json"} + Words(arguments.begin() + 1, arguments.end()));
     EXPECT_EQ(outcome.status, status) << outcome.err;
     return json::parse(outcome.out);
-  }
-
-  std::string contents(const std::string& name) const {
-    return {std::istreambuf_iterator<char>(std::ifstream(path(name)).rdbuf()), {}};
   }
 
   /// Expects a refusal before the program has run.
@@ -98,13 +92,13 @@ TEST_F(Scale, TimesAProgramByItsOwnReportAfterTheWarmUp) {
   EXPECT_EQ(result["runs"][1]["seconds"], 24);
   EXPECT_EQ(result["runs"][1]["speedup"], 2);
   EXPECT_THAT(result["notes"].dump(), HasSubstr("did not say what its devices were"));
-  EXPECT_THAT(contents("s.csv"), testing::StartsWith("devices,seconds,seconds_min,seconds_max,"));
-  EXPECT_THAT(contents("s.csv"), HasSubstr("\n2,24.0,18.0,30.0,2.0,1.0,\"'=1+1\",true,"));
+  EXPECT_THAT(contents(path("s.csv")),
+              testing::StartsWith("devices,seconds,seconds_min,seconds_max,"));
+  EXPECT_THAT(contents(path("s.csv")), HasSubstr("\n2,24.0,18.0,30.0,2.0,1.0,\"'=1+1\",true,"));
 }
 
 TEST_F(Scale, RunsAnUnchangedPolykosProgram) {
-  const std::string program =
-      fs::read_symlink("/proc/self/exe").parent_path() / "example_first_program";
+  const std::string program = built_program("example_first_program");
   const json result = study(quick("1,3") + Words{"--", program});
   EXPECT_EQ(result["same_bits"], true);
   EXPECT_EQ(result["simulated"], !has_gpu());
@@ -119,7 +113,7 @@ TEST_F(Scale, ExitsWithOneWhereTheResultsDiffer) {
     const json result = study(quick("1,2,4") + Words{"--report", path("r.html")} + script(text), 1);
     EXPECT_EQ(result["runs"][1]["same_bits"], true);
     EXPECT_EQ(result["runs"][2]["same_bits"], false);
-    EXPECT_THAT(contents("r.html"), HasSubstr("<h1>The result on 4 devices differs"));
+    EXPECT_THAT(contents(path("r.html")), HasSubstr("<h1>The result on 4 devices differs"));
   }
   EXPECT_EQ(study(quick("1,2") + script("true"))["same_bits"], nullptr);
 }
@@ -134,7 +128,7 @@ TEST_F(Scale, KeepsWhatItHadWhenARunFails) {
       run(quick("1") + Words{"--report", path("r.html"), "--", "heat", path("no.h5"), "--steps=1"})
           .status,
       2);
-  EXPECT_EQ(contents("r.html"), "earlier");
+  EXPECT_EQ(contents(path("r.html")), "earlier");
 }
 
 TEST_F(Scale, ShowsEachWarningOnceAndAllOtherErrorOutput) {

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
-
 #include "command/scale_launcher.hpp"
 #include "mpi/launch.hpp"
 
@@ -23,9 +21,6 @@ class ScaleRanks : public Command {
     const char* text = R"(echo "{\"seconds\": 2, \"digest\": 1, \"hardware\": \"$0\",
         \"devices\": $((N * POLYKOS_DEVICES))}")";
     return {"--no-trace", "--", "sh", "-c", text, hardware};
-  }
-  std::string contents(const std::string& name) const {
-    return {std::istreambuf_iterator<char>(std::ifstream(path(name)).rdbuf()), {}};
   }
 };
 
@@ -52,8 +47,8 @@ TEST_F(ScaleRanks, ComparesAWorkloadUnderMpirun) {
   EXPECT_THAT(last["hardware"], AllOf(testing::StartsWith("4 "), HasSubstr("2 MPI ranks")));
   EXPECT_EQ(last["ranks_share_gpu"], last["hardware"].dump().find("on 1 GPU") != std::string::npos);
   EXPECT_THAT(result["notes"].dump(), testing::Not(HasSubstr("Asked for")));
-  EXPECT_THAT(contents("s.csv"), HasSubstr(",ranks,"));
-  EXPECT_THAT(contents("s.html"), HasSubstr("<th>ranks</th>"));
+  EXPECT_THAT(contents(path("s.csv")), HasSubstr(",ranks,"));
+  EXPECT_THAT(contents(path("s.html")), HasSubstr("<th>ranks</th>"));
 }
 
 TEST_F(ScaleRanks, TakesTheDevicesForRanksAndSaysWhenTheyShareAGpu) {

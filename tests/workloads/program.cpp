@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 
 namespace pk::test {
 namespace {
@@ -19,17 +18,11 @@ namespace fs = std::filesystem;
 // With OpenMP, Kokkos gives advice on binding threads at every start. Tests read standard error.
 [[maybe_unused]] const int quiet_kokkos = setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
 
-std::string contents(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
-
 }  // namespace
 
 Outcome run_program(const std::string& name, const Words& arguments, const Words& environment) {
   const TemporaryFolder captured;
-  const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / name;
+  const std::string program = built_program(name);
   Words words = Words{"env", "-u", "POLYKOS_DEVICES"} + environment + Words{program} + arguments;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });

@@ -8,6 +8,7 @@
 #include <polykos/io/sparse.hpp>
 
 #include "mpi/launch.hpp"
+#include "support/matrices.hpp"
 
 namespace pk::test {
 
@@ -26,15 +27,7 @@ class OnRanks : public Command {
   std::string systems(int count, int least_rows) const {
     io::Writer writer(path("systems.h5"), io::Writer::Mode::replace);
     for (int task = 0; task < count; ++task) {
-      const int rows = least_rows + task;
-      io::CsrMatrix matrix{rows, rows, {0}, {}, {}};
-      for (int row = 0; row < rows; ++row) {
-        for (int column = std::max(row - 1, 0); column < std::min(row + 2, rows); ++column) {
-          matrix.indices.push_back(column);
-          matrix.data.push_back(column == row ? 2.001 : -1);
-        }
-        matrix.indptr.push_back(std::ssize(matrix.data));
-      }
+      io::CsrMatrix matrix = tridiagonal(least_rows + task, 2.001);
       if (task % 7 == 6) matrix.data.back() = 0;
       io::write_csr(writer, fmt::format("s{}", task), matrix);
     }

@@ -36,7 +36,7 @@ class Workloads : public OnRanks, public testing::WithParamInterface<std::string
 
   /// Two ranks, which differ in their arguments.
   static Outcome run_pair(const Words& first, const Words& second) {
-    const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / "polykos";
+    const std::string program = built_program("polykos");
     return run_ranks(1, "polykos", first + Words{":", "-np", "1", program} + second);
   }
 };
@@ -129,6 +129,15 @@ TEST_F(OnRanks, ASweepHasTheSameSizesOnEveryRank) {
   EXPECT_EQ(json::parse(outcome.out)["digest"], json::parse(run(words).out)["digest"]);
 }
 
+TEST_F(OnRanks, ASweepOfSimulatedDevicesIsRefusedOnce) {
+  if (has_gpu()) GTEST_SKIP() << "needs a host build";
+  const Outcome outcome = run_ranks(3, "polykos", {"add", "--sweep"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr("--sweep times GPUs"));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+}
+
 std::string untimed(const std::string& printed) {
   return std::regex_replace(printed, std::regex(R"("seconds": [^,]*)"), "");
 }
@@ -139,8 +148,7 @@ TEST_F(OnRanks, EveryExamplePrintsTheSame) {
                                        "1 4\n2 1 1\n2 2 3\n3 2 1\n3 3 5\n");
   const std::string prefix = "example_";
   int count = 0;
-  for (const auto& entry :
-       fs::directory_iterator(fs::read_symlink("/proc/self/exe").parent_path())) {
+  for (const auto& entry : fs::directory_iterator(built_program(""))) {
     const std::string name = entry.path().filename();
     // The tutorial begins without Polykos, so each rank would run and print alone.
     if (!name.starts_with(prefix) || name == prefix + "tutorial_1_kokkos") continue;
