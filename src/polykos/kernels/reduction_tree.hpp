@@ -66,18 +66,16 @@ struct LocalTree {
   }
 };
 
-/// Calls `visit(device, subtree)` for all devices' subtrees, from the first tile to the last.
+/// Calls `visit(position, subtree)` for one device's subtrees, from its first tile to its last.
 template <class Visit>
-POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, const Visit& visit) {
+POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, int device, const Visit& visit) {
   const int count = table.first_tile[table.devices];
-  for (int device = 0; device < table.devices; ++device) {
-    const int begin = table.first_tile[device];
-    const int end = table.first_tile[device + 1];
-    for (int tile = begin; tile < end;) {
-      const Subtree subtree = Subtree::around(tile, begin, end, count);
-      visit(device, subtree);
-      tile = subtree.end();
-    }
+  const int begin = table.first_tile[device];
+  const int end = table.first_tile[device + 1];
+  for (int tile = begin, position = 0; tile < end; ++position) {
+    const Subtree subtree = Subtree::around(tile, begin, end, count);
+    visit(position, subtree);
+    tile = subtree.end();
   }
 }
 
@@ -86,29 +84,31 @@ template <class Reducer, class T>
 POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
                                  const MailboxTable& table, T* roots, Index first_slot = 0) {
   // Each lane fetches one root, so that the trips to other devices overlap.
-  for (int wanted = team.lane();; wanted += Team::size) {
-    const T* source = nullptr;
-    int seen = 0;
-    for_each_subtree(table, [&](int device, Subtree subtree) {
-      if (seen++ == wanted)
-        source = reinterpret_cast<const T*>(table.boxes[device]) + first_slot + subtree.slot();
+  for (int job = team.lane(); job < table.devices * Subtree::slot_count; job += Team::size) {
+    const int device = job % table.devices;
+    const int wanted = job / table.devices;
+    int slot = -1;
+    for_each_subtree(table, device, [&](int position, Subtree subtree) {
+      if (position == wanted) slot = subtree.slot();
     });
-    if (source == nullptr) break;
-    roots[wanted] = *source;
+    if (slot < 0) continue;
+    roots[device * Subtree::slot_count + wanted] =
+        reinterpret_cast<const T*>(table.boxes[device])[first_slot + slot];
   }
   Team::barrier();
   if (team.lane() != 0) return reducer.identity();
 
   // The front of `roots` becomes a stack of subtrees that wait for their right siblings.
   int depth = 0;
-  int next = 0;
-  for_each_subtree(table, [&](int /*device*/, Subtree subtree) {
-    roots[depth++] = roots[next++];
-    for (int position = subtree.first >> subtree.height; position % 2 == 1; position /= 2) {
-      --depth;
-      reducer.join(roots[depth - 1], roots[depth]);
-    }
-  });
+  for (int device = 0; device < table.devices; ++device) {
+    for_each_subtree(table, device, [&](int position, Subtree subtree) {
+      roots[depth++] = roots[device * Subtree::slot_count + position];
+      for (int place = subtree.first >> subtree.height; place % 2 == 1; place /= 2) {
+        --depth;
+        reducer.join(roots[depth - 1], roots[depth]);
+      }
+    });
+  }
   for (; depth > 1; --depth) reducer.join(roots[depth - 2], roots[depth - 1]);
   return depth == 0 ? reducer.identity() : roots[0];
 }
