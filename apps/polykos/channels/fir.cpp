@@ -30,25 +30,20 @@ struct Convolve {
   }
 };
 
-template <class T>
-struct Remember {
-  Index ring_size;
-
-  POLYKOS_FUNCTION void operator()(const BatchItem<T>& item, Index age) const {
-    const Index i = item.size - 1 - age;
-    if (i >= 0) item.state[(item.position + i) & (ring_size - 1)] = item.input[i];
-  }
-};
-
+/// Also refills the ring, since a kernel for that alone would add to a small batch's latency.
 template <class T>
 struct Summarise {
   View<const Index> starts;
+  Index ring_size;
 
   POLYKOS_FUNCTION void operator()(const BatchItem<T>& item, Index i, Summary& summary) const {
     const T filtered = item.output[summary_size<T> + i];
     const double wide = filtered;
     summary.sum_of_squares = std::fma(wide, wide, summary.sum_of_squares);
     summary.digest += pk::detail::digest_term(starts(item.channel) + item.position + i, filtered);
+    if (item.size - i <= ring_size) {
+      item.state[(item.position + i) & (ring_size - 1)] = item.input[i];
+    }
   }
 };
 
@@ -83,10 +78,9 @@ Batcher<T> make_fir(const Group& group, std::span<const T> taps, Index channels,
                                .queue_size = queue_size,
                                .replay = true};
   const Convolve<T> convolve{table.read(), ring_size};
-  const Summarise<T> summarise{start_table.read()};
+  const Summarise<T> summarise{start_table.read(), ring_size};
   return {group, "channels", options, [convolve, summarise](const Batch<T>& batch) {
             batch.parallel_for("convolve", convolve);
-            batch.parallel_for("remember", convolve.ring_size, Remember<T>{convolve.ring_size});
             batch.parallel_reduce("power", summarise, AddSummaries{}, StoreSummary<T>{});
           }};
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include <polykos/device/group_state.hpp>
@@ -19,7 +20,7 @@ Dispatcher::~Dispatcher() {
   thread_.join();
 }
 
-// Nothing here waits for more items: batches grow only because the device is busy.
+// An idle device never waits for more items: batches grow only because it is busy.
 void Dispatcher::run() {
   pipeline_.group().place_this_thread({});
   for (;;) {
@@ -30,10 +31,21 @@ void Dispatcher::run() {
     } else if (pipeline_.in_flight() > 0) {
       const Pipeline::Turn& turn = pipeline_.finish();
       queue_.finish(turn.items, turn.failure);
+      linger(std::ssize(turn.items));
     } else if (!queue_.await_request()) {
       return;
     }
   }
+}
+
+// Threads that wait for each result send their next item within microseconds. If the dispatcher
+// went straight to waiting for the device, those would sit here until another batch had ended.
+void Dispatcher::linger(Index finished) {
+  using Clock = std::chrono::steady_clock;
+  if (pipeline_.in_flight() == 0 || pipeline_.is_large(finished)) return;
+  const Index expected = std::ssize(waiting_) + finished;
+  const Clock::time_point deadline = Clock::now() + std::chrono::microseconds(6);
+  while (std::ssize(waiting_) < expected && Clock::now() < deadline) queue_.take(waiting_);
 }
 
 bool Dispatcher::can_start() const {

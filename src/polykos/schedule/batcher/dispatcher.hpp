@@ -23,6 +23,7 @@ class Dispatcher {
 
  private:
   void run();
+  void linger(Index finished);
   bool can_start() const;
   void choose(std::vector<SlotQueue::Request>& items);
 
