@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -74,6 +77,20 @@ TEST_F(Saving, RefusesASecondRunButNotADeadOne) {
     first.send(signal);
     EXPECT_EQ(first.outcome().status, signal == SIGKILL ? -SIGKILL : 128 + SIGTERM);
   }
+}
+
+TEST_F(Saving, WaitsForTheLockOfARunThatIsDying) {
+  const int lock = open(path("run.h5.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  ASSERT_EQ(flock(lock, LOCK_EX), 0);
+  const int watch = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+  ASSERT_GE(inotify_add_watch(watch, path("run.h5.lock").c_str(), IN_CLOSE), 0);
+  Child next(heat + resume + Words{"--steps", "3"});
+  // It closes the file after each try that fails.
+  inotify_event event{};
+  EXPECT_TRUE(next.runs_until([&] { return read(watch, &event, sizeof event) > 0; }));
+  close(lock);
+  close(watch);
+  EXPECT_EQ(next.outcome().status, 0);
 }
 
 TEST_F(Saving, KeepsEveryFileApartFromTheInputsAndTheOthers) {

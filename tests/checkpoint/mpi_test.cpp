@@ -51,7 +51,9 @@ class UnderMpi : public Command {
     const Outcome refusal = run(workload("heat") + saving + Words{"--steps", "0"});
     EXPECT_THAT(refusal.err, testing::Not(HasSubstr("warning")));
     const std::string phrase = "already at step ";
-    return std::stoll(refusal.err.substr(refusal.err.find(phrase) + phrase.size()));
+    const std::size_t found = refusal.err.find(phrase);
+    if (found == std::string::npos) throw std::runtime_error("no step in: " + refusal.err);
+    return std::stoll(refusal.err.substr(found + phrase.size()));
   }
 
   static json digest(const Outcome& outcome) {
@@ -118,6 +120,11 @@ TEST_F(UnderMpi, ASignalToOneRankStopsAllAndOtherRanksFinishTheRun) {
 }
 
 TEST_F(UnderMpi, TheLauncherPassesOnSigusr1AndTheStatus) {
+  Child shell({}, {}, through("trap 'exit 7' USR1; touch $own; sleep 5 & wait", 1));
+  ASSERT_TRUE(shell.runs_until([&] { return fs::exists(path("rank0")); }));
+  shell.send(SIGUSR1);
+  if (shell.outcome().status != 7) GTEST_SKIP() << "this mpirun passes no SIGUSR1, even to a shell";
+
   Child job(workload("heat") + saving + endless, {}, launcher(2));
   ASSERT_TRUE(saves(job)) << job.outcome().err;
   job.send(SIGUSR1);
