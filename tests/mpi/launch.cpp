@@ -26,7 +26,8 @@ Words launcher(int ranks, Transport transport) {
                                {"btl_vader_single_copy_mechanism", "none"}}) {
     words = words + Words{"--mca"} + setting;
   }
-  return words + Words{"-np", std::to_string(ranks)};
+  // Ranks outnumber the cores, and OpenMP's spinning threads would starve each other.
+  return words + Words{"-x", "OMP_NUM_THREADS=1", "-np", std::to_string(ranks)};
 }
 
 // `env` takes its assignments first, and then a command.

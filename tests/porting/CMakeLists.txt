@@ -8,7 +8,7 @@ polykos_test(porting_tests
 
 if(NOT Kokkos_ENABLE_CUDA)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp.in)
-  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${OpenMP_CXX_FLAGS}
     "-I$<JOIN:$<TARGET_PROPERTY:polykos,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>"
     "$<TARGET_PROPERTY:polykos,COMPILE_OPTIONS>" -w -x c++ ${source})
   string(REPLACE ";" "$<SEMICOLON>" compile "${compile}")

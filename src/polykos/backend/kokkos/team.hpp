@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstring>
+#include <exception>
 #include <mutex>
 #include <string>
 #include <type_traits>
@@ -248,11 +250,26 @@ constexpr unsigned teams_per_sm_of() {
 
 template <class Policy, class Kernel>
 void launch_lightly(const std::string& label, const Policy& policy, const Kernel& kernel) {
+#ifdef KOKKOS_ENABLE_CUDA
   // Without the hint, Kokkos 4 makes the host wait before it launches a large functor.
   Kokkos::parallel_for(label,
                        Kokkos::Experimental::require(
                            policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
                        kernel);
+#else
+  // An exception that left an OpenMP thread would end the process.
+  std::atomic<bool> has_failed{false};
+  std::exception_ptr failure;
+  Kokkos::parallel_for(label, policy, [&](const typename Policy::member_type& unit) {
+    if (has_failed.load(std::memory_order_relaxed)) return;
+    try {
+      kernel(unit);
+    } catch (...) {
+      if (!has_failed.exchange(true)) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+#endif
 }
 
 /// Runs `body(team)` for each of `teams` teams as one Kokkos kernel, unless `*stop_flag` is set
