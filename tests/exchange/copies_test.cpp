@@ -45,6 +45,17 @@ TEST(DeepCopy, ManyMoreChunksThanTheRingHolds) {
   EXPECT_TRUE(to_vector(to) == values);
 }
 
+TEST(DeepCopy, FlagsComeBackAsAVectorOfBool) {
+  const bool flags[] = {true, false, false, true, true};
+  const std::vector<bool> expected(std::begin(flags), std::end(flags));
+  const Array<bool> array(devices(2), "flags", 5);
+  const Replicated<bool> table(array.group(), "table", 5);
+  deep_copy(array, flags);
+  deep_copy(table, flags);
+  EXPECT_EQ(to_vector(array), expected);
+  EXPECT_EQ(to_vector(table), expected);
+}
+
 TEST(DeepCopy, RefusesWrongSizes) {
   const Group group = devices(2);
   const Array<int, 2> array(group, "grid", {4, 3});
@@ -75,6 +86,16 @@ TEST(Array, RefusesWhatCannotExist) {
       {"2^52"});
   expect_error<UsageError>([] { Array<int>().size(); }, {"empty"});
   EXPECT_EQ(to_vector(Array<int>(group, "fits", 2)), std::vector<int>(2));
+}
+
+TEST(Array, AnswersForAnyDimensionOrNamesIt) {
+  const Array<int, 2> array(devices(2), "a", {4, 3});
+  EXPECT_EQ(array.extent(1), 3);
+  EXPECT_EQ(array.extent(7), 1);
+  expect_error<UsageError>([&] { array.extent(-1); }, {"an array of rank 2 has no dimension -1"});
+  EXPECT_EQ(array.range().end(1), 3);
+  expect_error<UsageError>([&] { array.range().begin(2); }, {"has no dimension 2"});
+  expect_error<UsageError>([&] { array.range().end(3); }, {"has no dimension 3"});
 }
 
 TEST(Redistribute, KeepsTheValues) {

@@ -65,7 +65,11 @@ class Array : public detail::NotIndexable<T> {
 
   const Group& group() const { return state().group(); }
   const std::string& name() const { return state().name(); }
-  Index extent(int dimension = 0) const { return state().extents().at(dimension); }
+  /// As in Kokkos, it is 1 past the last dimension.
+  Index extent(int dimension = 0) const {
+    if (dimension >= Rank) return 1;
+    return state().extents()[detail::require_dimension(dimension, Rank, "an array")];
+  }
   Index size() const { return state().rows() * state().row_size(); }
   Halo halo() const { return state().halo(); }
 

@@ -22,11 +22,13 @@ Box box_of(const Extents& extents, std::string_view name) {
   return box;
 }
 
+int require_dimension(int dimension, int rank, std::string_view owner) {
+  if (dimension >= 0 && dimension < rank) return dimension;
+  throw UsageError(fmt::format("{} of rank {} has no dimension {}", owner, rank, dimension));
+}
+
 Box narrowed(Box box, int rank, int dimension, Interval part) {
-  if (dimension < 0 || dimension >= rank) {
-    throw UsageError(fmt::format("a range of rank {} has no dimension {}", rank, dimension));
-  }
-  const Interval all = box.along[dimension];
+  const Interval all = box.along[require_dimension(dimension, rank, "a range")];
   if (part.begin < all.begin || part.end < part.begin || all.end < part.end) {
     throw UsageError(fmt::format("the slice [{}, {}) is not within the range's [{}, {})",
                                  part.begin, part.end, all.begin, all.end));

@@ -18,6 +18,8 @@ struct Box {
 
 /// Throws UsageError for a negative extent, and MemoryError for more than 2^52 items.
 Box box_of(const Extents& extents, std::string_view name);
+/// Returns the dimension. Throws UsageError unless `owner`, such as "a range", has it.
+int require_dimension(int dimension, int rank, std::string_view owner);
 /// Throws UsageError unless `part` lies within that dimension of the box.
 Box narrowed(Box box, int rank, int dimension, Interval part);
 Box shrunk(Box box, int rank, Index margin);
@@ -33,8 +35,8 @@ class Range {
       : group_(std::move(group)), state_(detail::box_of(detail::padded(shape), "a range")) {}
 
   const Group& group() const { return group_; }
-  Index begin(int dimension = 0) const { return state_.along[dimension].begin; }
-  Index end(int dimension = 0) const { return state_.along[dimension].end; }
+  Index begin(int dimension = 0) const { return along(dimension).begin; }
+  Index end(int dimension = 0) const { return along(dimension).end; }
 
   /// The part with indices [first, last) in one dimension.
   Range slice(Index first, Index last, int dimension = 0) const {
@@ -47,6 +49,10 @@ class Range {
  private:
   friend detail::Internals;
   Range(Group group, const detail::Box& box) : group_(std::move(group)), state_(box) {}
+
+  detail::Interval along(int dimension) const {
+    return state_.along[detail::require_dimension(dimension, Rank, "a range")];
+  }
 
   Group group_;
   detail::Box state_;

@@ -27,6 +27,29 @@ void copy_array(ArrayState& to, const ArrayState& from);
 template <class T>
 using HostValues = std::span<std::type_identity_t<T>>;
 
+/// The values that `download(pointer)` writes. A vector of bool has no pointer to give it.
+template <class T, class Download>
+std::vector<T> downloaded(Index count, const Download& download) {
+  if constexpr (std::is_same_v<T, bool>) {
+    std::vector<unsigned char> bytes(count);
+    download(bytes.data());
+    return std::vector<bool>(bytes.begin(), bytes.end());
+  } else {
+    std::vector<T> values(count);
+    download(values.data());
+    return values;
+  }
+}
+
+template <class U, class T>
+concept OtherThan = !std::is_same_v<U, T>;
+
+template <class To, class From>
+void refuse_conversion() {
+  static_assert(std::is_same_v<To, From>,
+                "deep_copy does not convert: give both sides the same element type");
+}
+
 }  // namespace detail
 
 /// Writes whole rows, from `first_row` on.
@@ -66,18 +89,31 @@ void deep_copy(const Replicated<T>& to, detail::HostValues<const T> from) {
   detail::state_of(to).upload(from.data(), std::ssize(from));
 }
 
+// Mixed element types get one message each.
+template <class T, int Rank, detail::OtherThan<T> U>
+void deep_copy(const Array<T, Rank>& /*to*/, const Array<U, Rank>& /*from*/) {
+  detail::refuse_conversion<T, U>();
+}
+template <class T, int Rank, detail::OtherThan<T> U>
+void deep_copy(const Array<T, Rank>& /*to*/, const std::vector<U>& /*from*/) {
+  detail::refuse_conversion<T, U>();
+}
+template <class T, int Rank, detail::OtherThan<T> U>
+void deep_copy(const std::vector<U>& /*to*/, const Array<T, Rank>& /*from*/) {
+  detail::refuse_conversion<U, T>();
+}
+
 template <class T, int Rank>
 std::vector<T> to_vector(const Array<T, Rank>& from) {
-  std::vector<T> values(from.size());
-  download_rows(values, from, 0);
-  return values;
+  return detail::downloaded<T>(from.size(), [&](void* values) {
+    detail::download_rows(values, from.size(), detail::state_of(from), 0, Audience::all_ranks);
+  });
 }
 
 template <class T>
 std::vector<T> to_vector(const Replicated<T>& from) {
-  std::vector<T> values(from.size());
-  detail::state_of(from).download(values.data());
-  return values;
+  return detail::downloaded<T>(from.size(),
+                               [&](void* values) { detail::state_of(from).download(values); });
 }
 
 /// A new array with the values, halo and split of `model`.
