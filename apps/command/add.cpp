@@ -69,6 +69,9 @@ Exit run_sweep(const Arguments& arguments, std::optional<Index> limit) {
     throw UsageError("--sweep times GPUs, and simulated devices give no timing; use a CUDA build");
   }
   Job job("add", arguments, {});
+  if (job.measures_balance()) {
+    throw UsageError("--sweep would hide a slow device with --balance measured; give weights");
+  }
   const Index largest =
       std::clamp<Index>(limit.value_or(most_elements), 1, count_that_fits(job.group(), 0.9));
   std::vector<Measurement> sizes;

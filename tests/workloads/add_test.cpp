@@ -61,6 +61,7 @@ TEST_F(Add, ASweepDoublesUpToItsLimit) {
   ASSERT_EQ(sweep.size(), 4);
   EXPECT_EQ(sweep[3]["count"], 5000000);
   EXPECT_EQ(sweep[3]["start_delay_s"].size(), 2);
+  expect_refusal({"add", "--sweep", "--balance", "measured"}, 2, {"--balance measured"});
 }
 
 TEST_F(Add, TakesSeriesOfAnyOrientation) {
