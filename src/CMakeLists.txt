@@ -38,6 +38,7 @@ add_library(polykos_core STATIC
   polykos/backend/trace/annotation.cpp
   polykos/backend/trace/traced_backend.cpp
   polykos/device/error_kind.cpp
+  polykos/device/failure.cpp
   polykos/device/executor.cpp
   polykos/device/group.cpp
   polykos/device/group_options.cpp

@@ -5,7 +5,6 @@
 #include <csignal>
 #include <fstream>
 #include <random>
-#include <sstream>
 #include <thread>
 
 #include <polykos/backend/trace/tracer.hpp>
@@ -47,9 +46,7 @@ TEST_F(TraceFiles, AreValidAtEveryMomentAndHoldLittleBack) {
 TEST_F(TraceFiles, ReplaceALongerOneAndEndWithTheirFooter) {
   std::ofstream(path) << Json(std::vector(1000, 7));
   Tracer(path, true).close();
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  EXPECT_THAT(text.str(), testing::EndsWith("\"complete\":true,\"dropped_events\":0}}\n"));
+  EXPECT_THAT(contents(path), testing::EndsWith("\"complete\":true,\"dropped_events\":0}}\n"));
 }
 
 TEST_F(TraceFiles, KeepAnyLabelAsText) {

@@ -81,7 +81,7 @@ TEST_F(Tracing, PutsAFarmsTasksOnTheGroupsDevices) {
 TEST_F(Tracing, PutsBatchesOnTheirChannelsDevices) {
   const Trace trace = trace_of({.devices = 2}, [](const Group& group) { run_batcher(group, 20); });
   for (const int device : {0, 1}) {
-    for (const char* label : {"negate upload", "negate", "negate download"}) {
+    for (const char* label : {"polykos upload negate", "negate", "polykos download negate"}) {
       EXPECT_EQ(trace.count({{"cat", "kernel"}, {"name", label}, {"device", device}}), 20) << label;
     }
   }

@@ -40,6 +40,9 @@ void Trace::expect_well_formed() const {
     if (!event.contains("stream") || event.at("cat") == "call") continue;
     ASSERT_TRUE(devices.contains(event.at("device"))) << event;
     ASSERT_TRUE(busy_until.contains(event.at("tid"))) << event;
+    // Before a first launch, Kokkos uploads a pointer on its own stream, beside the queue's work.
+    const bool is_nested = end_of(event) <= busy_until[event.at("tid")] + 1e-4;
+    if (is_nested && event.value("from", "") == "pageable") continue;
     ASSERT_GE(start_of(event) + 1e-4, busy_until[event.at("tid")]) << event;
     busy_until[event.at("tid")] = end_of(event);
   }

@@ -97,7 +97,7 @@ const std::vector<BufferPtr>& ArrayState::replicas() {
 
 Region ArrayState::pinned_copy(DeviceId device, Index bytes) {
   BufferPtr& copy = pinned_copies_[device.index];
-  if (!copy || copy->size() < bytes) copy = group_state().allocate({device, true}, bytes, name());
+  group_state().grow(copy, {device, true}, bytes, name());
   return whole(copy).part(0, bytes);
 }
 

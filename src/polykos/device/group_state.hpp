@@ -52,6 +52,9 @@ class GroupState {
   Scratch& scratch() { return scratch_; }
   IndexChecker& checker() { return checker_; }
   BufferPtr allocate(Place place, Index bytes, std::string label);
+  bool grow(BufferPtr& buffer, Place place, Index bytes, std::string_view label) {
+    return detail::grow(buffer, executor_, place, bytes, label);
+  }
 
   /// Issues the operation, or adds it to the step that is being recorded. Every rank emits the
   /// operations of all devices, and keeps its own.

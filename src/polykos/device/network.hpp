@@ -14,6 +14,8 @@ namespace pk::detail {
 struct Transfer {
   Region from;
   std::vector<Region> to;
+  /// For small transfers that one kernel waits for: copy engines would take them one after another.
+  bool prefers_kernel = false;
 };
 
 /// The route between ranks. Every rank plans the same transfers, and keeps its own part: copies to

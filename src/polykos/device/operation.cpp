@@ -14,6 +14,14 @@ Buffer::Buffer(std::shared_ptr<Executor> executor, Place place, Index bytes, std
 
 Buffer::~Buffer() { executor_->release(*this); }
 
+bool grow(BufferPtr& buffer, const std::shared_ptr<Executor>& executor, Place place, Index bytes,
+          std::string_view label) {
+  if (buffer && buffer->size() >= bytes) return false;
+  buffer.reset();
+  buffer = std::make_shared<Buffer>(executor, place, bytes, std::string(label));
+  return true;
+}
+
 Operation copy_operation(QueueId queue, std::string label, const Region& to, const Region& from,
                          bool by_kernel) {
   return {queue,
@@ -24,7 +32,7 @@ Operation copy_operation(QueueId queue, std::string label, const Region& to, con
 }
 
 Operation zero_operation(QueueId queue, const Region& to) {
-  const std::string label = "zero " + to.buffer->label();
+  const std::string label = "polykos zero " + to.buffer->label();
   return {queue,
           label,
           {{to, Usage::write}},

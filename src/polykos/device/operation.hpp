@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -41,6 +42,10 @@ class Buffer {
 };
 
 using BufferPtr = std::shared_ptr<Buffer>;
+
+/// Replaces a buffer that is missing or too small, and says whether it did. The old one goes first.
+bool grow(BufferPtr& buffer, const std::shared_ptr<Executor>& executor, Place place, Index bytes,
+          std::string_view label);
 
 /// Some bytes of a buffer.
 struct Region {

@@ -152,8 +152,10 @@ std::vector<Operation> Router::plan(const std::string& label, std::span<const Tr
       const Region to = destination.part(offset, size);
       const QueueId upload{device_of(to), Lane::upload};
       const Route route = route_of(source, upload.device);
+      const bool by_kernel =
+          route == Route::zero_copy || (route == Route::peer && transfer.prefers_kernel);
       const auto add = [&](QueueId queue, const Region& target, const Region& origin) {
-        copies.push_back(copy_operation(queue, label, target, origin, route == Route::zero_copy));
+        copies.push_back(copy_operation(queue, label, target, origin, by_kernel));
         if (source != upload.device) std::get<Copy>(copies.back().action).route = name_of(route);
       };
       if (route != Route::peer && !staged) {

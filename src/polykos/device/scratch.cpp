@@ -16,10 +16,8 @@ Scratch::Scratch(std::shared_ptr<Executor> executor)
       mailboxes_(devices_) {}
 
 bool Scratch::grow(BufferPtr& buffer, Place place, Index bytes, const char* label) {
-  if (buffer && buffer->size() >= bytes) return false;
   const auto size = static_cast<Index>(std::bit_ceil<std::uint64_t>(std::max<Index>(bytes, 4096)));
-  buffer = std::make_shared<Buffer>(executor_, place, size, label);
-  return true;
+  return detail::grow(buffer, executor_, place, size, label);
 }
 
 Region Scratch::partial_bytes(DeviceId device, Index bytes) {
@@ -29,11 +27,8 @@ Region Scratch::partial_bytes(DeviceId device, Index bytes) {
 
 Region Scratch::workspace(DeviceId device, Index bytes) {
   BufferPtr& buffer = workspaces_[device.index];
-  // It can be as large as an array, so it grows no more than it must, and the old one goes first.
-  if (!buffer || buffer->size() < bytes) {
-    buffer.reset();
-    buffer = std::make_shared<Buffer>(executor_, Place{device}, bytes, "polykos workspace");
-  }
+  // It can be as large as an array, so it grows no more than it must.
+  detail::grow(buffer, executor_, {device}, bytes, "polykos workspace");
   return whole(buffer).part(0, bytes);
 }
 

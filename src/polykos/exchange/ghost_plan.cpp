@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <polykos/array/ghost_table.hpp>
+#include <polykos/device/failure.hpp>
 #include <polykos/device/host_transfer.hpp>
 #include <polykos/exchange/gather.hpp>
 #include <polykos/exchange/ghost_plan.hpp>
@@ -35,15 +36,6 @@ BufferPtr uploaded(const Resource& plan, DeviceId device, const std::vector<T>& 
   const HostPiece<const std::byte> piece{bytes.data(), whole(buffer)};
   upload(plan.group_state(), plan.name(), {&piece, 1});
   return buffer;
-}
-
-/// Throws the first rank's mistake on all of them, so that none goes on alone.
-void share_mistake(const Ranks& ranks, const std::string& own) {
-  for (const auto& text :
-       ranks.all_to_all(std::vector(ranks.size(), std::as_bytes(std::span(own))))) {
-    if (text.empty()) continue;
-    throw UsageError(std::string(reinterpret_cast<const char*>(text.data()), text.size()));
-  }
 }
 
 }  // namespace
@@ -91,13 +83,9 @@ std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
 
 void GhostPlan::build() {
   std::vector<std::vector<Index>> found(group().size());
-  std::string mistake;
-  try {
+  together(group().ranks(), [&] {
     for (const DeviceId reader : group().local_devices()) found[reader.index] = ghosts_of(reader);
-  } catch (const UsageError& error) {
-    mistake = error.what();
-  }
-  share_mistake(group().ranks(), mistake);
+  });
 
   std::vector<OnDevice> devices(group().size());
   std::vector<Link> links;
@@ -161,16 +149,11 @@ void GhostPlan::exchange(ArrayState& array) const {
   };
   std::vector<Transfer> transfers;
   for (const Link& link : links_) {
-    transfers.push_back({rows_in(copies.outboxes[link.owner.index], link.sent),
-                         {rows_in(copies.ghosts[link.reader.index], link.slots)}});
+    transfers.push_back({.from = rows_in(copies.outboxes[link.owner.index], link.sent),
+                         .to = {rows_in(copies.ghosts[link.reader.index], link.slots)},
+                         .prefers_kernel = true});
   }
-  for (Operation& operation : group.router().plan(label, transfers)) {
-    // The next kernel needs all of these, and copy engines would take them one after another.
-    Copy* copy = std::get_if<Copy>(&operation.action);
-    if (copy != nullptr && !copy->from_place.pinned && !copy->to_place.pinned)
-      copy->by_kernel = true;
-    group.emit(std::move(operation));
-  }
+  group.transfer(label, transfers);
   copies.is_fresh = true;
 }
 

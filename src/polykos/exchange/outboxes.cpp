@@ -50,8 +50,7 @@ Outbox Outboxes::open(const ArrayState& array, DeviceId device, Index spare,
   boxes_.resize(group.size());
   Box& box = boxes_[device.index];
   const auto grow = [&](BufferPtr& buffer, bool pinned, Index bytes) {
-    if (buffer && buffer->size() >= bytes) return;
-    buffer = group.allocate({device, pinned}, bytes, array.name() + " outbox");
+    group.grow(buffer, {device, pinned}, bytes, array.name() + " outbox");
   };
   const Index capacity = array.partition().rows_of(device).size() + spare;
   grow(box.count, false, sizeof(AtomicWord));

@@ -59,7 +59,8 @@ void emit_scatter(const Launch& launch, const Segment& segment, Box box, const F
 
 /// Like `parallel_for`, for a kernel with `add()` views. What it adds, to any device's rows, is
 /// then summed and added to the arrays and tables. Floating-point terms are summed as integers, to
-/// 78 bits below an element's largest, and rounded once. An element takes up to 2^32 terms a call.
+/// 78 bits below an element's largest, and rounded once, to a double. An element takes up to 2^32
+/// terms a call.
 template <int Rank, class Functor>
 void scatter_add(const std::string& label, const Range<Rank>& range, const Functor& functor) {
   using namespace detail;

@@ -44,16 +44,13 @@ Inbox WeightsState::inbox(const ArrayState& to, DeviceId device) {
   const Place place{device, !group.router().is_reachable_by_all(device)};
   const Index items = to.partition().rows_of(device).size();
   BufferPtr& marks = marks_[device.index];
-  if (!marks || marks->size() < items) {
-    marks = group.allocate(place, items, log_weights_.name() + " marks");
+  if (group.grow(marks, place, items, log_weights_.name() + " marks")) {
     // Once, and not as part of a step that is being recorded.
     group.executor().issue(zero_operation({device}, whole(marks)));
   }
   if (!place.pinned) return {whole(marks), shard};
   BufferPtr& values = pinned_values_[device.index];
-  if (!values || values->size() < shard.size()) {
-    values = group.allocate(place, shard.size(), log_weights_.name() + " inbox");
-  }
+  group.grow(values, place, shard.size(), log_weights_.name() + " inbox");
   return {whole(marks), whole(values)};
 }
 

@@ -27,7 +27,7 @@ class SpreadBackend final : public Backend {
     return is_elsewhere(place) ? this : inner_->allocate(inner(place), bytes);
   }
   void release(Place place, void* memory) noexcept override {
-    if (!is_elsewhere(place)) inner_->release(inner(place), memory);
+    inner_->release(inner(place), memory);
   }
   bool enable_peer_access(DeviceId device, DeviceId peer) override {
     return inner_->enable_peer_access(inner(device), inner(peer));

@@ -29,8 +29,8 @@ Pipeline::Pipeline(Group device, BatcherPlan plan)
     : group_(std::move(device)),
       backend_(Internals::state(group_)->executor().backend()),
       plan_(std::move(plan)),
-      upload_label_(plan_.label + " upload"),
-      download_label_(plan_.label + " download") {
+      upload_label_("polykos upload " + plan_.label),
+      download_label_("polykos download " + plan_.label) {
   GroupState& state = *Internals::state(group_);
   const RecordSizes& bytes = plan_.bytes;
   const Index most = plan_.options.batch_size;
