@@ -61,7 +61,9 @@ TEST_F(Add, ASweepDoublesUpToItsLimit) {
   ASSERT_EQ(sweep.size(), 4);
   EXPECT_EQ(sweep[3]["count"], 5000000);
   EXPECT_EQ(sweep[3]["start_delay_s"].size(), 2);
-  expect_refusal({"add", "--sweep", "--balance", "measured"}, 2, {"--balance measured"});
+  const Outcome balanced = run({"add", "--sweep", "--balance", "measured"});
+  EXPECT_EQ(balanced.status, 2);
+  EXPECT_THAT(balanced.err, testing::HasSubstr("--balance measured"));
 }
 
 TEST_F(Add, TakesSeriesOfAnyOrientation) {
