@@ -11,7 +11,10 @@ bool has_mpi() {
 
 Words launcher(int ranks, Transport transport) {
   const std::string layers = transport == Transport::shared_memory ? "self,vader" : "self,tcp";
-  Words words{"mpirun",
+  // Ranks outnumber the cores, and OpenMP's spinning threads would starve each other.
+  Words words{"env",
+              "OMP_NUM_THREADS=1",
+              "mpirun",
               "--allow-run-as-root",
               "--oversubscribe",
               "--bind-to",
@@ -26,8 +29,7 @@ Words launcher(int ranks, Transport transport) {
                                {"btl_vader_single_copy_mechanism", "none"}}) {
     words = words + Words{"--mca"} + setting;
   }
-  // Ranks outnumber the cores, and OpenMP's spinning threads would starve each other.
-  return words + Words{"-x", "OMP_NUM_THREADS=1", "-np", std::to_string(ranks)};
+  return words + Words{"-np", std::to_string(ranks)};
 }
 
 // `env` takes its assignments first, and then a command.
