@@ -86,8 +86,8 @@ TEST_F(Saving, WaitsForTheLockOfARunThatIsDying) {
   ASSERT_GE(inotify_add_watch(watch, path("run.h5.lock").c_str(), IN_CLOSE), 0);
   Child next(heat + resume + Words{"--steps", "3"});
   // It closes the file after each try that fails.
-  inotify_event event{};
-  EXPECT_TRUE(next.runs_until([&] { return read(watch, &event, sizeof event) > 0; }));
+  char event[sizeof(inotify_event)];
+  EXPECT_TRUE(next.runs_until([&] { return read(watch, event, sizeof event) > 0; }));
   close(lock);
   close(watch);
   EXPECT_EQ(next.outcome().status, 0);
