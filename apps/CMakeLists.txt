@@ -52,7 +52,7 @@ endif()
 
 if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
   add_custom_target(polykos_examples)
-  file(GLOB examples CONFIGURE_DEPENDS examples/*.cpp)
+  file(GLOB examples CONFIGURE_DEPENDS examples/*/*.cpp)
   foreach(source IN LISTS examples)
     get_filename_component(example ${source} NAME_WE)
     add_executable(example_${example} ${source})

@@ -11,8 +11,8 @@ find_package(Threads REQUIRED)
 # The harness and the problems do not link Kokkos, which keeps them away from nvcc. They are object
 # files because nothing refers to their registrations by name.
 add_library(polykos_bench_harness OBJECT
-  baselines/filter_problem.cpp
-  baselines/sv_model.cpp
+  baselines/filter/filter_problem.cpp
+  baselines/filter/sv_model.cpp
   harness/expect.cpp
   harness/hardware.cpp
   harness/main.cpp
@@ -26,20 +26,20 @@ polykos_warnings(polykos_bench_harness)
 
 # Linking Kokkos is what sends these to nvcc, the ones in plain CUDA included.
 add_library(polykos_bench_rivals STATIC
-  baselines/add.cpp
-  baselines/channels.cpp
-  baselines/copies.cpp
-  baselines/device_cg.cpp
-  baselines/filter_cub.cpp
-  baselines/filter_kokkos.cpp
-  baselines/heat.cpp
-  baselines/heavy.cpp
-  baselines/histogram.cpp
-  baselines/keister.cpp
-  baselines/lattice.cpp
-  baselines/sums.cpp
-  baselines/two_phase.cpp
-  baselines/two_phase_loop.cpp)
+  baselines/channels/channels.cpp
+  baselines/exchange/copies.cpp
+  baselines/exchange/two_phase.cpp
+  baselines/exchange/two_phase_loop.cpp
+  baselines/filter/filter_cub.cpp
+  baselines/filter/filter_kokkos.cpp
+  baselines/heat/heat.cpp
+  baselines/kernels/add.cpp
+  baselines/kernels/heavy.cpp
+  baselines/kernels/sums.cpp
+  baselines/lattice/keister.cpp
+  baselines/lattice/lattice.cpp
+  baselines/porting/device_cg.cpp
+  baselines/porting/histogram.cpp)
 target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(polykos_bench_rivals SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(polykos_bench_rivals
@@ -48,9 +48,9 @@ polykos_warnings(polykos_bench_rivals)
 
 # The solver's rival only calls libraries, so it needs no nvcc.
 add_library(polykos_bench_solve STATIC
-  baselines/library_cg.cpp
-  baselines/solve.cpp
-  baselines/solve_problem.cpp)
+  baselines/porting/library_cg.cpp
+  baselines/solve/solve.cpp
+  baselines/solve/solve_problem.cpp)
 target_include_directories(polykos_bench_solve PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_bench_solve
   PUBLIC Polykos::io CUDA::cudart
@@ -58,7 +58,7 @@ target_link_libraries(polykos_bench_solve
 polykos_warnings(polykos_bench_solve)
 
 find_package(HDF5 REQUIRED COMPONENTS C)
-add_library(polykos_bench_read STATIC baselines/read.cpp)
+add_library(polykos_bench_read STATIC baselines/files/read.cpp)
 target_include_directories(polykos_bench_read PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_bench_read PRIVATE Polykos::io CUDA::cudart HDF5::HDF5)
 polykos_warnings(polykos_bench_read)
@@ -75,7 +75,7 @@ foreach(name IN ITEMS add channels lattice two_phase)
   polykos_warnings(naive_${name})
   add_dependencies(polykos_naive_programs naive_${name})
 endforeach()
-target_sources(naive_two_phase PRIVATE baselines/two_phase_loop.cpp)
+target_sources(naive_two_phase PRIVATE baselines/exchange/two_phase_loop.cpp)
 
 add_executable(naive_solve naive/solve.cpp)
 target_link_libraries(naive_solve PRIVATE polykos_bench_solve)
@@ -83,7 +83,8 @@ set_target_properties(naive_solve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 polykos_warnings(naive_solve)
 add_dependencies(polykos_naive_programs naive_solve)
 
-file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp)
+file(GLOB cases CONFIGURE_DEPENDS cases/*/*.cpp)
+list(FILTER cases EXCLUDE REGEX "/cases/ranks/")
 add_executable(polykos_bench ${cases})
 target_link_libraries(polykos_bench
   PRIVATE polykos_bench_harness polykos_bench_rivals polykos_bench_read polykos_bench_solve
@@ -92,13 +93,13 @@ set_target_properties(polykos_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 polykos_warnings(polykos_bench)
 
 if(POLYKOS_HAS_MPI)
-  add_library(polykos_bench_mpi_rival STATIC baselines/mpi_halo.cpp)
+  add_library(polykos_bench_mpi_rival STATIC baselines/ranks/mpi_halo.cpp)
   target_compile_features(polykos_bench_mpi_rival PRIVATE cxx_std_20)
   target_include_directories(polykos_bench_mpi_rival PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_bench_mpi_rival PRIVATE CUDA::cudart MPI::MPI_CXX)
   polykos_warnings(polykos_bench_mpi_rival)
 
-  add_executable(polykos_bench_ranks cases/devices.cpp cases/ranks/halo.cpp)
+  add_executable(polykos_bench_ranks cases/common/devices.cpp cases/ranks/halo.cpp)
   target_link_libraries(polykos_bench_ranks
     PRIVATE polykos_bench_harness polykos_bench_mpi_rival Polykos::polykos)
   set_target_properties(polykos_bench_ranks

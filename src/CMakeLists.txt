@@ -2,86 +2,88 @@ find_package(nlohmann_json REQUIRED)
 
 # What writes a trace. The tracer library has a copy of its own.
 add_library(polykos_trace_file OBJECT
-  polykos/backend/trace/json_text.cpp
-  polykos/backend/trace/shared_trace_file.cpp
-  polykos/backend/trace/trace_file.cpp
-  polykos/backend/trace/trace_writer.cpp
-  polykos/backend/trace/tracer.cpp)
+  polykos/trace/detail/json_text.cpp
+  polykos/trace/detail/shared_trace_file.cpp
+  polykos/trace/detail/trace_file.cpp
+  polykos/trace/detail/trace_writer.cpp
+  polykos/trace/detail/tracer.cpp)
 target_compile_features(polykos_trace_file PUBLIC cxx_std_20)
 target_include_directories(polykos_trace_file PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_trace_file PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(polykos_trace_file PROPERTIES POSITION_INDEPENDENT_CODE ON)
 polykos_warnings(polykos_trace_file)
 set(tracer_folder ${PROJECT_BINARY_DIR}/lib)
-set_source_files_properties(polykos/device/trace.cpp PROPERTIES
+set_source_files_properties(polykos/trace/detail/trace.cpp PROPERTIES
   COMPILE_DEFINITIONS POLYKOS_TRACER_FOLDER="${tracer_folder}")
 
 # Everything that only schedules. It sees no Kokkos, so nvcc never has to compile it.
 add_library(polykos_core STATIC
   $<TARGET_OBJECTS:polykos_trace_file>
-  polykos/array/array_state.cpp
-  polykos/array/binding.cpp
-  polykos/array/partition.cpp
-  polykos/array/range.cpp
-  polykos/array/replicated_state.cpp
-  polykos/array/resource.cpp
-  polykos/array/row_map.cpp
-  polykos/array/split.cpp
-  polykos/array/tiling.cpp
+  polykos/array/detail/array_state.cpp
+  polykos/array/detail/binding.cpp
+  polykos/array/detail/partition.cpp
+  polykos/array/detail/range.cpp
+  polykos/array/detail/replicated_state.cpp
+  polykos/array/detail/resource.cpp
+  polykos/array/detail/row_map.cpp
+  polykos/array/detail/split.cpp
+  polykos/array/detail/tiling.cpp
+  polykos/backend/detail/traced_backend.cpp
   polykos/backend/host/host_memory.cpp
   polykos/backend/host/inverse_normal.cpp
   polykos/backend/host/placement.cpp
   polykos/backend/host/simulated_backend.cpp
+  polykos/backend/host/survey.cpp
   polykos/backend/mpi/launcher.cpp
   polykos/backend/mpi/spread_backend.cpp
-  polykos/backend/host/survey.cpp
-  polykos/backend/trace/annotation.cpp
-  polykos/backend/trace/traced_backend.cpp
-  polykos/device/error_kind.cpp
-  polykos/device/failure.cpp
-  polykos/device/executor.cpp
-  polykos/device/group.cpp
-  polykos/device/group_options.cpp
-  polykos/device/group_state.cpp
-  polykos/device/handle.cpp
-  polykos/device/host_transfer.cpp
-  polykos/device/index_checker.cpp
-  polykos/device/network.cpp
-  polykos/device/operation.cpp
-  polykos/device/pattern.cpp
-  polykos/device/rank_clock.cpp
-  polykos/device/rank_devices.cpp
-  polykos/device/rank_trace.cpp
-  polykos/device/ranks.cpp
-  polykos/device/router.cpp
-  polykos/device/scratch.cpp
-  polykos/device/select_devices.cpp
-  polykos/device/staging.cpp
-  polykos/device/text.cpp
-  polykos/device/timeline.cpp
-  polykos/device/trace.cpp
-  polykos/device/usage_log.cpp
-  polykos/exchange/deep_copy.cpp
-  polykos/exchange/exchange.cpp
-  polykos/exchange/outboxes.cpp
-  polykos/exchange/row_moves.cpp
-  polykos/exchange/weights.cpp
-  polykos/kernels/array_result.cpp
-  polykos/kernels/for_layout.cpp
-  polykos/kernels/launch.cpp
-  polykos/kernels/launch_rules.cpp
-  polykos/kernels/league_plan.cpp
-  polykos/kernels/mailboxes.cpp
-  polykos/kernels/segments.cpp
-  polykos/schedule/balance.cpp
-  polykos/schedule/batcher/slot_queue.cpp
-  polykos/schedule/farm/funnel.cpp
-  polykos/schedule/farm/interrupt.cpp
-  polykos/schedule/recorder.cpp
-  polykos/schedule/replay.cpp
-  polykos/schedule/step.cpp)
+  polykos/batcher/detail/slot_queue.cpp
+  polykos/comm/detail/failure.cpp
+  polykos/comm/detail/rank_clock.cpp
+  polykos/comm/detail/ranks.cpp
+  polykos/exchange/detail/deep_copy.cpp
+  polykos/exchange/detail/exchange.cpp
+  polykos/exchange/detail/row_moves.cpp
+  polykos/farm/detail/funnel.cpp
+  polykos/farm/detail/interrupt.cpp
+  polykos/kernels/detail/array_result.cpp
+  polykos/kernels/detail/for_layout.cpp
+  polykos/kernels/detail/launch.cpp
+  polykos/kernels/detail/launch_rules.cpp
+  polykos/kernels/detail/league_plan.cpp
+  polykos/kernels/detail/mailboxes.cpp
+  polykos/kernels/detail/segments.cpp
+  polykos/repeat/detail/balance.cpp
+  polykos/repeat/detail/recorder.cpp
+  polykos/repeat/detail/replay.cpp
+  polykos/repeat/detail/step.cpp
+  polykos/resample/detail/outboxes.cpp
+  polykos/resample/detail/weights.cpp
+  polykos/runtime/detail/executor.cpp
+  polykos/runtime/detail/group.cpp
+  polykos/runtime/detail/group_options.cpp
+  polykos/runtime/detail/group_state.cpp
+  polykos/runtime/detail/host_transfer.cpp
+  polykos/runtime/detail/index_checker.cpp
+  polykos/runtime/detail/network.cpp
+  polykos/runtime/detail/operation.cpp
+  polykos/runtime/detail/pattern.cpp
+  polykos/runtime/detail/rank_devices.cpp
+  polykos/runtime/detail/router.cpp
+  polykos/runtime/detail/scratch.cpp
+  polykos/runtime/detail/select_devices.cpp
+  polykos/runtime/detail/staging.cpp
+  polykos/runtime/detail/timeline.cpp
+  polykos/runtime/detail/usage_log.cpp
+  polykos/support/detail/error_kind.cpp
+  polykos/support/detail/handle.cpp
+  polykos/support/detail/text.cpp
+  polykos/trace/detail/annotation.cpp
+  polykos/trace/detail/rank_trace.cpp
+  polykos/trace/detail/trace.cpp)
 target_compile_features(polykos_core PUBLIC cxx_std_20)
-target_include_directories(polykos_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_include_directories(polykos_core
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+  INTERFACE $<BUILD_INTERFACE:${POLYKOS_FORWARDING_DIR}>)
 target_include_directories(polykos_core SYSTEM PUBLIC $<BUILD_INTERFACE:${RANDOM123_INCLUDE_DIR}>)
 target_compile_definitions(polykos_core PUBLIC $<$<BOOL:${POLYKOS_GPU_CHECKS}>:POLYKOS_GPU_CHECKS>)
 # The installed package finds hwloc again.
@@ -108,23 +110,23 @@ endif()
 
 # These call into Kokkos code without seeing Kokkos. They use fmt, which nvcc cannot compile.
 add_library(polykos_host OBJECT
-  polykos/device/runtime.cpp
-  polykos/exchange/gather.cpp
-  polykos/exchange/ghost_plan.cpp
-  polykos/exchange/scatter_plan.cpp
-  polykos/exchange/scatter_rows.cpp
-  polykos/schedule/batcher/batcher_state.cpp
-  polykos/schedule/batcher/dispatcher.cpp
-  polykos/schedule/batcher/pipeline.cpp
-  polykos/schedule/batcher/slot_lease.cpp
-  polykos/schedule/farm/arena.cpp
-  polykos/schedule/farm/board.cpp
-  polykos/schedule/farm/farm.cpp
-  polykos/schedule/farm/shared_report.cpp
-  polykos/schedule/farm/storer.cpp
-  polykos/schedule/farm/worker.cpp
-  polykos/schedule/farm/worker_state.cpp
-  polykos/schedule/repeat.cpp)
+  polykos/batcher/detail/batcher_state.cpp
+  polykos/batcher/detail/dispatcher.cpp
+  polykos/batcher/detail/pipeline.cpp
+  polykos/batcher/detail/slot_lease.cpp
+  polykos/exchange/detail/gather.cpp
+  polykos/exchange/detail/ghost_plan.cpp
+  polykos/exchange/detail/scatter_plan.cpp
+  polykos/exchange/detail/scatter_rows.cpp
+  polykos/farm/detail/arena.cpp
+  polykos/farm/detail/board.cpp
+  polykos/farm/detail/farm.cpp
+  polykos/farm/detail/shared_report.cpp
+  polykos/farm/detail/storer.cpp
+  polykos/farm/detail/worker.cpp
+  polykos/farm/detail/worker_state.cpp
+  polykos/repeat/detail/repeat.cpp
+  polykos/runtime/detail/runtime.cpp)
 target_compile_definitions(polykos_host PRIVATE POLYKOS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polykos_host PRIVATE polykos_core fmt::fmt)
 polykos_warnings(polykos_host)
@@ -135,10 +137,10 @@ add_library(polykos STATIC
   polykos/backend/kokkos/execution_space.cpp
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp
-  polykos/exchange/gather_kernel.cpp
-  polykos/exchange/scatter_kernels.cpp
-  polykos/schedule/batcher/move_items.cpp
-  polykos/schedule/loop_state.cpp)
+  polykos/batcher/detail/move_items.cpp
+  polykos/exchange/detail/gather_kernel.cpp
+  polykos/exchange/detail/scatter_kernels.cpp
+  polykos/repeat/detail/loop_state.cpp)
 add_library(Polykos::polykos ALIAS polykos)
 target_link_libraries(polykos PUBLIC polykos_core polykos_float_flags Kokkos::kokkos)
 target_link_libraries(polykos PRIVATE ${CMAKE_DL_LIBS})

@@ -36,8 +36,8 @@ polykos_warnings(test_devices)
 # Tests that hold no kernel stay away from nvcc, which is slow.
 add_library(library_tests_host OBJECT
   array/partition_test.cpp
-  device/options_test.cpp
-  device/placement_test.cpp
+  runtime/options_test.cpp
+  runtime/placement_test.cpp
   exchange/copies_test.cpp
   io/array_io_test.cpp
   workloads/memory_test.cpp)
@@ -48,19 +48,20 @@ polykos_warnings(library_tests_host)
 polykos_test(library_tests
   SOURCES
     exchange/halo_and_gather_test.cpp
-    exchange/resample_test.cpp
+    resample/resample_test.cpp
     kernels/checking_test.cpp
     kernels/parallel_for_test.cpp
     kernels/reduce_and_scan_test.cpp
-    schedule/repeat_test.cpp
-    schedule/steady_state_test.cpp
+    repeat/repeat_test.cpp
+    repeat/steady_state_test.cpp
   LIBRARIES library_tests_host test_devices polykos_workloads)
 
 # Small, because CI builds it a second time with ThreadSanitizer.
-file(GLOB thread_sources CONFIGURE_DEPENDS threads/*_test.cpp)
+file(GLOB thread_sources CONFIGURE_DEPENDS batcher/*_test.cpp farm/*_test.cpp
+  runtime/subgroup_test.cpp)
 polykos_test(thread_tests SOURCES ${thread_sources} LIBRARIES test_devices Polykos::polykos)
 
-polykos_test(own_kokkos_tests SOURCES device/own_kokkos_test.cpp
+polykos_test(own_kokkos_tests SOURCES runtime/own_kokkos_test.cpp
   LIBRARIES Polykos::polykos GTest::gtest_main)
 
 add_subdirectory(backend)

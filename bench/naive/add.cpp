@@ -12,8 +12,8 @@
 #include <thread>
 #include <vector>
 
-#include "baselines/add.hpp"
-#include "baselines/cuda_support.hpp"
+#include "baselines/common/cuda_support.hpp"
+#include "baselines/kernels/add.hpp"
 #include "naive/program.hpp"
 
 namespace pk::bench {

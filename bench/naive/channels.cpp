@@ -10,9 +10,9 @@
 #include <numeric>
 #include <vector>
 
-#include "baselines/channels_kernel.hpp"
-#include "baselines/crew.hpp"
-#include "baselines/cuda_support.hpp"
+#include "baselines/channels/channels_kernel.hpp"
+#include "baselines/common/crew.hpp"
+#include "baselines/common/cuda_support.hpp"
 #include "naive/program.hpp"
 
 namespace pk::bench::fir {

@@ -11,8 +11,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <vector>
 
-#include "baselines/cuda_support.hpp"
-#include "baselines/lattice.hpp"
+#include "baselines/common/cuda_support.hpp"
+#include "baselines/lattice/lattice.hpp"
 #include "naive/program.hpp"
 
 namespace pk::bench {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "baselines/cuda_support.hpp"
+#include "baselines/common/cuda_support.hpp"
 
 namespace pk::bench {
 

@@ -2,7 +2,7 @@
 // scalar, and reads and writes its own files while its GPU stands still. SIZE counts the systems,
 // of a million unknowns each, and each device gets one thread.
 // With --fixed, each device gets several, so that one solves while the others read and write.
-#include "baselines/solve.hpp"
+#include "baselines/solve/solve.hpp"
 
 #include <cstdlib>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // An independent phase, then one where any element may read any other, as it is often written for
-// several GPUs. The loop is in baselines/two_phase_loop.cpp. Its faults are deliberate:
+// several GPUs. The loop is in baselines/exchange/two_phase_loop.cpp. Its faults are deliberate:
 // - Every state travels through pinned host memory, whether or not a peer link exists.
 // - The host stops all the GPUs twice an iteration.
 // - Downloads, uploads and kernels take turns, and never overlap.
@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "baselines/two_phase_loop.hpp"
+#include "baselines/exchange/two_phase_loop.hpp"
 #include "naive/program.hpp"
 
 namespace pk::bench {

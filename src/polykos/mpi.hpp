@@ -2,7 +2,7 @@
 
 #include <mpi.h>
 
-#include <polykos/device/ranks.hpp>
+#include <polykos/comm/ranks.hpp>
 
 namespace pk {
 

@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include <polykos/array/partition.hpp>
-#include <polykos/array/tiling.hpp>
+#include <polykos/array/detail/partition.hpp>
+#include <polykos/array/detail/tiling.hpp>
 
 namespace pk::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <polykos/schedule/balance.hpp>
+#include <polykos/repeat/balance.hpp>
 
 #include "four_gpus.hpp"
 #include "support/expect_error.hpp"

@@ -3,8 +3,8 @@
 #include <array>
 #include <tuple>
 
-#include <polykos/device/host_transfer.hpp>
-#include <polykos/schedule/balance.hpp>
+#include <polykos/repeat/balance.hpp>
+#include <polykos/runtime/detail/host_transfer.hpp>
 
 #include "four_gpus.hpp"
 #include "mixer.hpp"

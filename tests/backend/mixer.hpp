@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <polykos/schedule/recorder.hpp>
+#include <polykos/repeat/detail/recorder.hpp>
 
 #include "four_gpus.hpp"
 

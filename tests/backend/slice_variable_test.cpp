@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include <polykos/device/group_options.hpp>
-#include <polykos/error.hpp>
+#include <polykos/runtime/group_options.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 

@@ -1,7 +1,7 @@
 #include <sys/resource.h>
 
-#include <polykos/io/detail/checkpoint_file.hpp>
-#include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/checkpoint/file.hpp>
+#include <polykos/io/hdf5/hdf5.hpp>
 
 #include "checkpoint/library.hpp"
 

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include <polykos/exchange/deep_copy.hpp>
-#include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/hdf5/hdf5.hpp>
 #include <polykos/io/reader.hpp>
 
 #include "checkpoint/library.hpp"

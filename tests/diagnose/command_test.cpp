@@ -5,7 +5,7 @@
 
 #include <polykos/diagnose/explain.hpp>
 #include <polykos/diagnose/trace_reader.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 #include "workloads/program.hpp"
 

@@ -1,7 +1,7 @@
 // Hand-built traces. Each expected figure follows from the numbers in its test.
 #include <gmock/gmock.h>
 
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 #include "diagnose/script.hpp"
 

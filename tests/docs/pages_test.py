@@ -42,7 +42,7 @@ class Pages(unittest.TestCase):
 
     def test_the_readme_starts_with_a_whole_program_of_under_25_lines(self):
         program = blocks(read(PAGES[0]), "cpp")[0]
-        self.assertEqual(program, read(EXAMPLES / "first_program.cpp"))
+        self.assertEqual(program, read(EXAMPLES / "start/first_program.cpp"))
         self.assertLess(len(program.splitlines()), 25)
 
 

@@ -14,7 +14,7 @@ SPLITS = (["--devices", "2"], ["--devices", "3", "--route", "staged", "--balance
 
 
 def source_of(name):
-    return read(ROOT / "apps/examples" / f"{name}.cpp")
+    return read(ROOT / "apps/examples/tutorial" / f"{name}.cpp")
 
 
 def kernels_of(name):

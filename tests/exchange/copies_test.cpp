@@ -3,7 +3,7 @@
 #include <polykos/exchange/deep_copy.hpp>
 #include <polykos/exchange/exchange.hpp>
 #include <polykos/exchange/gather.hpp>
-#include <polykos/schedule/balance.hpp>
+#include <polykos/repeat/balance.hpp>
 
 #include "support/devices.hpp"
 #include "support/expect_error.hpp"

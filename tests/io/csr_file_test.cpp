@@ -4,9 +4,9 @@
 #include <cmath>
 #include <future>
 
-#include <polykos/error.hpp>
-#include <polykos/io/detail/hdf5.hpp>
+#include <polykos/io/hdf5/hdf5.hpp>
 #include <polykos/io/sparse.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

@@ -6,11 +6,11 @@
 #include <future>
 #include <limits>
 #include <numeric>
-#include <polykos/error.hpp>
 #include <polykos/io/detail/source.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/version.hpp>
 #include <polykos/io/writer.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

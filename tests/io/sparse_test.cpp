@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include <polykos/error.hpp>
 #include <polykos/io/sparse.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <random>
 
-#include <polykos/error.hpp>
 #include <polykos/io/reader.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

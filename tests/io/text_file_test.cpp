@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include <polykos/error.hpp>
 #include <polykos/io/text_file.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <polykos/error.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/writer.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

@@ -1,5 +1,5 @@
 // The formulas of docs/mpi.md, and each rank's memory.
-#include <polykos/array/tiling.hpp>
+#include <polykos/array/detail/tiling.hpp>
 
 #include "mpi/launch.hpp"
 #include "support/sanitizer.hpp"

@@ -2,7 +2,7 @@
 #include <map>
 
 #include <polykos/backend/mpi/world.hpp>
-#include <polykos/device/rank_devices.hpp>
+#include <polykos/runtime/detail/rank_devices.hpp>
 
 #include "mpi/launch.hpp"
 

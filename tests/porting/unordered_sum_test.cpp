@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include <polykos/array/unordered_sum.hpp>
+#include <polykos/array/detail/unordered_sum.hpp>
 
 namespace pk::detail {
 namespace {

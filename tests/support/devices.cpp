@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-#include <polykos/array/partition.hpp>
+#include <polykos/array/detail/partition.hpp>
 
 namespace pk::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include <polykos/device/runtime.hpp>
+#include <polykos/runtime/runtime.hpp>
 
 /// A test whose body is a free function, because nvcc refuses device lambdas in GoogleTest's own.
 #define KERNEL_TEST(suite, name)             \

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "command/doctor_print.hpp"
+#include "command/doctor/print.hpp"
 
 namespace pk::diagnose {
 namespace {

@@ -1,4 +1,4 @@
-#include "command/doctor_probe.hpp"
+#include "command/doctor/probe.hpp"
 
 #include "backend/four_gpus.hpp"
 

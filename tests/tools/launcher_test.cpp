@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "command/scale_launcher.hpp"
+#include "command/scale/launcher.hpp"
 #include "mpi/launch.hpp"
 
 namespace pk::test {

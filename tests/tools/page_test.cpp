@@ -4,8 +4,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "command/explain_launch.hpp"
-#include "command/html_page.hpp"
+#include "command/explain/launch.hpp"
+#include "command/html/page.hpp"
 #include "support/files.hpp"
 #include "tools/studies.hpp"
 

@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
-#include "command/report.hpp"
-#include "command/scale_devices.hpp"
-#include "command/scale_reading.hpp"
+#include "command/common/report.hpp"
+#include "command/scale/devices.hpp"
+#include "command/scale/reading.hpp"
 #include "tools/studies.hpp"
 
 namespace pk::command {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "command/scale_study.hpp"
+#include "command/scale/study.hpp"
 
 namespace pk::test {
 

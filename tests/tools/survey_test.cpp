@@ -2,9 +2,9 @@
 
 #include <fstream>
 
-#include <polykos/backend/survey.hpp>
+#include <polykos/backend/detail/survey.hpp>
 
-#include "command/doctor_load.hpp"
+#include "command/doctor/load.hpp"
 #include "support/files.hpp"
 
 namespace pk::detail {

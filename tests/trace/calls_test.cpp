@@ -3,7 +3,7 @@
 #include <polykos/backend/cupti/call_kinds.hpp>
 #include <polykos/backend/cupti/call_log.hpp>
 #include <polykos/backend/cupti/origins.hpp>
-#include <polykos/backend/trace/tracer.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 #include "support/files.hpp"
 #include "trace/trace.hpp"

@@ -7,8 +7,8 @@
 #include <random>
 #include <thread>
 
-#include <polykos/backend/trace/tracer.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/files.hpp"

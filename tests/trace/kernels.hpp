@@ -1,6 +1,6 @@
 #pragma once
 
-#include <polykos/device/group.hpp>
+#include <polykos/runtime/group.hpp>
 
 // The tests' kernels, apart from their JSON, which nvcc is slow to compile.
 namespace pk::test {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <polykos/device/trace.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 #include "support/devices.hpp"
 #include "support/expect_error.hpp"

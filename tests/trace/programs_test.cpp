@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <polykos/device/trace.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 #include "support/devices.hpp"
 #include "trace/trace.hpp"

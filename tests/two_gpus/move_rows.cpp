@@ -5,10 +5,10 @@
 #include <numeric>
 #include <vector>
 
-#include <polykos/device/runtime.hpp>
 #include <polykos/exchange/deep_copy.hpp>
+#include <polykos/exchange/detail/scatter_plan.hpp>
 #include <polykos/exchange/gather.hpp>
-#include <polykos/exchange/scatter_plan.hpp>
+#include <polykos/runtime/runtime.hpp>
 
 namespace {
 

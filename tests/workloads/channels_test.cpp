@@ -3,7 +3,7 @@
 #include <random>
 
 #include <polykos/channels/latencies.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 #include "support/expect_error.hpp"
 #include "support/sanitizer.hpp"

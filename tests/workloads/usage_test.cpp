@@ -1,7 +1,7 @@
 #include <sstream>
 
-#include <polykos/device/spelling.hpp>
 #include <polykos/io/version.hpp>
+#include <polykos/support/detail/spelling.hpp>
 
 #include "workloads/program.hpp"
 

@@ -9,7 +9,7 @@
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
 #include <polykos/exchange/deep_copy.hpp>
-#include <polykos/schedule/balance.hpp>
+#include <polykos/repeat/balance.hpp>
 #include <polykos/workload/first_rank.hpp>
 
 namespace pk::add::detail {

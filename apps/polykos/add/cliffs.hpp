@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <polykos/backend/device_info.hpp>
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::add::detail {
 

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include <polykos/array/replicated.hpp>
+#include <polykos/batcher/batch.hpp>
 #include <polykos/channels/fir.hpp>
-#include <polykos/schedule/batch.hpp>
 #include <polykos/workload/digest.hpp>
 
 // A channel's state is a ring with its latest samples, each at its position modulo the ring's size.

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include <polykos/schedule/batcher.hpp>
+#include <polykos/batcher/batcher.hpp>
 
 namespace pk::channels::detail {
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <numeric>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::channels::detail {
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include <polykos/channels/ledger.hpp>
-#include <polykos/schedule/farm/funnel.hpp>
+#include <polykos/farm/funnel.hpp>
 
 namespace pk::channels::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <polykos/array/array.hpp>
-#include <polykos/device/group.hpp>
+#include <polykos/runtime/group.hpp>
 
 // Who filters what.
 namespace pk::channels::detail {

@@ -12,7 +12,7 @@
 #include <polykos/channels/outlet.hpp>
 #include <polykos/channels/shares.hpp>
 #include <polykos/channels/stream.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::channels::detail {
 namespace {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include <polykos/channels/latencies.hpp>
-#include <polykos/device/group.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/writer.hpp>
+#include <polykos/runtime/group.hpp>
 #include <polykos/workload/progress.hpp>
 
 namespace pk::channels::detail {

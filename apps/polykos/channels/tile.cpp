@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <polykos/channels/tile.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 #include <polykos/workload/digest.hpp>
 
 namespace pk::channels::detail {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <polykos/exchange/weights.hpp>
+#include <polykos/resample/weights.hpp>
 #include <polykos/workload/progress.hpp>
 
 namespace pk::filter {

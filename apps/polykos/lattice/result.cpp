@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
-#include <polykos/error.hpp>
 #include <polykos/lattice/result.hpp>
+#include <polykos/support/error.hpp>
 #include <polykos/workload/digest.hpp>
 
 namespace pk::lattice {

@@ -6,10 +6,10 @@
 #include <charconv>
 #include <filesystem>
 
-#include <polykos/error.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/text_file.hpp>
 #include <polykos/lattice/rule.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::lattice {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::lattice {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
-#include <polykos/error.hpp>
 #include <polykos/solve/team.hpp>
+#include <polykos/support/error.hpp>
 
 // The worker loads cuSPARSE at first use. Linking it would slow the start of every other command.
 #define POLYKOS_CUSPARSE(name) CusparseFunction<decltype(name)>(#name)

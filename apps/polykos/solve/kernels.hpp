@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <polykos/schedule/farm/worker.hpp>
+#include <polykos/farm/worker.hpp>
 #include <polykos/solve/state.hpp>
 
 namespace pk::solve::detail {

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include <polykos/error.hpp>
 #include <polykos/io/sparse.hpp>
 #include <polykos/solve/state.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::solve::detail {
 

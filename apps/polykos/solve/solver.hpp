@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/schedule/farm.hpp>
+#include <polykos/farm/farm.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/solve/state.hpp>
 #include <polykos/workload/progress.hpp>

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
-#include <polykos/error.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/text_file.hpp>
 #include <polykos/solve/sources.hpp>
+#include <polykos/support/error.hpp>
 #include <polykos/workload/digest.hpp>
 #include <polykos/workload/first_rank.hpp>
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <polykos/device/ranks.hpp>
+#include <polykos/comm/ranks.hpp>
 #include <polykos/io/sparse.hpp>
 
 namespace pk::solve::detail {

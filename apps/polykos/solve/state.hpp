@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::solve::detail {
 

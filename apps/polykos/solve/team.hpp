@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include <polykos/backend/kokkos/execution_space.hpp>
-#include <polykos/schedule/farm/worker.hpp>
+#include <polykos/backend/execution_space.hpp>
+#include <polykos/farm/worker.hpp>
 #include <polykos/solve/phases.hpp>
 
 namespace pk::solve::detail {

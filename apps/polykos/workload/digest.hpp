@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 // A result's digest is the sum of a hash of each element's bits and position. Sums of integers do
 // not depend on their order, so devices and chunks can each do their own part.

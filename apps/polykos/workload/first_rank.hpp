@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include <polykos/device/ranks.hpp>
-#include <polykos/schedule/farm/interrupt.hpp>
+#include <polykos/comm/ranks.hpp>
+#include <polykos/farm/interrupt.hpp>
 
 // For workloads whose results go to rank 0. All ranks make each of these calls together.
 namespace pk {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include <polykos/schedule/repeat_options.hpp>
+#include <polykos/repeat/repeat_options.hpp>
 
 namespace pk {
 namespace io {

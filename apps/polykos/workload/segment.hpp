@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include <polykos/error.hpp>
-#include <polykos/index.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::detail {
 

@@ -4,8 +4,8 @@
 
 #include <polykos/polykos.hpp>
 
-#include "baselines/mpi_halo.hpp"
-#include "cases/devices.hpp"
+#include "baselines/ranks/mpi_halo.hpp"
+#include "cases/common/devices.hpp"
 #include "harness/expect.hpp"
 
 namespace pk::bench {

@@ -11,7 +11,7 @@ from typing import Any
 
 from outcome import Outcome
 
-TIME_FILTER = Path(__file__).resolve().parents[2] / "baselines" / "python" / "time_filter.py"
+TIME_FILTER = Path(__file__).resolve().parents[2] / "baselines" / "filter" / "time_filter.py"
 
 
 class RunError(Exception):

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::io {
 

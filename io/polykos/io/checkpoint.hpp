@@ -14,7 +14,7 @@
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/replicated.hpp>
-#include <polykos/device/ranks.hpp>
+#include <polykos/comm/ranks.hpp>
 #include <polykos/io/detail/checkpoint_item.hpp>
 
 namespace pk {

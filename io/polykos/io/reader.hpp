@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <memory>
-#include <polykos/index.hpp>
 #include <polykos/io/block.hpp>
 #include <polykos/io/element_type.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/support/index.hpp>
 #include <span>
 #include <string>
 #include <string_view>

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/index.hpp>
 #include <polykos/io/writer.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::io {
 

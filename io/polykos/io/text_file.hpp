@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::io {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <polykos/index.hpp>
 #include <polykos/io/block.hpp>
 #include <polykos/io/element_type.hpp>
+#include <polykos/support/index.hpp>
 #include <span>
 #include <string_view>
 

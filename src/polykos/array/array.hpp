@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <polykos/array/array_state.hpp>
+#include <polykos/array/detail/array_state.hpp>
 #include <polykos/array/range.hpp>
 #include <polykos/array/scatter_view.hpp>
 #include <polykos/array/split.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <polykos/array/ghost_table.hpp>
+#include <polykos/array/detail/ghost_table.hpp>
 #include <polykos/array/view.hpp>
 
 namespace pk {

@@ -4,7 +4,7 @@
 
 #include <polykos/array/scatter_view.hpp>
 #include <polykos/array/view.hpp>
-#include <polykos/backend/kokkos/execution_space.hpp>
+#include <polykos/backend/execution_space.hpp>
 
 // What lets kernel bodies that were written for Kokkos Views use ours.
 namespace pk {

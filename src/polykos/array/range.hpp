@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <polykos/array/shape.hpp>
-#include <polykos/device/group.hpp>
+#include <polykos/runtime/group.hpp>
 
 namespace pk {
 namespace detail {

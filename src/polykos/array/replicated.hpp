@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/array/range.hpp>
-#include <polykos/array/replicated_state.hpp>
 #include <polykos/array/scatter_view.hpp>
 #include <polykos/array/view.hpp>
 

@@ -2,8 +2,8 @@
 
 #include <type_traits>
 
-#include <polykos/array/ghost_table.hpp>
-#include <polykos/array/unordered_sum.hpp>
+#include <polykos/array/detail/ghost_table.hpp>
+#include <polykos/array/detail/unordered_sum.hpp>
 #include <polykos/array/view.hpp>
 
 namespace pk {

@@ -3,7 +3,7 @@
 #include <array>
 #include <concepts>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk {
 

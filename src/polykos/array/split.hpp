@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <polykos/array/partition.hpp>
+#include <polykos/array/detail/partition.hpp>
 #include <polykos/array/range.hpp>
 
 namespace pk {

@@ -2,10 +2,10 @@
 
 #include <type_traits>
 
-#include <polykos/array/binding.hpp>
+#include <polykos/array/detail/binding.hpp>
 #include <polykos/array/shape.hpp>
-#include <polykos/backend/load.hpp>
-#include <polykos/device/group.hpp>
+#include <polykos/backend/detail/load.hpp>
+#include <polykos/runtime/group.hpp>
 
 namespace pk {
 namespace detail {

@@ -6,7 +6,7 @@
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/replicated.hpp>
-#include <polykos/exchange/row_moves.hpp>
+#include <polykos/exchange/detail/row_moves.hpp>
 
 // The calls that move rows between devices. They queue copies and return.
 namespace pk {

@@ -5,7 +5,7 @@
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/ghost_view.hpp>
-#include <polykos/exchange/ghost_plan.hpp>
+#include <polykos/exchange/detail/ghost_plan.hpp>
 
 namespace pk {
 

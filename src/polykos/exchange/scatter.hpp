@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <polykos/array/array.hpp>
-#include <polykos/exchange/scatter_kernels.hpp>
-#include <polykos/exchange/scatter_plan.hpp>
+#include <polykos/exchange/detail/scatter_kernels.hpp>
+#include <polykos/exchange/detail/scatter_plan.hpp>
 #include <polykos/kernels/parallel_for.hpp>
 #include <polykos/kernels/parallel_teams.hpp>
 

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include <polykos/array/replicated.hpp>
-#include <polykos/backend/atomics.hpp>
-#include <polykos/kernels/array_result.hpp>
-#include <polykos/kernels/emit.hpp>
+#include <polykos/backend/detail/atomics.hpp>
+#include <polykos/kernels/detail/array_result.hpp>
+#include <polykos/kernels/detail/emit.hpp>
+#include <polykos/kernels/detail/reduction_tree.hpp>
+#include <polykos/kernels/detail/signature.hpp>
+#include <polykos/kernels/detail/tile_walk.hpp>
 #include <polykos/kernels/reducers.hpp>
-#include <polykos/kernels/reduction_tree.hpp>
-#include <polykos/kernels/signature.hpp>
-#include <polykos/kernels/tile_walk.hpp>
 
 // Reductions to an array. Each element has a tree over the tiles, like a scalar's.
 namespace pk {

@@ -4,7 +4,7 @@
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/kokkos_views.hpp>
-#include <polykos/kernels/launch.hpp>
+#include <polykos/kernels/detail/launch.hpp>
 
 namespace pk {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <polykos/array/view.hpp>
-#include <polykos/kernels/functor.hpp>
+#include <polykos/kernels/detail/functor.hpp>
 
 // Wrappers for a class that is its own functor.
 namespace pk {
@@ -27,7 +27,7 @@ struct WithOnly {
   static constexpr bool is_compute_bound = ComputeBound<Functor>;
   Functor functor;
   /// A view makes at most three. The rest have the resource 0.
-  Claim listed_claims[3 * Views + 1];
+  ViewSpec listed_specs[3 * Views + 1];
 
   template <class... Arguments>
   requires std::is_invocable_v<const Functor&, Arguments...> POLYKOS_FUNCTION void operator()(
@@ -54,8 +54,8 @@ detail::WithOnly<Functor, sizeof...(Views)> with_only(const Functor& functor,
   static_assert((std::is_base_of_v<detail::Shaped<Views::rank>, Views> && ...),
                 "with_only takes views, such as x.read() or x.write(), not the arrays themselves");
   detail::WithOnly<Functor, sizeof...(Views)> wrapped{functor, {}};
-  [[maybe_unused]] detail::Claim* next = wrapped.listed_claims;
-  ((next = detail::list_claims(detail::AnyFunctor(views), next)), ...);
+  [[maybe_unused]] detail::ViewSpec* next = wrapped.listed_specs;
+  ((next = detail::list_specs(detail::AnyFunctor(views), next)), ...);
   return wrapped;
 }
 

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include <polykos/kernels/emit.hpp>
-#include <polykos/kernels/for_layout.hpp>
-#include <polykos/kernels/launch.hpp>
-#include <polykos/kernels/signature.hpp>
+#include <polykos/kernels/detail/emit.hpp>
+#include <polykos/kernels/detail/for_layout.hpp>
+#include <polykos/kernels/detail/launch.hpp>
+#include <polykos/kernels/detail/signature.hpp>
 
 namespace pk {
 namespace detail {

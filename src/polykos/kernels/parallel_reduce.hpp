@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/backend/atomics.hpp>
-#include <polykos/kernels/joint_reducer.hpp>
+#include <polykos/backend/detail/atomics.hpp>
+#include <polykos/kernels/detail/joint_reducer.hpp>
+#include <polykos/kernels/detail/reduction_tree.hpp>
+#include <polykos/kernels/detail/tile_walk.hpp>
 #include <polykos/kernels/reducers.hpp>
-#include <polykos/kernels/reduction_tree.hpp>
 #include <polykos/kernels/scalar.hpp>
-#include <polykos/kernels/tile_walk.hpp>
 
 namespace pk {
 namespace detail {

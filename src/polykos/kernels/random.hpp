@@ -3,10 +3,10 @@
 #include <cmath>
 #include <cstdint>
 
-#include <polykos/backend/fast_math.hpp>
-#include <polykos/backend/math.hpp>
-#include <polykos/backend/philox.hpp>
-#include <polykos/index.hpp>
+#include <polykos/backend/detail/fast_math.hpp>
+#include <polykos/backend/detail/math.hpp>
+#include <polykos/backend/detail/philox.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 // A reducer has `value_type`, `identity()` and `join(value_type& into, const value_type& other)`.
 // A user's own is a struct with those three. `join` must be associative and commutative up to

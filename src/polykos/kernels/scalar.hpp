@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <polykos/array/replicated_state.hpp>
+#include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/array/view.hpp>
 #include <polykos/kernels/parallel_for.hpp>
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include <polykos/backend/kokkos/league.hpp>
-#include <polykos/kernels/league_plan.hpp>
+#include <polykos/backend/kokkos/detail/league.hpp>
+#include <polykos/kernels/detail/league_plan.hpp>
 
 namespace pk {
 

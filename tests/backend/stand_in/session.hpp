@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <polykos/backend/space.hpp>
+#include <polykos/backend/detail/space.hpp>
 
 #include "machine.hpp"
 

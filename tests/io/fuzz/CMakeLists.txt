@@ -7,12 +7,12 @@ set(io ${PROJECT_SOURCE_DIR}/io/polykos/io)
 file(GLOB table_sources CONFIGURE_DEPENDS ${io}/table/*.cpp)
 add_library(fuzzed_parsers OBJECT
   ${table_sources}
-  ${io}/detail/csr.cpp
+  ${io}/sparse/csr.cpp
   ${io}/detail/number.cpp
   ${io}/detail/text.cpp
-  ${io}/location.cpp
-  ${io}/matrix_market.cpp
-  ${io}/text_file.cpp
+  ${io}/file/location.cpp
+  ${io}/sparse/matrix_market.cpp
+  ${io}/file/text_file.cpp
   ${PROJECT_SOURCE_DIR}/apps/polykos/lattice/rule.cpp)
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 target_compile_options(fuzzed_parsers

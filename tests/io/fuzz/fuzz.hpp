@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::fuzz {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include <polykos/device/failure.hpp>
+#include <polykos/comm/detail/failure.hpp>
 
 // Keeps ranks on one path, whatever each of them meets. All ranks make these calls together.
 namespace pk::io::detail {

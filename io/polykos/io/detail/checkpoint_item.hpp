@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include <polykos/index.hpp>
 #include <polykos/io/element_type.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::detail {
 class ArrayState;

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include <polykos/error.hpp>
-#include <polykos/io/detail/format.hpp>
-#include <polykos/io/detail/hdf5_input.hpp>
 #include <polykos/io/detail/source.hpp>
 #include <polykos/io/detail/text.hpp>
+#include <polykos/io/file/format.hpp>
+#include <polykos/io/hdf5/hdf5_input.hpp>
 #include <polykos/io/sparse.hpp>
 #include <polykos/io/table/table.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
 namespace {

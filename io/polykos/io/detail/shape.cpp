@@ -7,8 +7,8 @@
 #include <limits>
 #include <numeric>
 
-#include <polykos/error.hpp>
 #include <polykos/io/detail/text.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
 

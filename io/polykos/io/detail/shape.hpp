@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/index.hpp>
 #include <polykos/io/block.hpp>
+#include <polykos/support/index.hpp>
 
 // Parts of a dataset in C order. Each UsageError calls the dataset `name`.
 namespace pk::io::detail {

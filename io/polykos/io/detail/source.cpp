@@ -6,11 +6,11 @@
 #include <cstring>
 #include <mutex>
 
-#include <polykos/device/text.hpp>
-#include <polykos/error.hpp>
 #include <polykos/io/detail/convert.hpp>
 #include <polykos/io/detail/shape.hpp>
 #include <polykos/io/detail/text.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::io::detail {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <polykos/index.hpp>
 #include <polykos/io/block.hpp>
 #include <polykos/io/element_type.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::io::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <polykos/index.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/support/index.hpp>
 #include <span>
 #include <string>
 #include <string_view>

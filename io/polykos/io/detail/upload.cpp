@@ -1,6 +1,6 @@
-#include <polykos/device/host_transfer.hpp>
 #include <polykos/io/array_io.hpp>
 #include <polykos/io/detail/source.hpp>
+#include <polykos/runtime/detail/host_transfer.hpp>
 
 namespace pk::io::detail {
 

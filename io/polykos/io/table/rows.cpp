@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/index.hpp>
+#include <polykos/support/index.hpp>
 
 namespace pk::io::detail {
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <tuple>
 
-#include <polykos/error.hpp>
 #include <polykos/io/table/layout.hpp>
 #include <polykos/io/text_file.hpp>
+#include <polykos/support/error.hpp>
 
 // Chooses among the layouts that the separators give.
 namespace pk::io::detail {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include <polykos/device/trace.hpp>
-#include <polykos/error.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/table/extent.hpp>
 #include <polykos/io/table/header.hpp>
 #include <polykos/io/text_file.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
 namespace {

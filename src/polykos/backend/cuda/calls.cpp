@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <polykos/backend/cuda/calls.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail::cuda {
 namespace {

@@ -4,8 +4,8 @@
 #include <shared_mutex>
 #include <vector>
 
-#include <polykos/backend/backend.hpp>
 #include <polykos/backend/cuda/calls.hpp>
+#include <polykos/backend/detail/backend.hpp>
 
 namespace pk::detail::cuda {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include <polykos/backend/cuda/slices.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail::cuda {
 

@@ -2,8 +2,8 @@
 
 #include <polykos/backend/cuda/calls.hpp>
 #include <polykos/backend/cuda/cuda_backend.hpp>
-#include <polykos/backend/gpu_uuid.hpp>
-#include <polykos/error.hpp>
+#include <polykos/backend/detail/gpu_uuid.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail {
 

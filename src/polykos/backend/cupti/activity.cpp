@@ -7,7 +7,7 @@
 
 #include <polykos/backend/cupti/activity.hpp>
 #include <polykos/backend/cupti/check.hpp>
-#include <polykos/backend/trace/events.hpp>
+#include <polykos/trace/detail/events.hpp>
 
 namespace pk::detail::cupti {
 namespace {

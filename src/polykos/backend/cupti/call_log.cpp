@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <polykos/backend/cupti/call_log.hpp>
-#include <polykos/backend/trace/tracer.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 namespace pk::detail::cupti {
 namespace {

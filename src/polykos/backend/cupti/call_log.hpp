@@ -1,6 +1,6 @@
 #pragma once
 
-#include <polykos/backend/trace/events.hpp>
+#include <polykos/trace/detail/events.hpp>
 
 namespace pk::detail {
 class Tracer;

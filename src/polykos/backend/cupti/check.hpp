@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail::cupti {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <polykos/backend/trace/tracer.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 namespace pk::detail::cupti {
 

@@ -2,7 +2,7 @@
 
 #include <cupti.h>
 
-#include <polykos/backend/trace/annotation.hpp>
+#include <polykos/trace/detail/annotation.hpp>
 
 namespace pk::detail::cupti {
 

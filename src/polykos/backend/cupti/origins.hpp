@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
-#include <polykos/backend/trace/annotation.hpp>
-#include <polykos/backend/trace/recent_map.hpp>
+#include <polykos/trace/detail/annotation.hpp>
+#include <polykos/trace/detail/recent_map.hpp>
 
 namespace pk::detail::cupti {
 

@@ -6,7 +6,7 @@
 
 #include <polykos/backend/cupti/origins.hpp>
 #include <polykos/backend/cupti/records.hpp>
-#include <polykos/backend/gpu_uuid.hpp>
+#include <polykos/backend/detail/gpu_uuid.hpp>
 
 namespace pk::detail::cupti {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <polykos/backend/trace/tracer.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 namespace pk::detail::cupti {
 

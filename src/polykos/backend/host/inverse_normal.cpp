@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include <polykos/backend/math.hpp>
+#include <polykos/backend/detail/math.hpp>
 
 // The coefficients are those of Wichura (1988), Applied Statistics 37, algorithm AS 241.
 namespace pk::detail {

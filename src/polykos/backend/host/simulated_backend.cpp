@@ -11,8 +11,8 @@
 
 #include <polykos/backend/host/host_memory.hpp>
 #include <polykos/backend/host/simulated_backend.hpp>
-#include <polykos/backend/trace/annotation.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/annotation.hpp>
 
 namespace pk::detail {
 namespace {

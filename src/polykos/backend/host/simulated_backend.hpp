@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include <polykos/backend/backend.hpp>
+#include <polykos/backend/detail/backend.hpp>
 
 namespace pk::detail {
 

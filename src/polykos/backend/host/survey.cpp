@@ -4,7 +4,7 @@
 #include <array>
 #include <fstream>
 
-#include <polykos/backend/survey.hpp>
+#include <polykos/backend/detail/survey.hpp>
 
 namespace pk::detail {
 namespace {

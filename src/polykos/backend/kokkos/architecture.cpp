@@ -1,6 +1,6 @@
 #include <Kokkos_Macros.hpp>
 
-#include <polykos/backend/survey.hpp>
+#include <polykos/backend/detail/survey.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cuda_runtime_api.h>

@@ -1,7 +1,7 @@
 #include <cstdint>
 
-#include <polykos/backend/kokkos/execution_space.hpp>
-#include <polykos/backend/kokkos/team.hpp>
+#include <polykos/backend/execution_space.hpp>
+#include <polykos/backend/kokkos/detail/team.hpp>
 
 namespace pk::detail {
 

@@ -1,8 +1,8 @@
 #include <string>
 
-#include <polykos/backend/kokkos/execution_space.hpp>
-#include <polykos/backend/library_handle.hpp>
-#include <polykos/error.hpp>
+#include <polykos/backend/detail/library_handle.hpp>
+#include <polykos/backend/execution_space.hpp>
+#include <polykos/support/error.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -1,9 +1,9 @@
 #include <mutex>
 #include <string>
 
-#include <polykos/backend/kokkos/execution_space.hpp>
-#include <polykos/backend/platform.hpp>
-#include <polykos/error.hpp>
+#include <polykos/backend/detail/platform.hpp>
+#include <polykos/backend/execution_space.hpp>
+#include <polykos/support/error.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <polykos/backend/cuda/cuda_backend.hpp>

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include <polykos/backend/communicator.hpp>
+#include <polykos/backend/detail/communicator.hpp>
 
 namespace pk::detail::mpi {
 

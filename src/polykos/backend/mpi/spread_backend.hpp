@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include <polykos/backend/backend.hpp>
+#include <polykos/backend/detail/backend.hpp>
 
 namespace pk::detail {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include <polykos/backend/communicator.hpp>
-#include <polykos/error.hpp>
+#include <polykos/backend/detail/communicator.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail {
 

@@ -3,8 +3,8 @@
 
 #include <tuple>
 
-#include <polykos/device/text.hpp>
 #include <polykos/diagnose/detail/findings.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::diagnose {
 

@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include <polykos/diagnose/detail/records.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::diagnose::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <polykos/diagnose/detail/run.hpp>
-#include <polykos/error.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::diagnose::detail {
 namespace {

@@ -1,0 +1,189 @@
+#include "command/common/command.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include <polykos/backend/mpi/world.hpp>
+#include <polykos/io/version.hpp>
+#include <polykos/runtime/runtime.hpp>
+#include <polykos/support/detail/spelling.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
+
+#include "command/common/console.hpp"
+
+namespace pk::command {
+namespace {
+
+void declare(CLI::App& app, const Command& command) {
+  CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+  parser.footer("Example:\n  " + command.example);
+  for (const Option& option : command.options) {
+    if (option.count == Option::after_dashes) {
+      parser.footer(
+          fmt::format("-- {}\n  {}\n\n{}", option.value_name, option.help, parser.get_footer()));
+      continue;
+    }
+    if (option.value_name.empty()) {
+      parser.add_flag(option.name, option.help);
+      continue;
+    }
+    CLI::Option& added = *parser.add_option(option.name, option.help)->type_name(option.value_name);
+    added.required(option.count == Option::required);
+    if (option.name == "--param") {
+      added.take_all();
+    } else if (option.count == Option::repeated) {
+      added.expected(1, -1)->allow_extra_args()->take_all();
+    } else if (option.name.starts_with("--")) {
+      added.take_last();
+    }
+  }
+}
+
+/// In reverse, as CLI11 wants them. Each pair of `--param a=1 b=2` gets a `--param` of its own,
+/// since an option that took several words would also swallow an input that follows it.
+std::vector<std::string> words_of(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (int next = 1; next < argc; ++next) {
+    const std::string word = argv[next];
+    const bool is_pair = word.find('=') < word.find_first_of("-./");
+    if (is_pair && words.size() >= 2 && words[words.size() - 2] == "--param") {
+      words.emplace_back("--param");
+    }
+    words.push_back(word);
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
+void require_command(const std::string& word, const std::vector<Command>& commands) {
+  std::vector<std::string> names{"--help", "--version"};
+  for (const Command& command : commands) names.push_back(command.name);
+  if (word == "-h" || std::ranges::count(names, word) > 0) return;
+  const bool is_option = word.starts_with('-');
+  throw UsageError(fmt::format("{} '{}'; {}",
+                               is_option ? "name a command before" : "there is no command", word,
+                               detail::suggestion(word, names, "see 'polykos --help'")));
+}
+
+/// An unknown option comes first, because it often causes the other errors.
+std::string describe(const CLI::ParseError& error, const CLI::App& parser) {
+  const std::string see_help = fmt::format("see 'polykos {} --help'", parser.get_name());
+  std::vector<std::string> names;
+  for (const CLI::Option* option : parser.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+  }
+  for (const std::string& word : parser.remaining()) {
+    if (word == "--") break;
+    if (word.size() < 2 || !word.starts_with('-')) continue;
+    const std::string name = word.substr(0, word.find('='));
+    return fmt::format("{} has no option '{}'; {}", parser.get_name(), name,
+                       detail::suggestion(name, names, see_help));
+  }
+  return fmt::format("{}; {}", error.what(), see_help);
+}
+
+Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
+  std::vector<Command> commands = workload_commands();
+  const bool is_workload = argc > 1 && std::ranges::count(commands, argv[1], &Command::name) > 0;
+  commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
+                                   explain_command(), doctor_command(), demo_command()});
+  // Before anything can fail, so that the ranks can agree on who says so.
+  if (is_workload) {
+    ranks = Ranks::world();
+    if (ranks.rank() != 0) keep_remarks_quiet();
+  }
+  if (argc > 1) require_command(argv[1], commands);
+  CLI::App app("Runs Polykos's workloads on one or many devices, and says how programs scale.",
+               "polykos");
+  app.footer("Example:\n  polykos demo\n\nEach command's --help has its options and an example.");
+  app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
+                                                io::hdf5_version(), detail::mpi_version()));
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) declare(app, command);
+  char** const end = argv + argc;
+  const bool runs_a_program =
+      argc > 1 && std::ranges::any_of(commands, [&](const Command& known) {
+        return known.name == argv[1] &&
+               std::ranges::count(known.options, Option::after_dashes, &Option::count) > 0;
+      });
+  char** const dashes = runs_a_program ? std::find(argv, end, std::string_view("--")) : end;
+  try {
+    app.parse(words_of(static_cast<int>(dashes - argv), argv));
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::done;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw UsageError(chosen.empty() ? fmt::format("{}; see 'polykos --help'", error.what())
+                                    : describe(error, *chosen.front()));
+  }
+  const auto command = std::ranges::find_if(
+      commands, [&](const Command& known) { return app.got_subcommand(known.name); });
+  if (command == commands.end()) throw UsageError("name a command; see 'polykos --help'");
+  std::map<std::string, std::vector<std::string>> values;
+  for (const Option& option : command->options) {
+    if (option.count == Option::after_dashes) {
+      values[option.name].assign(dashes == end ? end : dashes + 1, end);
+    } else {
+      values[option.name] = app.get_subcommand(command->name)->get_option(option.name)->results();
+    }
+  }
+  return command->run(Arguments(std::move(values)));
+}
+
+/// Among several ranks, each distinct message is printed once.
+int fail(Exit status, const std::string& message, const Ranks& ranks) {
+  const auto verdict = detail::announce_failure(static_cast<int>(status), message);
+  if (verdict.should_print) {
+    say_on_any_rank("error", verdict.is_particular
+                                 ? fmt::format("rank {}: {}", ranks.rank(), message)
+                                 : message);
+  }
+  return static_cast<int>(status);
+}
+
+}  // namespace
+
+std::optional<Index> Arguments::integer(const std::string& name, Index least, Index most) const {
+  if (!has(name)) return std::nullopt;
+  return parse_integer(name, text(name), least, most);
+}
+
+std::uint64_t Arguments::seed() const { return parse_seed("--seed", text("--seed", "0")); }
+
+std::vector<Command> workload_commands() {
+  return {filter_command(), add_command(),      lattice_command(),
+          heat_command(),   channels_command(), solve_command()};
+}
+
+int run(int argc, char** argv) {
+  // A file size limit then makes a write fail, instead of killing the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  Ranks ranks;
+  try {
+    const Exit status = parse_and_run(argc, argv, ranks);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw WriteError("standard output cannot be written");
+    }
+    return static_cast<int>(status);
+  } catch (const UsageError& error) {
+    return fail(Exit::bad_input, error.what(), ranks);
+  } catch (const InputError& error) {
+    return fail(Exit::bad_input, error.what(), ranks);
+  } catch (const detail::RankEnded& ended) {
+    if (ended.status() == 0) return fail(Exit::failure, ended.what(), ranks);
+    return fail(static_cast<Exit>(ended.status()), "", ranks);
+  } catch (const std::bad_alloc&) {
+    return fail(Exit::failure, "the host is out of memory; use a smaller size", ranks);
+  } catch (const std::exception& error) {
+    return fail(Exit::failure, error.what(), ranks);
+  }
+}
+
+}  // namespace pk::command

@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include <polykos/filter/builtin.hpp>
+#include <polykos/io/reader.hpp>
+#include <polykos/support/detail/spelling.hpp>
+#include <polykos/support/error.hpp>
+
+#include "command/common/console.hpp"
+#include "command/common/job.hpp"
+#include "command/common/parameters.hpp"
+
+namespace pk::command {
+namespace {
+
+using Domain = Parameters::Domain;
+
+std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& name,
+                                                             const Arguments& arguments) {
+  if (name == "sv") {
+    const filter::StochasticVolatility usual;
+    const Parameters given("the model sv",
+                           {{"mu", usual.mu},
+                            {"rho", usual.rho, Domain::inside_unit_interval},
+                            {"sigma", usual.sigma, Domain::not_negative}},
+                           arguments);
+    return {filter::StochasticVolatility{given["mu"], given["rho"], given["sigma"]},
+            given.report()};
+  }
+  if (name == "local-level") {
+    const Parameters given("the model local-level",
+                           {{"obs_var", {}, Domain::positive},
+                            {"state_var", {}, Domain::not_negative},
+                            {"init_mean", {}},
+                            {"init_var", {}, Domain::not_negative}},
+                           arguments);
+    return {filter::LocalLevel(given["obs_var"], given["state_var"], given["init_mean"],
+                               given["init_var"]),
+            given.report()};
+  }
+  throw UsageError(
+      fmt::format("there is no model '{}'; {}", name,
+                  detail::suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
+}
+
+void warn_of_collapse(const filter::Result& result, Index particles) {
+  if (result.collapsed_steps.empty()) return;
+  const Index first = result.collapsed_steps.front();
+  say("warning",
+      fmt::format("the weights collapsed at {} of {} steps, first at index {}, where {:.1f} of {} "
+                  "particles were effective; look for an outlier there, or use more particles",
+                  result.collapsed_steps.size(), result.ess.size(), first, result.ess[first],
+                  particles));
+}
+
+Exit run_filter(const Arguments& arguments) {
+  const std::string model_name = arguments.text("--model", "sv");
+  auto [model, parameters] = choose_model(model_name, arguments);
+  filter::Options options;
+  options.particles =
+      arguments.integer("--particles", 1, Index{1} << 62).value_or(options.particles);
+  options.seed = arguments.seed();
+  const std::string transform = arguments.text("--transform", "none");
+  if (transform != "none" && transform != "log-returns") {
+    throw UsageError(fmt::format(
+        "there is no transform '{}'; {}", transform,
+        detail::suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
+  }
+  const io::Reader input(arguments.text("INPUT"));
+  input.require_rank(1);
+  std::vector<double> series = input.read_all<double>();
+  if (transform == "log-returns") series = filter::detail::log_returns(series, input.name());
+  filter::detail::checked(series, options);
+
+  Job job("filter", arguments, {input.location().file}, Job::Kind::resumable);
+  options.progress = job.progress();
+  parameters.add({{"model", model_name}, {"transform", transform}});
+  options.checkpoint = job.checkpoint(parameters);
+  const filter::Result result = filter::detail::run_builtin(job.group(), model, series, options);
+
+  warn_of_collapse(result, options.particles);
+  if (io::Writer* output = job.output()) {
+    output->write<double>("/mean", result.mean);
+    output->write<double>("/variance", result.variance);
+    output->write<double>("/ess", result.ess);
+  }
+  parameters.add({{"input", input.name()}, {"seed", options.seed}});
+  job.finish(parameters,
+             {{"log_likelihood", result.log_likelihood},
+              {"steps", std::ssize(series)},
+              {"particles", options.particles},
+              {"collapsed_steps", std::ssize(result.collapsed_steps)}},
+             result.digest(), result.seconds);
+  if (std::isfinite(result.log_likelihood)) return Exit::done;
+  say("error",
+      "no particle could explain some observation, so the likelihood is zero; check the "
+      "series and the parameters");
+  return Exit::not_reached;
+}
+
+}  // namespace
+
+Command filter_command() {
+  return Job::resumable(
+      {"filter",
+       "Run a bootstrap particle filter over a series",
+       "polykos filter returns.h5:/returns --model sv --particles 2^24 --seed 1 --devices 4",
+       {{"INPUT", "FILE[:DATASET|:COLUMN]",
+         "The series; NaN or an empty cell is a missing observation", Option::required},
+        {"--model", "sv|local-level", "The state-space model (default: sv)"},
+        {"--param", "NAME=VALUE",
+         "sv: mu, rho, sigma; local-level: obs_var, state_var, init_mean, init_var",
+         Option::repeated},
+        {"--transform", "none|log-returns", "log-returns turns prices into 100 * diff(log)"},
+        {"--particles", "N", "How many particles (default: 65536)"},
+        {"--seed", "S", "The random seed (default: 0)"}},
+       run_filter},
+      "steps");
+}
+
+}  // namespace pk::command

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <polykos/io/location.hpp>
+#include <polykos/solve/solver.hpp>
+#include <polykos/support/detail/spelling.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
+#include <polykos/workload/first_rank.hpp>
+
+#include "command/common/console.hpp"
+#include "command/common/job.hpp"
+
+namespace pk::command {
+namespace {
+
+using namespace solve::detail;
+
+Method parse_method(const std::string& name) {
+  for (const Method method : {Method::automatic, Method::cg, Method::bicgstab}) {
+    if (name == name_of(method)) return method;
+  }
+  throw UsageError(fmt::format(
+      "there is no method '{}'; {}", name,
+      detail::suggestion(name, {"auto", "cg", "bicgstab"}, "use auto, cg or bicgstab")));
+}
+
+Options parse_options(const Arguments& arguments) {
+  Options options{.method = parse_method(arguments.text("--method", "auto")),
+                  .most_iterations = arguments.integer("--max-iterations", 0, Index{1} << 60)};
+  if (arguments.has("--rtol")) options.rtol = parse_real("--rtol", arguments.text("--rtol"));
+  if (options.rtol <= 0) throw UsageError("--rtol must be above 0");
+  if (arguments.has("--rhs")) options.b = read_vector(arguments.text("--rhs"));
+  return options;
+}
+
+Report task_report(const std::string& name, const Outcome& outcome, bool with_message) {
+  const bool has_run = outcome.method != Method::automatic;
+  Report task{{"name", name},
+              {"status", std::string(name_of(outcome.status))},
+              {"method", has_run ? std::string(name_of(outcome.method)) : Report::Value{}},
+              {"iterations", outcome.iterations},
+              {"residual", std::isfinite(outcome.residual) ? outcome.residual : Report::Value{}}};
+  if (with_message && outcome.status != Status::converged) task.add("message", outcome.message);
+  return task;
+}
+
+Exit run_solve(const Arguments& arguments) {
+  if (!arguments.has("MATRIX")) throw UsageError("name a matrix; see 'polykos solve --help'");
+  Options options = parse_options(arguments);
+  const Sources sources(arguments.all("MATRIX"));
+  std::vector<std::filesystem::path> inputs = sources.paths();
+  Report parameters{{"method", std::string(name_of(options.method))}, {"rtol", options.rtol}};
+  if (options.most_iterations) parameters.add("most_iterations", *options.most_iterations);
+  if (options.b) {
+    inputs.push_back(io::parse_location(arguments.text("--rhs")).file);
+    parameters.add("rhs", arguments.text("--rhs"));
+  }
+  Job job("solve", arguments, inputs, Job::Kind::segmented);
+  options.progress = job.progress();
+  options.checkpoint = job.checkpoint();
+  const Result result = Solver(job.group()).run(sources, options, job.output());
+
+  if (result.interrupted) {
+    const Index left = std::ranges::count(result.outcomes, Status::interrupted, &Outcome::status);
+    say("error", fmt::format("interrupted with {} of {} systems to go; nothing was written", left,
+                             sources.size()));
+    return Exit::interrupted;
+  }
+  std::vector<Report> tasks;
+  for (Index task = 0; task < sources.size(); ++task) {
+    const Outcome& outcome = result.outcomes[task];
+    tasks.push_back(task_report(sources.name(task), outcome, arguments.has("--json")));
+    if (outcome.status == Status::converged) continue;
+    say("error",
+        fmt::format("{}: {}: {}", sources.name(task), name_of(outcome.status), outcome.message));
+  }
+  const Index converged = pk::detail::from_first_rank(
+      job.group().ranks(),
+      std::ranges::count(result.outcomes, Status::converged, &Outcome::status));
+  Report results;
+  results.add("tasks", std::move(tasks));
+  results.add({{"systems", sources.size()}, {"converged", converged}});
+  job.finish(parameters, results, result.digest, result.seconds);
+  return converged == sources.size() ? Exit::done : Exit::not_reached;
+}
+
+}  // namespace
+
+Command solve_command() {
+  return Job::resumable(
+      {"solve",
+       "Solve many sparse systems by Jacobi-preconditioned CG or BiCGStab",
+       "polykos solve first.mtx second.mtx --output solutions.h5",
+
+       {{"MATRIX", "FILE.mtx|FILE.h5[:/GROUP]", "Matrix Market files, or CSR groups",
+         Option::repeated},
+        {"--rhs", "INPUT", "The right-hand side of every system; default: A * ones"},
+        {"--method", "auto|cg|bicgstab", "Default: auto, which is CG where A is symmetric"},
+        {"--rtol", "T", "Converged means |b - A x| <= T |b|; default: 1e-8"},
+        {"--max-iterations", "N", "Default: ten for each row, and at least 10000"}},
+       run_solve},
+      "systems");
+}
+
+}  // namespace pk::command

@@ -1,0 +1,117 @@
+#include "baselines/heat/heat.hpp"
+
+#include <string>
+
+#include <polykos/heat/relaxation.hpp>
+#include <polykos/polykos.hpp>
+
+#include "baselines/exchange/copies.hpp"
+#include "cases/common/devices.hpp"
+#include "harness/expect.hpp"
+
+namespace pk::bench {
+namespace {
+
+constexpr int steps = 200;
+
+Array<double, 2> make_field(const Group& group, Index n) {
+  Array<double, 2> field(group, "u", {n, n}, Halo{1});
+  const auto u = field.write();
+  parallel_for(
+      "fill", field.range(), KOKKOS_LAMBDA(Index i, Index j) { u(i, j) = exact_heat(n, 0, i, j); });
+  return field;
+}
+
+double largest_error(const Array<double, 2>& field, Index steps_done) {
+  const auto u = field.read();
+  return parallel_reduce(
+             "check", field.range(),
+             KOKKOS_LAMBDA(Index i, Index j, double& largest) {
+               largest = pk::max(largest, fabs(u(i, j) - exact_heat(u.extent(), steps_done, i, j)));
+             },
+             Max<double>{})
+      .value();
+}
+
+/// The `heat` workload. Each run carries on from the last.
+class OurHeat {
+ public:
+  OurHeat(const Group& group, Index n, const heat::detail::Options& options = {steps})
+      : state_(new State{heat::detail::Relaxation<2>(make_field(group, n)), options}) {}
+
+  Side side(std::string name = "polykos") const {
+    return {std::move(name),
+            [state = state_] { state->steps_done += state->relaxation.run(state->options).steps; }};
+  }
+
+  void check() const {
+    expect_near("our largest error", largest_error(state_->relaxation.field(), state_->steps_done),
+                0, 1e-9);
+  }
+
+ private:
+  struct State {
+    heat::detail::Relaxation<2> relaxation;
+    heat::detail::Options options;
+    Index steps_done = 0;
+  };
+  std::shared_ptr<State> state_;
+};
+
+Comparison heat_vs_copy() {
+  constexpr Index n = 8192;
+  const OurHeat ours(devices(), n);
+  const OurHeat testing(devices(), n, {steps, 0.0});
+  const auto copy = make_device_copy(n * n);
+  return {ours.side(),
+          {rival_side("copy", copy, steps), only_reported(testing.side("with_tolerance"))},
+          [=] {
+            ours.check();
+            testing.check();
+            expect_equal("wrong values in the copy", copy->mismatches(), 0);
+          },
+          steps,
+          16.0 * n * n};
+}
+
+Comparison heat_vs_kokkos() {
+  constexpr Index n = 8192;
+  const OurHeat ours(devices(), n);
+  std::vector rivals{make_kokkos_heat(n)};
+  Comparison comparison{
+      ours.side(), {rival_side("kokkos", rivals[0], steps)}, {}, steps, 16.0 * n * n};
+  for (const auto tile : heat_tiles) {
+    rivals.push_back(make_kokkos_heat(n, tile));
+    const std::string name = "tile_" + std::to_string(tile[0]) + "x" + std::to_string(tile[1]);
+    comparison.rivals.push_back(only_reported(rival_side(name, rivals.back(), steps)));
+  }
+  comparison.check = [=] {
+    ours.check();
+    for (const auto& rival : rivals) expect_near("Kokkos's error", rival->largest_error(), 0, 1e-9);
+  };
+  return comparison;
+}
+
+Comparison split(Index n, Index run_steps) {
+  GroupOptions staged{.devices = 8, .slice_sms = {16}, .route = Route::staged};
+  const OurHeat ours(devices(staged), n, {run_steps});
+  staged.overlap = false;
+  const OurHeat unhidden(devices(staged), n, {run_steps});
+  const OurHeat whole(slices(1, 128), n, {run_steps});
+  return {ours.side(),
+          {whole.side("one_slice"), only_reported(unhidden.side("no_overlap"))},
+          [=] {
+            for (const OurHeat& side : {ours, unhidden, whole}) side.check();
+          },
+          static_cast<double>(run_steps),
+          16.0 * static_cast<double>(n * n)};
+}
+
+[[maybe_unused]] const bool registered =
+    register_comparison("heat_vs_copy", heat_vs_copy) &&
+    register_comparison("heat_vs_kokkos", heat_vs_kokkos) &&
+    register_comparison("heat_split", [] { return split(16384, steps); }) &&
+    register_comparison("heat_split_4096", [] { return split(4096, 5 * steps); });
+
+}  // namespace
+}  // namespace pk::bench

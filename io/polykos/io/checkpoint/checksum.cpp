@@ -1,0 +1,75 @@
+#include <polykos/io/checkpoint/checksum.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+#include <vector>
+
+#include <polykos/io/detail/text.hpp>
+#include <polykos/io/file/read_fully.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::io::detail {
+
+void Checksum::add(std::span<const std::byte> more) {
+  if (more.empty()) return;  // zlib starts again at a null pointer
+  crc32 = static_cast<std::uint32_t>(
+      crc32_z(crc32, reinterpret_cast<const Bytef*>(more.data()), more.size()));
+  bytes += std::ssize(more);
+}
+
+void Checksum::add(const Checksum& more) {
+  crc32 = static_cast<std::uint32_t>(crc32_combine(crc32, more.crc32, more.bytes));
+  bytes += more.bytes;
+}
+
+std::string seal_for(const Checksum& rest) {
+  std::string seal =
+      fmt::format("Polykos checkpoint\nbytes {}\ncrc32 {:08x}\n", rest.bytes, rest.crc32);
+  seal.resize(seal_bytes);
+  return seal;
+}
+
+StoredBytes::StoredBytes(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  size_ = static_cast<Index>(std::filesystem::file_size(path_, error));
+  if (error) fail(error.value());
+  descriptor_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor_ < 0) fail(errno);
+}
+
+StoredBytes::~StoredBytes() { close(descriptor_); }
+
+void StoredBytes::read(Index offset, std::span<std::byte> out) const {
+  const auto [bytes, error] = read_fully(descriptor_, offset, out);
+  if (error != 0) fail(error);
+  if (bytes < out.size()) refuse("is damaged (it is cut short)");
+}
+
+Checksum StoredBytes::checksum(Index begin, Index end) const {
+  constexpr Index slab_bytes = Index{1} << 20;
+  Checksum sum;
+  std::vector<std::byte> slab;
+  for (Index offset = begin; offset < end; offset += slab_bytes) {
+    slab.resize(std::min(slab_bytes, end - offset));
+    read(offset, slab);
+    sum.add(slab);
+  }
+  return sum;
+}
+
+void StoredBytes::refuse(const std::string& fault) const {
+  throw InputError(fmt::format("{} {}", printable(path_.native()), fault));
+}
+
+void StoredBytes::fail(int error) const {
+  if (error == ENOENT) refuse("is missing");
+  refuse(fmt::format("cannot be read ({})", std::generic_category().message(error)));
+}
+
+}  // namespace pk::io::detail

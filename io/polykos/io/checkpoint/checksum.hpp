@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include <polykos/support/index.hpp>
+
+namespace pk::io::detail {
+
+/// The length and zlib's CRC-32 of some bytes. Those of parts join to that of the whole.
+struct Checksum {
+  Index bytes = 0;
+  std::uint32_t crc32 = 0;
+
+  void add(std::span<const std::byte> more);
+  void add(const Checksum& more);
+  bool operator==(const Checksum&) const = default;
+};
+
+/// The size of the HDF5 user block that holds the seal.
+inline constexpr Index seal_bytes = 512;
+
+/// The first bytes of a checkpoint, given all that follow. They let every byte be verified before
+/// HDF5, which may crash on a damaged file, reads any.
+std::string seal_for(const Checksum& rest);
+
+/// A regular file, open for reading. Every fault is an InputError that names it.
+class StoredBytes {
+ public:
+  explicit StoredBytes(std::filesystem::path path);
+  StoredBytes(const StoredBytes&) = delete;
+  StoredBytes& operator=(const StoredBytes&) = delete;
+  ~StoredBytes();
+
+  Index size() const { return size_; }
+  void read(Index offset, std::span<std::byte> out) const;
+  Checksum checksum(Index begin, Index end) const;
+  /// Throws InputError with the path followed by `fault`.
+  [[noreturn]] void refuse(const std::string& fault) const;
+
+ private:
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  Index size_ = 0;
+};
+
+}  // namespace pk::io::detail

@@ -1,0 +1,83 @@
+#include <polykos/io/checkpoint/segments.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <string_view>
+
+#include <polykos/trace/detail/trace.hpp>
+
+namespace pk::io::detail {
+namespace {
+
+constexpr std::string_view first_line = "Polykos segments, format 1\n";
+
+}  // namespace
+
+SegmentFile::~SegmentFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void SegmentFile::verify(const Checksum& named) const {
+  if (named.bytes == 0) return;
+  const StoredBytes stored(path_);
+  if (stored.checksum(0, named.bytes) != named) stored.refuse("is damaged (its checksum is wrong)");
+}
+
+void SegmentFile::keep_only(const Checksum& named) {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  contents_ = named;
+  if (named.bytes == 0) {
+    if (unlink(path_.c_str()) != 0 && errno != ENOENT) fail_to_write(path_, errno);
+    return;
+  }
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor_ < 0 || ftruncate(descriptor_, named.bytes) != 0) fail_to_write(path_, errno);
+}
+
+void SegmentFile::add(std::initializer_list<std::span<const std::byte>> parts) {
+  if (descriptor_ < 0) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) fail_to_write(path_, errno);
+    if (const int error = sync_folder_of(path_); error != 0) fail_to_write(path_, error);
+  }
+  Index size = 0;
+  for (const auto& part : parts) size += std::ssize(part);
+  const pk::detail::IoSpan span("write", path_, size);
+  // A segment that fails half way is not counted.
+  Checksum end = contents_;
+  if (end.bytes == 0) append(end, std::as_bytes(std::span(first_line)));
+  append(end, std::as_bytes(std::span(&size, 1)));
+  for (const auto& part : parts) append(end, part);
+  contents_ = end;
+}
+
+void SegmentFile::append(Checksum& end, std::span<const std::byte> bytes) const {
+  const int error = write_fully(descriptor_, end.bytes, bytes);
+  if (error != 0) fail_to_write(path_, error);
+  end.add(bytes);
+}
+
+void SegmentFile::for_each(const TakeSlab& visit) const {
+  if (contents_.bytes == 0) return;
+  const StoredBytes stored(path_);
+  std::vector<std::byte> segment;
+  for (Index offset = std::ssize(first_line); offset < contents_.bytes;) {
+    Index size = 0;
+    stored.read(offset, std::as_writable_bytes(std::span(&size, 1)));
+    offset += Index{sizeof(size)};
+    if (size < 0 || size > contents_.bytes - offset) stored.refuse("is damaged");
+    segment.resize(size);
+    stored.read(offset, segment);
+    offset += size;
+    visit(segment);
+  }
+}
+
+void SegmentFile::sync() const {
+  const pk::detail::IoSpan span("flush", path_);
+  if (fdatasync(descriptor_) != 0) fail_to_write(path_, errno);
+}
+
+}  // namespace pk::io::detail

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <map>
+
+#include <polykos/io/checkpoint/file.hpp>
+#include <polykos/io/hdf5/output_driver.hpp>
+
+namespace pk::io::detail {
+namespace {
+
+class CheckpointWriter {
+ public:
+  explicit CheckpointWriter(StagedFile& staged) : staged_(staged), driver_(staged) {
+    const LibraryLock lock;
+    const Handle options = own(H5Pcreate(H5P_FILE_CREATE));
+    check(H5Pset_userblock(options.id(), seal_bytes));
+    file_ =
+        own(H5Fcreate(staged.path().c_str(), H5F_ACC_TRUNC, options.id(), driver_.file_access()));
+  }
+
+  void write(const CheckpointHeader& header) {
+    const LibraryLock lock;
+    set_number(file_, "polykos_format_version", checkpoint_format_version);
+    set_number(file_, "step", header.step);
+    set_number(file_, "segments_bytes", header.segments.bytes);
+    set_number(file_, "segments_crc32", header.segments.crc32);
+    set_number(file_, "segments_discarded", header.were_segments_discarded ? 1 : 0);
+    const Handle group =
+        own(H5Gcreate2(file_.id(), "parameters", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const Handle text = own(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(text.id(), H5T_VARIABLE));
+    check(H5Tset_cset(text.id(), H5T_CSET_UTF8));
+    for (const auto& [name, value] : header.parameters) {
+      const char* characters = value.c_str();
+      set_attribute(group, name.c_str(), text.id(), static_cast<const void*>(&characters));
+    }
+  }
+
+  void write(const CheckpointLayout& layout, const std::function<void(const TakeSlab&)>& stream) {
+    const auto [dataset, offset] = create(layout);
+    Checksum sum;
+    stream([&, start = offset](std::span<const std::byte> slab) {
+      staged_.write(start + sum.bytes, slab);
+      staged_.throw_if_failed();
+      staged_.start_writing_back(start + sum.bytes, slab.size());
+      sum.add(slab);
+    });
+    if (sum.bytes > 0) values_[offset] = sum;
+    set_number(dataset, "crc32", sum.crc32);
+  }
+
+  // The datasets' checksums are known, so only what lies between them is read back.
+  void close_and_seal() {
+    {
+      const LibraryLock lock;
+      check(file_.close());
+    }
+    values_[static_cast<Index>(staged_.size())] = {};
+    Checksum rest;
+    for (const auto& [offset, sum] : values_) {
+      std::vector<std::byte> between(offset - seal_bytes - rest.bytes);
+      staged_.read(seal_bytes + rest.bytes, between);
+      rest.add(between);
+      rest.add(sum);
+    }
+    const std::string seal = seal_for(rest);
+    staged_.write(0, std::as_bytes(std::span(seal)));
+    staged_.throw_if_failed();
+  }
+
+ private:
+  /// Also gives the offset of its values in the file.
+  std::pair<Handle, Index> create(const CheckpointLayout& layout) const {
+    const LibraryLock lock;
+    const std::vector<hsize_t> extents(layout.shape.begin(), layout.shape.end());
+    const Handle space =
+        own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+    const Handle link_options = own(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_char_encoding(link_options.id(), H5T_CSET_UTF8));
+    const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
+    check(H5Pset_obj_track_times(options.id(), false));
+    check(H5Pset_alloc_time(options.id(), H5D_ALLOC_TIME_EARLY));
+    check(H5Pset_fill_time(options.id(), H5D_FILL_TIME_NEVER));
+    Handle dataset = own(H5Dcreate2(file_.id(), layout.name.c_str(), native_type(layout.type),
+                                    space.id(), link_options.id(), options.id(), H5P_DEFAULT));
+    const auto offset = static_cast<Index>(H5Dget_offset(dataset.id()));
+    return {std::move(dataset), offset};
+  }
+
+  void set_number(const Handle& owner, const char* name, std::int64_t value) const {
+    set_attribute(owner, name, native_type(ElementType::int64), &value);
+  }
+
+  void set_attribute(const Handle& owner, const char* name, hid_t type, const void* value) const {
+    const LibraryLock lock;
+    const Handle scalar = own(H5Screate(H5S_SCALAR));
+    const Handle attribute =
+        own(H5Acreate2(owner.id(), name, type, scalar.id(), H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Awrite(attribute.id(), type, value));
+  }
+
+  void check(herr_t status) const { driver_.check(status); }
+  Handle own(hid_t id) const { return driver_.own(id); }
+
+  StagedFile& staged_;
+  OutputDriver driver_;
+  Handle file_;
+  /// By their offset in the file.
+  std::map<Index, Checksum> values_;
+};
+
+}  // namespace
+
+void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
+                      const std::vector<CheckpointLayout>& datasets, const StreamItem& stream) {
+  CheckpointWriter writer(file);
+  writer.write(header);
+  for (std::size_t k = 0; k < datasets.size(); ++k) {
+    writer.write(datasets[k], [&](const TakeSlab& take) { stream(k, take); });
+  }
+  writer.close_and_seal();
+}
+
+}  // namespace pk::io::detail

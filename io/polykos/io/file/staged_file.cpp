@@ -1,0 +1,195 @@
+#include <polykos/io/file/staged_file.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <polykos/io/detail/text.hpp>
+#include <polykos/io/file/read_fully.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace.hpp>
+#include <random>
+#include <utility>
+#include <vector>
+
+namespace pk::io::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t permission_bits = 0777;
+constexpr mode_t new_file_permissions = 0666;  // less the umask
+constexpr std::size_t copy_buffer_bytes = std::size_t{1} << 20;
+
+fs::path temporary_name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".polykos-{:08x}{:08x}.tmp", random(), random());
+}
+
+// The same for every writer of one target, so that the next one finds what a killed one left.
+fs::path usual_name_beside(const fs::path& target) {
+  return target.parent_path() /
+         fmt::format(".polykos-{:016x}.tmp", std::hash<std::string>{}(target.filename()));
+}
+
+// A living writer holds the lock of its file.
+void remove_if_abandoned(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return;
+  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_open_as(path, descriptor))
+    unlink(path.c_str());
+  close(descriptor);
+}
+
+}  // namespace
+
+StagedFile::StagedFile(fs::path path, fs::path spare_name)
+    : path_(std::move(path)), spare_name_(std::move(spare_name)) {
+  if (path_.empty()) throw WriteError("the output path is empty; name a file");
+  std::error_code error;
+  target_ = follow_links(fs::absolute(path_, error));
+  if (error) fail(error.value());
+  inspect_target();
+  open_temporary();
+}
+
+StagedFile::~StagedFile() {
+  if (!temporary_.empty() && is_open_as(temporary_, descriptor_)) unlink(temporary_.c_str());
+  close(descriptor_);
+}
+
+void StagedFile::inspect_target() {
+  struct stat status {};
+  if (stat(path_.c_str(), &status) != 0) {
+    if (errno != ENOENT) fail(errno);
+    return;
+  }
+  if (S_ISDIR(status.st_mode)) refuse("it is a folder; name a file");
+  if (!S_ISREG(status.st_mode)) refuse("it is not a regular file; choose another path");
+  // A rename would replace a write-protected file without complaint.
+  if (access(target_.c_str(), W_OK) != 0) fail(errno);
+  original_ = status;
+}
+
+bool StagedFile::create(const fs::path& name, mode_t permissions) {
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, permissions);
+  if (descriptor_ >= 0) temporary_ = name;
+  return descriptor_ >= 0;
+}
+
+void StagedFile::claim_usual_name(mode_t permissions) {
+  const fs::path name = usual_name_beside(target_);
+  remove_if_abandoned(name);
+  if (!create(name, permissions)) return;
+  // Until it is locked, another writer may take it for abandoned.
+  const bool is_lost = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_lost && is_open_as(name, descriptor_)) return;
+  close(std::exchange(descriptor_, -1));
+  temporary_.clear();
+}
+
+void StagedFile::open_temporary() {
+  const mode_t permissions =
+      original_ ? original_->st_mode & permission_bits : new_file_permissions;
+#ifdef O_TMPFILE
+  if (access("/proc/self/fd", X_OK) == 0) {  // publish() names the file through it
+    descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, permissions);
+  }
+#endif
+  if (descriptor_ < 0 && spare_name_.empty()) claim_usual_name(permissions);
+  if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
+  if (descriptor_ < 0 && !create(spare_name_, permissions)) fail(errno);
+  if (original_) {
+    // Best effort: not every file system has permissions, and we may not belong to the group.
+    [[maybe_unused]] const int group_status =
+        fchown(descriptor_, static_cast<uid_t>(-1), original_->st_gid);
+    fchmod(descriptor_, permissions);
+  }
+}
+
+void StagedFile::copy_target() {
+  is_update_ = true;
+  if (!original_) return;
+  std::ifstream source(target_, std::ios::binary);
+  std::vector<char> buffer(copy_buffer_bytes);
+  while (source) {
+    source.read(buffer.data(), std::ssize(buffer));
+    write(size_, std::as_bytes(std::span(buffer).first(static_cast<std::size_t>(source.gcount()))));
+    throw_if_failed();
+  }
+  if (!source.eof()) refuse("its present contents cannot be read; choose another path");
+}
+
+void StagedFile::read(std::uint64_t offset, std::span<std::byte> bytes) noexcept {
+  const auto [count, error] = read_fully(descriptor_, offset, bytes);
+  if (first_error_ == 0) first_error_ = error;
+  std::ranges::fill(bytes.subspan(count), std::byte{0});
+}
+
+void StagedFile::write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
+  if (first_error_ == 0) first_error_ = write_fully(descriptor_, offset, bytes);
+  if (first_error_ == 0) size_ = std::max<std::uint64_t>(size_, offset + bytes.size());
+}
+
+void StagedFile::resize(std::uint64_t size) noexcept {
+  if (size == size_ || first_error_ != 0) return;
+  if (passes_size_limit(size)) {
+    first_error_ = EFBIG;
+  } else if (ftruncate(descriptor_, static_cast<off_t>(size)) == 0) {
+    size_ = size;
+  } else {
+    first_error_ = errno;
+  }
+}
+
+void StagedFile::start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
+void StagedFile::sync() const {
+  throw_if_failed();
+  const pk::detail::IoSpan span("flush", path_);
+  if (fsync(descriptor_) != 0) fail(errno);
+}
+
+bool StagedFile::target_has_changed() const {
+  struct stat now {};
+  if (stat(target_.c_str(), &now) != 0) return false;
+  return !original_ || now.st_ino != original_->st_ino || now.st_size != original_->st_size ||
+         now.st_mtime != original_->st_mtime;
+}
+
+void StagedFile::publish() {
+  sync();
+  if (is_update_ && target_has_changed())
+    refuse("another writer changed it meanwhile; update it again");
+  if (temporary_.empty()) {
+    const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, spare_name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      fail(errno);
+    temporary_ = spare_name_;
+  } else if (!is_open_as(temporary_, descriptor_)) {
+    // Some clusters have locks that one machine alone can see.
+    refuse("its temporary file was removed meanwhile; check that no other run writes it");
+  }
+  if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  temporary_.clear();
+  if (const int error = sync_folder_of(target_); error != 0) fail(error);
+}
+
+void StagedFile::throw_if_failed() const {
+  if (first_error_ != 0) fail(first_error_);
+}
+
+void StagedFile::refuse(std::string_view cause) const {
+  throw WriteError(fmt::format("cannot write {}: {}", printable(path_.native()), cause));
+}
+
+void StagedFile::fail(int error) const { fail_to_write(path_, error); }
+
+}  // namespace pk::io::detail

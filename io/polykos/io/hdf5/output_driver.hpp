@@ -1,0 +1,30 @@
+#pragma once
+
+#include <polykos/io/file/staged_file.hpp>
+#include <polykos/io/hdf5/hdf5.hpp>
+
+namespace pk::io::detail {
+
+/// An HDF5 file driver that sends every transfer to a StagedFile and always reports success.
+///
+/// HDF5 cannot close a file after a failed write: it keeps a half-freed one, and crashes on it at
+/// exit. So the StagedFile keeps the failure, and the caller asks it after each HDF5 call. The
+/// bytes written are an ordinary HDF5 file. The driver must outlive the files that use it.
+class OutputDriver {
+ public:
+  explicit OutputDriver(StagedFile& file);
+
+  /// The access properties for H5Fcreate or H5Fopen.
+  hid_t file_access() const { return file_access_.id(); }
+
+  /// These throw WriteError if a transfer has failed, or the call that gave this result.
+  void check(herr_t status) const;
+  Handle own(hid_t id) const;
+
+ private:
+  StagedFile& file_;
+  Handle driver_;
+  Handle file_access_;
+};
+
+}  // namespace pk::io::detail

@@ -1,0 +1,265 @@
+#include <polykos/io/writer.hpp>
+
+#include <fmt/core.h>
+
+#include <map>
+#include <polykos/io/detail/text.hpp>
+#include <polykos/io/file/input_file.hpp>
+#include <polykos/io/file/staged_file.hpp>
+#include <polykos/io/hdf5/dataset.hpp>
+#include <polykos/io/hdf5/output_driver.hpp>
+#include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace.hpp>
+
+namespace pk::io {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::Handle;
+using detail::LibraryLock;
+using detail::printable;
+
+constexpr const char* format_version_name = "polykos_format_version";
+constexpr std::int64_t format_version = 1;
+
+void require_updatable(const fs::path& path) {
+  const Handle file = detail::open_input_file(path);
+  if (H5Aexists(file.id(), format_version_name) <= 0) return;
+
+  const Handle attribute(H5Aopen(file.id(), format_version_name, H5P_DEFAULT));
+  const Handle space(H5Aget_space(attribute.id()));
+  std::int64_t version = 0;
+  const bool readable = H5Sget_simple_extent_npoints(space.id()) == 1 &&
+                        H5Aread(attribute.id(), H5T_NATIVE_INT64, &version) >= 0;
+  if (readable && version <= format_version) return;
+  throw InputError(fmt::format(
+      "{} has format version {}, but this Polykos writes version {}; upgrade Polykos or write to "
+      "another file",
+      printable(path.native()), readable ? std::to_string(version) : "unknown", format_version));
+}
+
+std::string user_attribute_name(std::string_view name) {
+  if (name.empty() || name == format_version_name) {
+    throw UsageError(fmt::format("an attribute cannot be named '{}'; choose another name", name));
+  }
+  return std::string(name);
+}
+
+}  // namespace
+
+class Writer::OpenFile {
+ public:
+  OpenFile(fs::path path, Mode mode) : staged_(std::move(path)), driver_(staged_) {
+    const bool keeps_contents = mode == Mode::update && staged_.target_has_contents();
+    const char* name = staged_.path().c_str();
+    const LibraryLock lock;
+    if (keeps_contents) require_updatable(staged_.path());
+    if (mode == Mode::update) staged_.copy_target();
+    file_ =
+        own(keeps_contents ? H5Fopen(name, H5F_ACC_RDWR, driver_.file_access())
+                           : H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, driver_.file_access()));
+    set_attribute(format_version_name, H5T_NATIVE_INT64, &format_version);
+    check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL));  // finds a full disk before the work is done
+  }
+
+  void create(const std::string& name, ElementType type, std::span<const Index> shape) {
+    if (shape.size() > H5S_MAX_RANK || !detail::is_addressable(shape)) {
+      throw UsageError(
+          fmt::format("{} cannot have shape {}; give at most {} extents, none negative or huge",
+                      describe(name), detail::shape_text(shape), H5S_MAX_RANK));
+    }
+    const LibraryLock lock;
+    make_way_for(name);
+    const std::vector<hsize_t> extents(shape.begin(), shape.end());
+    const Handle space =
+        own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+    const Handle link_options = own(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_create_intermediate_group(link_options.id(), 1));
+    check(H5Pset_char_encoding(link_options.id(), H5T_CSET_UTF8));
+    const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
+    check(H5Pset_obj_track_times(options.id(), false));  // equal results give equal files
+    Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), detail::native_type(type), space.id(),
+                                    link_options.id(), options.id(), H5P_DEFAULT));
+    datasets_[name] = {std::move(dataset), type, {shape.begin(), shape.end()}};
+  }
+
+  void write(const std::string& name, Index first_row, ElementType type, const void* values,
+             std::size_t count) {
+    const detail::Dataset& dataset = created(name, type);
+    const detail::Interval rows = dataset.whole_rows(first_row, count, describe(name));
+    if (!rows.empty()) write_part(dataset, rows, values, count);
+  }
+
+  void write(const std::string& name, const Block& block, ElementType type, const void* values,
+             std::size_t count) {
+    const detail::Dataset& dataset = created(name, type);
+    dataset.require_block(block, count, describe(name));
+    if (count > 0) write_part(dataset, block, values, count);
+  }
+
+  // An open dataset holds kilobytes, which adds up in a file of many small ones.
+  void close(const std::string& name) {
+    const LibraryLock lock;
+    check(datasets_.extract(name).mapped().handle.close());
+  }
+
+  void set_shape(const std::string& group, std::span<const Index> shape) {
+    const LibraryLock lock;
+    const Handle owner = own(H5Gopen2(file_.id(), group.c_str(), H5P_DEFAULT));
+    if (H5Aexists(owner.id(), "shape") > 0) check(H5Adelete(owner.id(), "shape"));
+    const hsize_t rank = shape.size();
+    const Handle space = own(H5Screate_simple(1, &rank, nullptr));
+    const Handle attribute = own(
+        H5Acreate2(owner.id(), "shape", H5T_NATIVE_INT64, space.id(), H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Awrite(attribute.id(), H5T_NATIVE_INT64, shape.data()));
+  }
+
+  void set_attribute(const std::string& name, hid_t type, const void* value) {
+    const LibraryLock lock;
+    if (H5Aexists(file_.id(), name.c_str()) > 0) check(H5Adelete(file_.id(), name.c_str()));
+    const Handle scalar = own(H5Screate(H5S_SCALAR));
+    const Handle attribute =
+        own(H5Acreate2(file_.id(), name.c_str(), type, scalar.id(), H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Awrite(attribute.id(), type, value));
+  }
+
+  void set_text_attribute(const std::string& name, const std::string& value) {
+    const LibraryLock lock;
+    const Handle type = own(H5Tcopy(H5T_C_S1));
+    check(H5Tset_size(type.id(), H5T_VARIABLE));
+    check(H5Tset_cset(type.id(), H5T_CSET_UTF8));
+    const char* text = value.c_str();
+    set_attribute(name, type.id(), static_cast<const void*>(&text));
+  }
+
+  void commit() {
+    {
+      const LibraryLock lock;
+      for (auto& [name, dataset] : datasets_) check(dataset.handle.close());
+      check(file_.close());
+    }
+    staged_.publish();
+  }
+
+ private:
+  const detail::Dataset& created(const std::string& name, ElementType type) const {
+    const auto found = datasets_.find(name);
+    if (found == datasets_.end() || found->second.type != type) {
+      throw UsageError(fmt::format("{} was not created as {}; call create() with that type first",
+                                   describe(name), name_of(type)));
+    }
+    return found->second;
+  }
+
+  template <class RowsOrBlock>
+  void write_part(const detail::Dataset& dataset, const RowsOrBlock& part, const void* values,
+                  std::size_t count) {
+    const pk::detail::IoSpan span("write", staged_.path(),
+                                  static_cast<Index>(count * size_of(dataset.type)));
+    const LibraryLock lock;
+    const detail::RowSelection selection(dataset, part);
+    check(H5Dwrite(dataset.handle.id(), detail::native_type(dataset.type), selection.in_memory.id(),
+                   selection.in_file.id(), H5P_DEFAULT, values));
+  }
+
+  void check(herr_t status) const { driver_.check(status); }
+  Handle own(hid_t id) const { return driver_.own(id); }
+
+  std::string describe(const std::string& dataset) const {
+    return printable(Location{staged_.path(), dataset});
+  }
+
+  H5I_type_t kind_of(const std::string& name) const {
+    const Handle object(H5Oopen(file_.id(), name.c_str(), H5P_DEFAULT));
+    return object ? H5Iget_type(object.id()) : H5I_BADID;
+  }
+
+  bool has_link(const std::string& name) const {
+    return H5Lexists(file_.id(), name.c_str(), H5P_DEFAULT) > 0;
+  }
+
+  // Unlinks an older dataset of this name, and refuses a name that anything else stands in the way
+  // of.
+  void make_way_for(const std::string& name) {
+    for (const std::string& parent : detail::parents_of(name)) {
+      if (has_link(parent) && kind_of(parent) != H5I_GROUP) {
+        throw UsageError(
+            fmt::format("cannot create {}: {} is not a group of this file; choose another name",
+                        describe(name), printable(parent)));
+      }
+    }
+    if (kind_of(name) == H5I_GROUP) {
+      throw UsageError(fmt::format(
+          "{} is a group, which a dataset never replaces; choose another name", describe(name)));
+    }
+    datasets_.erase(name);
+    if (has_link(name)) check(H5Ldelete(file_.id(), name.c_str(), H5P_DEFAULT));
+  }
+
+  // Each member uses those above it until it is destroyed.
+  detail::StagedFile staged_;
+  detail::OutputDriver driver_;
+  Handle file_;
+  std::map<std::string, detail::Dataset> datasets_;
+};
+
+Writer::Writer(fs::path path, Mode mode)
+    : file_(std::make_unique<OpenFile>(std::move(path), mode)) {}
+Writer::Writer(Writer&&) noexcept = default;
+Writer& Writer::operator=(Writer&&) noexcept = default;
+Writer::~Writer() = default;
+
+Writer::OpenFile& Writer::open_file() {
+  if (!file_) throw UsageError("a Writer was used after commit() or a move; make a new one");
+  return *file_;
+}
+
+void Writer::create_dataset(std::string_view dataset, ElementType type,
+                            std::span<const Index> shape) {
+  open_file().create(detail::absolute_name(dataset), type, shape);
+}
+
+void Writer::write_elements(std::string_view dataset, Index first_row, ElementType type,
+                            const void* values, std::size_t count) {
+  open_file().write(detail::absolute_name(dataset), first_row, type, values, count);
+}
+
+void Writer::write_elements(std::string_view dataset, const Block& block, ElementType type,
+                            const void* values, std::size_t count) {
+  open_file().write(detail::absolute_name(dataset), block, type, values, count);
+}
+
+void Writer::close_dataset(std::string_view dataset) {
+  open_file().close(detail::absolute_name(dataset));
+}
+
+void Writer::set_shape(std::string_view group, std::span<const Index> shape) {
+  open_file().set_shape(detail::absolute_name(group), shape);
+}
+
+void Writer::set_attribute(std::string_view name, std::string_view value) {
+  open_file().set_text_attribute(user_attribute_name(name), std::string(value));
+}
+
+void Writer::set_attribute(std::string_view name, double value) {
+  set_number(name, ElementType::float64, &value);
+}
+
+void Writer::set_number(std::string_view name, ElementType type, const void* value) {
+  open_file().set_attribute(user_attribute_name(name), detail::native_type(type), value);
+}
+
+void Writer::commit() {
+  OpenFile& file = open_file();
+  const std::unique_ptr<OpenFile> closed_even_on_failure = std::move(file_);
+  file.commit();
+}
+
+void require_distinct(const fs::path& output, const fs::path& input) {
+  if (!detail::is_same_file(output, input)) return;
+  throw UsageError(
+      fmt::format("the output {} is the same file as the input {}; choose another output",
+                  printable(output.native()), printable(input.native())));
+}
+
+}  // namespace pk::io

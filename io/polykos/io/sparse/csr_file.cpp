@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include <polykos/io/detail/text.hpp>
+#include <polykos/io/file/input_file.hpp>
+#include <polykos/io/hdf5/catalog.hpp>
+#include <polykos/io/reader.hpp>
+#include <polykos/io/sparse.hpp>
+#include <polykos/io/sparse/csr.hpp>
+#include <polykos/io/sparse/csr_group.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::io {
+
+using detail::Handle;
+using detail::LibraryLock;
+using detail::printable;
+
+struct CsrFile::State {
+  std::filesystem::path path;
+  Handle file;
+  std::vector<std::string> names;
+  std::string name_of_root;  // empty unless the root group is a matrix
+
+  Reader open_array(const Handle& group, const Location& where, const char* member) const {
+    const Location location{path, detail::absolute_name(where.dataset + '/' + member)};
+    const LibraryLock lock;
+    Reader reader(location, detail::open_numeric_member(group.id(), location));
+    if (reader.shape().size() != 1) {
+      throw InputError(fmt::format("{} has shape {}, but a CSR group's datasets have rank 1",
+                                   reader.name(), detail::shape_text(reader.shape())));
+    }
+    return reader;
+  }
+};
+
+CsrFile::CsrFile(std::string_view location) : state_(std::make_unique<State>()) {
+  Location top = parse_location(location);
+  const std::string described = top.dataset.empty() ? printable(top.file.native()) : printable(top);
+  top.dataset = detail::absolute_name(top.dataset);
+  state_->path = top.file;
+
+  const LibraryLock lock;
+  state_->file = detail::open_input_file(top.file);
+  std::vector<std::string>& names = state_->names;
+  for (const std::string& group : detail::find_csr_groups(state_->file.id(), top)) {
+    if (group == "/") state_->name_of_root = top.file.stem();
+    names.push_back(group == "/" ? state_->name_of_root : group.substr(1));
+  }
+  if (names.empty()) {
+    throw InputError(described +
+                     " holds no CSR group, which has the datasets data, indices and indptr; "
+                     "'polykos import' writes them");
+  }
+  std::ranges::sort(names);
+  if (const auto twin = std::ranges::adjacent_find(names); twin != names.end()) {
+    throw InputError(fmt::format(
+        "{} has two matrices named {}, since the root group takes the file's stem; rename the file",
+        described, printable(*twin)));
+  }
+}
+
+CsrFile::CsrFile(CsrFile&&) noexcept = default;
+CsrFile& CsrFile::operator=(CsrFile&&) noexcept = default;
+CsrFile::~CsrFile() = default;
+
+const std::vector<std::string>& CsrFile::names() const { return state_->names; }
+
+CsrMatrix CsrFile::read(std::string_view name) const {
+  const Location where{state_->path,
+                       detail::absolute_name(name == state_->name_of_root ? "" : name)};
+  const std::string described = printable(where);
+  if (!std::binary_search(names().begin(), names().end(), name)) {
+    throw InputError(described + " is not one of the file's CSR groups");
+  }
+  CsrMatrix matrix;
+  Handle group;
+  {
+    const LibraryLock lock;
+    group = Handle(H5Gopen2(state_->file.id(), where.dataset.c_str(), H5P_DEFAULT));
+    if (!group) {
+      throw InputError(fmt::format("{} is damaged ({}); restore it from a copy", described,
+                                   detail::last_failure()));
+    }
+    const auto [rows, columns] = detail::csr_shape(group.id(), described);
+    matrix.rows = rows;
+    matrix.columns = columns;
+  }
+  // Other threads may use HDF5 while this one allocates, converts and checks.
+  matrix.indptr = state_->open_array(group, where, "indptr").read_all<Index>();
+  matrix.indices = state_->open_array(group, where, "indices").read_all<std::int32_t>();
+  matrix.data = state_->open_array(group, where, "data").read_all<double>();
+  detail::make_canonical(matrix, described);
+  return matrix;
+}
+
+void write_csr(Writer& writer, std::string_view name, const CsrMatrix& matrix) {
+  const std::string group(name);
+  writer.write<Index>(group + "/indptr", matrix.indptr);
+  writer.write<std::int32_t>(group + "/indices", matrix.indices);
+  writer.write<double>(group + "/data", matrix.data);
+  writer.set_shape(group, std::array{matrix.rows, matrix.columns});
+}
+
+}  // namespace pk::io

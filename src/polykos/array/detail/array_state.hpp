@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <polykos/array/detail/resource.hpp>
+
+namespace pk::detail {
+
+/// The memory of an array under one partition. Each shard has its halos around it.
+class Shards {
+ public:
+  Shards(GroupState& group, const std::string& name, Partition partition, Index row_bytes,
+         Index halo_width);
+
+  const Partition& partition() const { return partition_; }
+  const BufferPtr& buffer(DeviceId device) const { return buffers_[device.index]; }
+  /// Rows that the device owns or has in its halos.
+  Region region(DeviceId device, Interval rows) const;
+  Region own_region(DeviceId device) const { return region(device, partition_.rows_of(device)); }
+  /// Where row 0 would be.
+  std::byte* origin(DeviceId device) const;
+
+ private:
+  Index offset_of(DeviceId device, Index row) const;
+
+  Partition partition_;
+  Index row_bytes_;
+  Index front_bytes_;
+  std::vector<BufferPtr> buffers_;
+};
+
+/// What an array keeps on each device for one ghost plan.
+struct GhostCopies {
+  std::vector<BufferPtr> outboxes;
+  std::vector<BufferPtr> ghosts;
+  bool is_fresh = false;
+};
+
+/// An array of any element type and rank, and what is known about its copies.
+class ArrayState final : public Resource {
+ public:
+  /// Filled with zero bytes, and split by the group's balance if no partition is given.
+  ArrayState(const Group& group, const std::string& name, const Extents& extents,
+             Index element_bytes, Halo halo, const std::optional<Partition>& partition = {});
+
+  const Extents& extents() const { return extents_; }
+  Index rows() const { return extents_[0]; }
+  Index row_size() const { return extents_[1] * extents_[2]; }
+  Index element_bytes() const { return element_bytes_; }
+  Index row_bytes() const { return row_size() * element_bytes_; }
+  Halo halo() const { return halo_; }
+  const Shards& shards() const { return shards_; }
+  const Partition& partition() const { return shards_.partition(); }
+  /// Installs shards that hold the same values under another partition.
+  void replace_shards(Shards shards);
+
+  /// Some rows with the halo on both sides, as far as the array has one.
+  Interval widened(Interval some) const;
+  /// The whole array on each device, made at the first call. Empty on one device.
+  const std::vector<BufferPtr>& replicas();
+  bool has_replicas() const { return !replicas_.empty(); }
+  /// Pinned memory through which devices without peer access read a shard, or part of one.
+  Region pinned_copy(DeviceId device, Index bytes);
+
+  /// By the number of the plan.
+  std::map<std::uint64_t, GhostCopies>& ghost_copies() { return ghost_copies_; }
+
+  bool is_halo_fresh() const { return is_halo_fresh_; }
+  void mark_halo_fresh() { is_halo_fresh_ = true; }
+  void mark_replicas_fresh() { are_replicas_fresh_ = true; }
+  /// Throws UsageError, naming the call to add, if a kernel would read stale values.
+  void require_fresh(const ViewSpec& spec, const std::string& kernel) const;
+
+  Window window(const ViewSpec& spec, DeviceId device, Interval some) const override;
+  void mark_written() override;
+
+ private:
+  Extents extents_;
+  Index element_bytes_;
+  Halo halo_;
+  Shards shards_;
+  std::vector<BufferPtr> replicas_;
+  std::vector<BufferPtr> pinned_copies_;
+  std::map<std::uint64_t, GhostCopies> ghost_copies_;
+  bool is_halo_fresh_ = false;
+  bool are_replicas_fresh_ = false;
+};
+
+/// Throws UsageError, for `deep_copy`, unless the array has the extents of what is called `other`.
+void require_extents(const ArrayState& array, const std::string& other, const Extents& extents);
+
+}  // namespace pk::detail

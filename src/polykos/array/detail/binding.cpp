@@ -1,0 +1,33 @@
+#include <utility>
+
+#include <polykos/array/detail/binding.hpp>
+#include <polykos/support/detail/handle.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::detail {
+namespace {
+
+thread_local Binder* active_binder = nullptr;
+
+}  // namespace
+
+Binder::Binder(bool is_for_kernel)
+    : outer_(std::exchange(active_binder, this)),
+      was_for_kernel_(std::exchange(is_copying_a_kernel(), is_for_kernel)) {}
+
+Binder::~Binder() {
+  active_binder = outer_;
+  is_copying_a_kernel() = was_for_kernel_;
+}
+
+void Binder::offer(Binding& copy) {
+  if (active_binder != nullptr && copy.spec.resource != 0) active_binder->bind(copy);
+}
+
+void throw_unbound_view() {
+  throw UsageError(
+      "a view or a step number was used outside a kernel, or a kernel holds it by reference; "
+      "capture it by value, and read on the host with deep_copy or value()");
+}
+
+}  // namespace pk::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <polykos/backend/detail/trap.hpp>
+#include <polykos/runtime/detail/index_report.hpp>
+#include <polykos/support/index.hpp>
+
+namespace pk::detail {
+
+enum class Mode : std::int8_t {
+  read,
+  read_with_halo,
+  read_all,
+  write,
+  read_write,
+  read_offsets,  ///< Of a RowMap: the iteration's row and the next.
+  read_shard,    ///< Of a GhostView: all the device's own rows,
+  read_ghosts,   ///< and its copies of others.
+  add,           ///< The device's own rows and its halos or, under a plan, its ghosts.
+  add_anywhere
+};
+
+constexpr bool adds(Mode mode) { return mode == Mode::add || mode == Mode::add_anywhere; }
+constexpr bool writes(Mode mode) {
+  return mode == Mode::write || mode == Mode::read_write || adds(mode);
+}
+
+/// What a view refers to, and how it may use that.
+struct ViewSpec {
+  std::uint64_t resource = 0;
+  /// The ghost plan, or 0.
+  std::uint64_t plan = 0;
+  Mode mode = Mode::read;
+  /// Whether what it adds is floating point.
+  bool is_real = false;
+
+  friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
+};
+
+/// A view's spec and, once it is bound, where that is on one device.
+struct Binding {
+  ViewSpec spec;
+  int site = 0;
+  /// Where in a team's shared memory the team adds first, or -1.
+  int team_word = -1;
+  /// Where global row 0 would be. Only `rows` may be used.
+  std::byte* origin = nullptr;
+  Interval rows{};
+  IndexReport* report = nullptr;
+};
+
+/// While one exists, it sees every view that this thread copies. Copying a functor under a binder
+/// is how a launch learns its arrays and points them at a device.
+class Binder {
+ public:
+  /// In the copies for a kernel, handles are empty.
+  explicit Binder(bool is_for_kernel);
+  virtual ~Binder();
+  Binder(const Binder&) = delete;
+  Binder& operator=(const Binder&) = delete;
+
+  /// Shows a new copy to this thread's binder, if there is one.
+  static void offer(Binding& copy);
+
+ private:
+  virtual void bind(Binding& copy) = 0;
+  Binder* outer_;
+  bool was_for_kernel_;
+};
+
+[[noreturn]] void throw_unbound_view();
+
+/// A Binding that offers each copy of itself to the binder.
+struct SelfBinding : Binding {
+  SelfBinding() = default;
+  explicit SelfBinding(const ViewSpec& wanted) : Binding{wanted} {}
+  SelfBinding& operator=(const SelfBinding&) = default;
+  POLYKOS_FUNCTION SelfBinding(const SelfBinding& other) : Binding(other) {
+#if !POLYKOS_ON_GPU
+    Binder::offer(*this);
+#endif
+  }
+
+  /// Leaves word of a wrong index for the host, and returns memory that is safe to use instead.
+  POLYKOS_FUNCTION void* reject(int dimension, Index index, Interval allowed) const {
+    if (report == nullptr) {
+#if POLYKOS_ON_GPU
+      trap();
+#else
+      throw_unbound_view();
+#endif
+    }
+    report->file(site, dimension, index, allowed);
+    return report->sink;
+  }
+};
+
+}  // namespace pk::detail

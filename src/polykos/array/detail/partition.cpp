@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include <polykos/array/detail/partition.hpp>
+#include <polykos/array/detail/tiling.hpp>
+
+namespace pk::detail {
+namespace {
+
+/// The granule boundary that comes closest to this share of the cost.
+Index cut_at(const std::vector<Index>& costs, double share) {
+  if (share >= 1) return std::ssize(costs) - 1;
+  const Index wanted = std::llround(share * static_cast<double>(costs.back()));
+  auto cut = std::ranges::lower_bound(costs, wanted);
+  if (cut != costs.begin() && wanted - cut[-1] < *cut - wanted) --cut;
+  return cut - costs.begin();
+}
+
+}  // namespace
+
+Index SplitRule::granule() const { return std::lcm(tile_size(rows), multiple); }
+
+Partition::Partition(SplitRule rule, std::span<const double> weights) : rule_(std::move(rule)) {
+  const Index granule = rule_.granule();
+  const auto granules = static_cast<double>(divide_up(rule_.rows, granule));
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  double so_far = 0;
+  for (const double weight : weights) {
+    so_far += weight;
+    const Index cut = rule_.costs ? cut_at(*rule_.costs, so_far / total)
+                                  : std::llround(so_far / total * granules);
+    bounds_.push_back(std::min(rule_.rows, cut * granule));
+  }
+}
+
+Partition Partition::resplit(std::span<const double> weights) const {
+  const Partition plain(rule_, weights);
+  return is_ragged() ? plain.of_entries(entries_) : plain;
+}
+
+Partition Partition::of_entries(GranuleCounts entries) const {
+  Partition ragged = *this;
+  ragged.entries_ = std::move(entries);
+  ragged.followed_bounds_ = bounds_;
+  for (Index& bound : ragged.bounds_) bound = (*ragged.entries_)[divide_up(bound, rule_.granule())];
+  return ragged;
+}
+
+Partition Partition::followed() const {
+  Partition plain;
+  plain.rule_ = rule_;
+  plain.bounds_ = is_ragged() ? followed_bounds_ : bounds_;
+  return plain;
+}
+
+DeviceId Partition::owner_of(Index row) const {
+  return {static_cast<int>(std::ranges::upper_bound(bounds_, row) - bounds_.begin()) - 1};
+}
+
+}  // namespace pk::detail

@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include <polykos/array/detail/replicated_state.hpp>
+#include <polykos/array/range.hpp>
+#include <polykos/runtime/detail/host_transfer.hpp>
+
+namespace pk::detail {
+
+ReplicatedState::ReplicatedState(const Group& group, const std::string& name, Index count,
+                                 Index element_bytes)
+    : Resource(group, name), count_(count), element_bytes_(element_bytes) {
+  if (count != 1) box_of({count, 1, 1}, fmt::format("table '{}'", name));
+  storage_ = group_state().scratch().replicated(bytes(), name);
+}
+
+void ReplicatedState::zero() {
+  group_state().require_outside_step("allocates the table", name());
+  for (const DeviceId device : group_state().ids()) {
+    group_state().emit(zero_operation({device}, region(device)));
+  }
+  mark_written();
+}
+
+void ReplicatedState::upload(const void* values, Index count) {
+  if (count != count_) {
+    throw UsageError(fmt::format("deep_copy: table '{}' has {} elements, and the host has {}",
+                                 name(), count_, count));
+  }
+  std::vector<HostPiece<const std::byte>> pieces;
+  for (const DeviceId device : group_state().ids()) {
+    pieces.push_back({static_cast<const std::byte*>(values), region(device)});
+  }
+  detail::upload(group_state(), name(), pieces);
+  mark_written();
+}
+
+void ReplicatedState::download(void* values) {
+  if (!is_mirrored_) {
+    const HostPiece<std::byte> piece{static_cast<std::byte*>(values),
+                                     region(group_state().first_local())};
+    detail::download(group_state(), name(), {&piece, 1});
+    return;
+  }
+  group_state().require_outside_step("makes the host wait for", name());
+  group_state().await(whole(storage_.mirror), Usage::read);
+  std::memcpy(values, storage_.mirror->data(), bytes());
+}
+
+BufferPtr ReplicatedState::claim_mirror() {
+  is_mirrored_ = storage_.mirror && group_state().step() == nullptr;
+  return is_mirrored_ ? storage_.mirror : nullptr;
+}
+
+Window ReplicatedState::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*rows*/) const {
+  return {region(device).data(), {0, count_}, region(device)};
+}
+
+}  // namespace pk::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <polykos/array/detail/resource.hpp>
+
+namespace pk::detail {
+
+/// A table or a scalar of any type, with a copy on every device. Its bytes start unspecified.
+class ReplicatedState final : public Resource {
+ public:
+  ReplicatedState(const Group& group, const std::string& name, Index count, Index element_bytes);
+
+  Index count() const { return count_; }
+  Index element_bytes() const { return element_bytes_; }
+  Index bytes() const { return count_ * element_bytes_; }
+  Region region(DeviceId device) const { return {storage_.copies[device.index], {0, bytes()}}; }
+
+  void zero();
+  void upload(const void* values, Index count);
+  /// Waits for the first local device's copy.
+  void download(void* values);
+
+  /// Where the kernel that is about to write the first local device's copy should also leave the
+  /// value, which saves the host a copy. Null where there is no such place. Call after
+  /// `mark_written`.
+  BufferPtr claim_mirror();
+
+  Window window(const ViewSpec& spec, DeviceId device, Interval rows) const override;
+  void mark_written() override { is_mirrored_ = false; }
+
+ private:
+  Index count_;
+  Index element_bytes_;
+  ReplicatedStorage storage_;
+  bool is_mirrored_ = false;
+};
+
+}  // namespace pk::detail

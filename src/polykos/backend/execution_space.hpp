@@ -1,0 +1,39 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include <polykos/backend/detail/space.hpp>
+
+namespace pk {
+
+/// The kind of Kokkos execution space that every device has.
+#ifdef KOKKOS_ENABLE_CUDA
+using ExecutionSpace = Kokkos::Cuda;
+using MemorySpace = Kokkos::CudaSpace;
+#else
+using ExecutionSpace = Kokkos::DefaultHostExecutionSpace;
+using MemorySpace = Kokkos::HostSpace;
+#endif
+
+namespace detail {
+
+class KokkosSpace final : public Space {
+ public:
+  explicit KokkosSpace(const ExecutionSpace& instance) : instance_(instance) {}
+  const ExecutionSpace& instance() const { return instance_; }
+
+  void copy(const std::string& label, void* to, const void* from, std::size_t bytes) const override;
+  void copy_by_kernel(const std::string& label, void* to, const void* from,
+                      std::size_t bytes) const override;
+  void zero(const std::string& label, void* to, std::size_t bytes) const override;
+
+ private:
+  ExecutionSpace instance_;
+};
+
+inline const ExecutionSpace& instance_of(const Space& space) {
+  return static_cast<const KokkosSpace&>(space).instance();
+}
+
+}  // namespace detail
+}  // namespace pk

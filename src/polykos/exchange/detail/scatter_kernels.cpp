@@ -1,0 +1,129 @@
+#include <cstdint>
+#include <utility>
+
+#include <polykos/exchange/detail/scatter_kernels.hpp>
+#include <polykos/kernels/detail/emit.hpp>
+
+namespace pk::detail {
+
+struct MergeKernel {
+  Index count;
+  Index row_words;
+  Index first_row;
+  bool is_real;
+  Interval rows;
+  AtomicWord* sums;
+  const AtomicWord* inbox;
+  const Index* listed;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index word = team.rank() * Team::size + team.lane();
+    if (word >= count || inbox[word] == 0) return;
+    const Index k = word / row_words;
+    const Index row = listed != nullptr ? listed[k] : rows.begin + k % rows.size();
+    merge_word(sums, (row - first_row - k) * row_words + word, inbox[word], is_real);
+  }
+};
+
+template <class T>
+struct TotalsKernel {
+  Index count;
+  const AtomicWord* sums;
+  T* values;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index k = team.rank() * Team::size + team.lane();
+    if (k >= count) return;
+    if constexpr (std::is_floating_point_v<T>) {
+      values[k] = static_cast<T>(UnorderedSum::total(sums + k * UnorderedSum::words, values[k]));
+    } else {
+      values[k] += static_cast<T>(sums[k]);
+    }
+  }
+};
+
+template <class T>
+struct TermsKernel {
+  Index count;
+  Index row_size;
+  Interval rows;
+  Index first_position;
+  Index all_rows;
+  IndexReport* report;
+  int site;
+  AtomicWord* sums;
+  const T* values;
+  const Index* indices;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index item = team.rank() * Team::size + team.lane();
+    if (item >= count) return;
+    const Index k = row_size == 1 ? item : item / row_size;
+    const Index row = indices[k];
+    if (row < 0 || row >= all_rows) report->file_listed(site, first_position + k, row, all_rows);
+    if (row < rows.begin || row >= rows.end) return;
+    const Index element = (row - rows.begin - k) * row_size + item;
+    if constexpr (std::is_floating_point_v<T>) {
+      UnorderedSum::add(sums + element * UnorderedSum::words, values[item]);
+    } else {
+      atomic_fetch_add(sums + element, values[item]);
+    }
+  }
+};
+
+namespace {
+
+/// Signed integers add as unsigned ones do.
+template <class Visit>
+void with_element_type(const RowSums& sums, const Visit& visit) {
+  if (sums.element_bytes == 8) return sums.is_real ? visit(double{}) : visit(std::uint64_t{});
+  return sums.is_real ? visit(float{}) : visit(std::uint32_t{});
+}
+
+template <class Kernel>
+void emit_items(GroupState& group, const RowSums& sums, const std::string& label,
+                std::vector<Access>& accesses, const Kernel& kernel) {
+  if (kernel.count == 0) return;
+  emit_teams(group, {sums.device()}, label, std::move(accesses),
+             divide_up(kernel.count, Team::size), kernel);
+}
+
+}  // namespace
+
+void emit_merge(GroupState& group, const std::string& label, const RowSums& sums,
+                const Region& inbox, Interval rows, const Region& listed) {
+  std::vector<Access> accesses;
+  emit_items(
+      group, sums, label, accesses,
+      MergeKernel{inbox.size() / Index{sizeof(AtomicWord)}, sums.row_words(), sums.first_row,
+                  sums.is_real, rows, access<AtomicWord>(sums.words, Usage::write, accesses),
+                  access<const AtomicWord>(inbox, Usage::read, accesses),
+                  listed.buffer ? access<const Index>(listed, Usage::read, accesses) : nullptr});
+}
+
+void emit_totals(GroupState& group, const std::string& label, const RowSums& sums, Interval rows,
+                 const Region& values) {
+  with_element_type(sums, [&]<class T>(T) {
+    std::vector<Access> accesses;
+    emit_items(group, sums, label, accesses,
+               TotalsKernel<T>{rows.size() * sums.row_size,
+                               access<const AtomicWord>(sums.rows(rows), Usage::read, accesses),
+                               access<T>(values, Usage::write, accesses)});
+  });
+}
+
+void emit_terms(GroupState& group, const std::string& label, const RowSums& sums, Interval rows,
+                const Terms& terms) {
+  with_element_type(sums, [&]<class T>(T) {
+    std::vector<Access> accesses;
+    emit_items(
+        group, sums, label, accesses,
+        TermsKernel<T>{terms.values.size() / Index{sizeof(T)}, sums.row_size, rows,
+                       terms.first_position, terms.all_rows, group.checker().report(), terms.site,
+                       access<AtomicWord>(sums.rows(rows), Usage::write, accesses),
+                       access<const T>(terms.values, Usage::read, accesses),
+                       access<const Index>(terms.indices, Usage::read, accesses)});
+  });
+}
+
+}  // namespace pk::detail

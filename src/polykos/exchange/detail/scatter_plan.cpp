@@ -1,0 +1,160 @@
+#include <fmt/format.h>
+
+#include <polykos/array/detail/replicated_state.hpp>
+#include <polykos/exchange/detail/ghost_plan.hpp>
+#include <polykos/exchange/detail/row_moves.hpp>
+#include <polykos/exchange/detail/scatter_plan.hpp>
+#include <polykos/exchange/exchange.hpp>
+
+namespace pk::detail {
+
+ScatterPlan::ScatterPlan(Launch& launch, bool has_team_memory)
+    : group_(launch.group()), label_(launch.label()), team_sums_(group_.size()) {
+  for (Launch::Use& use : launch.uses()) {
+    if (!adds(use.spec.mode)) continue;
+    Target& target = targets_.emplace_back(target_of(use));
+    if (use.spec.mode == Mode::add_anywhere) {
+      plan_anywhere(target);
+    } else if (use.spec.plan != 0) {
+      plan_ghosts(target);
+    } else {
+      plan_halos(target);
+    }
+  }
+  for (const DeviceId device : group_.ids()) place(device, has_team_memory);
+}
+
+ScatterPlan::Target ScatterPlan::target_of(Launch::Use& use) const {
+  Target target{&use, {.words = {}, .is_real = use.spec.is_real}};
+  if (const ArrayState* array = use.array) {
+    target.layout.row_size = array->row_size();
+    target.layout.element_bytes = array->element_bytes();
+    for (const DeviceId device : group_.ids()) {
+      const Interval own = array->partition().rows_of(device);
+      target.holders.push_back({own, own, 0, array->shards().own_region(device)});
+    }
+    return target;
+  }
+  const auto& table = static_cast<const ReplicatedState&>(*use.resource);
+  target.layout.row_size = 1;
+  target.layout.element_bytes = table.element_bytes();
+  for (const DeviceId device : group_.ids()) {
+    target.holders.push_back({{0, table.count()}, {}, 0, table.region(device)});
+  }
+  return target;
+}
+
+void ScatterPlan::plan_anywhere(Target& target) {
+  const int devices = static_cast<int>(target.holders.size());
+  const Interval all{0, target.holders.back().own.end};
+  for (int to = 0; to < devices; ++to) {
+    Holder& owner = target.holders[to];
+    owner.reach = all;
+    Index next = 0;
+    for (int from = 0; from < devices; ++from) {
+      if (from == to) continue;
+      target.deliveries.push_back({{from}, owner.own, {to}, next});
+      next += owner.own.size();
+    }
+    owner.merges.push_back({{0, next}, owner.own});
+  }
+}
+
+// A halo exchange, backwards.
+void ScatterPlan::plan_halos(Target& target) {
+  const ArrayState& array = *target.use->array;
+  for (Holder& holder : target.holders) holder.reach = array.widened(holder.own);
+  for (const RowMove& move : plan_halo(array.partition(), array.halo())) {
+    Holder& owner = target.holders[move.from.index];
+    const Index next = owner.inbox_rows();
+    target.deliveries.push_back({move.to, move.rows_there, move.from, next});
+    owner.merges.push_back({{next, next + move.rows.size()}, move.rows});
+  }
+}
+
+// A ghost exchange, backwards.
+void ScatterPlan::plan_ghosts(Target& target) const {
+  const auto& plan = static_cast<const GhostPlan&>(*group_.resources().at(target.use->spec.plan));
+  plan.require_fits(*target.use->array, fmt::format("kernel '{}'", label_));
+  for (const DeviceId device : group_.ids()) {
+    Holder& holder = target.holders[device.index];
+    holder.ghosts = plan.on(device).ghost_count;
+    holder.merges.push_back(
+        {{0, plan.on(device).sent_count}, {}, whole(plan.on(device).sent_rows)});
+  }
+  for (const GhostPlan::Link& link : plan.links()) {
+    const Index first_ghost = target.holders[link.reader.index].reach.end;
+    target.deliveries.push_back({link.reader,
+                                 {first_ghost + link.slots.begin, first_ghost + link.slots.end},
+                                 link.owner,
+                                 link.sent.begin});
+  }
+}
+
+void ScatterPlan::place(DeviceId device, bool has_team_memory) {
+  const auto sum_bytes = [&](const Target& target) {
+    const Holder& holder = target.holders[device.index];
+    return (holder.reach.size() + holder.ghosts) * target.layout.row_bytes();
+  };
+  const auto inbox_bytes = [&](const Target& target) {
+    return target.holders[device.index].inbox_rows() * target.layout.row_bytes();
+  };
+  Index all_sums = 0;
+  Index all_inboxes = 0;
+  for (const Target& target : targets_) {
+    all_sums += sum_bytes(target);
+    all_inboxes += inbox_bytes(target);
+  }
+  const Region room = group_.scratch().workspace(device, all_sums + all_inboxes);
+  if (all_sums > 0) group_.emit(zero_operation({device}, room.part(0, all_sums)));
+
+  Index next_sums = 0;
+  Index next_inbox = all_sums;
+  TeamSums& shared = team_sums_[device.index];
+  for (Target& target : targets_) {
+    Holder& holder = target.holders[device.index];
+    holder.sums = target.layout;
+    holder.sums.first_row = holder.reach.begin;
+    holder.sums.words = room.part(next_sums, sum_bytes(target));
+    holder.inbox = room.part(next_inbox, inbox_bytes(target));
+    next_sums += holder.sums.words.size();
+    next_inbox += holder.inbox.size();
+
+    std::byte* memory = holder.sums.words.data();
+    Launch::Sums& view = target.use->sums.emplace_back();
+    view.window = {memory, holder.reach, holder.sums.words};
+    const Index words = holder.sums.words.size() / Index{sizeof(AtomicWord)};
+    if (has_team_memory && shared.count < TeamSums::most &&
+        shared.words + words <= most_team_memory / Index{sizeof(AtomicWord)}) {
+      view.team_word = shared.words;
+      shared.targets[shared.count++] = {reinterpret_cast<AtomicWord*>(memory), shared.words,
+                                        static_cast<int>(words), target.layout.is_real};
+      shared.words += static_cast<int>(words);
+    }
+  }
+}
+
+void ScatterPlan::deliver() const {
+  for (const Target& target : targets_) {
+    const std::string label = "scatter_add " + target.use->resource->name();
+    const Index row_bytes = target.layout.row_bytes();
+    std::vector<Transfer> transfers;
+    for (const Delivery& delivery : target.deliveries) {
+      const Region from = target.holders[delivery.from.index].sums.rows(delivery.rows);
+      const Region& inbox = target.holders[delivery.to.index].inbox;
+      add_transfer(transfers, from, inbox.part(delivery.inbox_row * row_bytes, from.size()));
+    }
+    group_.transfer(label, transfers);
+    for (const Holder& holder : target.holders) {
+      for (const Merge& merge : holder.merges) {
+        emit_merge(group_, label, holder.sums,
+                   holder.inbox.part(merge.inbox_rows.begin * row_bytes,
+                                     merge.inbox_rows.size() * row_bytes),
+                   merge.rows, merge.listed);
+      }
+      emit_totals(group_, label, holder.sums, holder.own, holder.values);
+    }
+  }
+}
+
+}  // namespace pk::detail

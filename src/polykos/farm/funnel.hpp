@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include <polykos/comm/ranks.hpp>
+
+namespace pk {
+
+/// The talk between rank 0, which collects results, and ranks that each work at their own pace.
+/// Every rank makes one and ends with `finish`; until that returns, nothing else may use the ranks.
+/// One thread at a time may use it. It sends nothing in one process.
+class Funnel {
+ public:
+  /// Takes what rank 0 is told or asked, within one of that rank's calls. Only a question's answer
+  /// is sent back. If it throws, so does that call, and the funnel cannot be finished.
+  using Handler = std::function<Index(Index subject, std::span<const std::byte> bytes)>;
+  /// How long rank 0 may sleep between two looks for messages.
+  static constexpr std::chrono::microseconds nap{200};
+
+  Funnel(Ranks ranks, Handler handler) : ranks_(std::move(ranks)), handler_(std::move(handler)) {}
+
+  /// Both give the bytes to rank 0's handler, in each rank's order. `ask` waits for the answer, so
+  /// a rank that asks cannot run ahead of rank 0.
+  void tell(Index subject, Ranks::Bytes bytes);
+  Index ask(Index subject, Ranks::Bytes bytes = {});
+
+  /// Takes the messages that are waiting, but no more than there are ranks. False if none was.
+  bool poll();
+
+  /// Asks all ranks to stop early. Rank 0 passes it on, and each sees it after a `poll` or `ask`.
+  void halt();
+  bool is_halted() const { return is_halted_; }
+
+  /// The last call, for when this rank's own work has ended. Waits for the others', and halts them
+  /// once `should_halt` says so.
+  void finish(const std::function<bool()>& should_halt = {});
+
+ private:
+  // An idle rank may still halt the rest. So every rank gets exactly one `stop`, early or at the
+  // end, and replies with its last word; that leaves no message behind for the ranks' next user.
+  enum class Kind : Index { statement, question, answer, halt, stop, idle, last_word };
+  struct Note {
+    Kind kind;
+    Index subject = 0;
+  };
+
+  void send(int to, const Note& note, Ranks::Bytes bytes = {});
+  void send_to_others(const Note& note);
+  Note take_from(int sender);
+  Index await_answer();
+
+  Ranks ranks_;
+  Handler handler_;
+  bool is_halted_ = false;
+  bool has_heard_stop_ = false;
+  int idle_ranks_ = 0;
+  int silent_ranks_ = 0;
+};
+
+}  // namespace pk

@@ -1,0 +1,161 @@
+// How a launch finds a functor's views, and points them at a device.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include <polykos/kernels/detail/launch.hpp>
+
+namespace pk::detail {
+namespace {
+
+/// Lists the views, and blanks the copies so that only the functor's other values remain.
+class ViewCollector final : Binder {
+ public:
+  explicit ViewCollector(bool is_for_kernel) : Binder(is_for_kernel) {}
+  std::vector<ViewSpec> found;
+
+ private:
+  void bind(Binding& copy) override {
+    if (std::ranges::find(found, copy.spec) == found.end()) found.push_back(copy.spec);
+    copy = {};
+  }
+};
+
+/// Whether a plain View of T, or of const T, has this mode.
+bool is_plain(Mode mode) { return mode <= Mode::read_write; }
+
+Fault fault_of(const ViewSpec& spec) {
+  if (spec.plan != 0) return Fault::not_a_ghost;
+  if (spec.mode == Mode::add) return Fault::added_too_far;
+  return spec.mode == Mode::add_anywhere ? Fault::out_of_range : Fault::foreign_row;
+}
+
+}  // namespace
+
+ViewSpec* list_specs(const AnyFunctor& view, ViewSpec* next) {
+  ViewCollector collector(true);
+  view.copy(view.object, nullptr, nullptr);
+  return std::ranges::copy(collector.found, next).out;
+}
+
+Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
+               const AnyFunctor& functor, Index rows_per_team)
+    : group_(*Internals::state(group)),
+      label_(std::move(label)),
+      kind_(kind),
+      box_(box),
+      listed_(functor.listed) {
+  CapturedWords words = survey(functor);
+  if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
+  for (const Use& use : uses_) check(use);
+  if (is_split()) {
+    partition_ = common_partition(rows_per_team);
+    box_.along[0].end = std::min(box_.along[0].end, partition_.rows());
+  }
+
+  if (group_.step() != nullptr) {
+    Call call{label_, {}, std::move(words)};
+    for (const Use& use : uses_) call.arguments.push_back(use.resource->as_argument());
+    for (const Interval along : box_.along) {
+      call.words.insert(call.words.end(), {along.begin, along.end});
+    }
+    group_.note(std::move(call));
+  }
+  for (const Use& use : uses_) {
+    if (writes(use.spec.mode)) use.resource->mark_written();
+  }
+  watch_listed_reads(false);
+}
+
+Launch::~Launch() noexcept(false) {
+  if (!checksums_.empty() && std::uncaught_exceptions() == 0) watch_listed_reads(true);
+}
+
+ViewSpec Launch::granted(const ViewSpec& member) const {
+  if (listed_.empty() || std::ranges::find(listed_, member) != listed_.end()) return member;
+  for (const ViewSpec& listed : listed_) {
+    if (listed.resource == member.resource && is_plain(listed.mode) && is_plain(member.mode) &&
+        writes(member.mode)) {
+      return listed;
+    }
+  }
+  const auto entry = group_.resources().find(member.resource);
+  const bool is_table =
+      entry != group_.resources().end() && dynamic_cast<ArrayState*>(entry->second) == nullptr;
+  return is_table && member.mode == Mode::read ? member : ViewSpec{};
+}
+
+CapturedWords Launch::survey(const AnyFunctor& functor) {
+  const bool wants_words = group_.step() != nullptr || group_.checks_captures();
+  const std::size_t count = wants_words ? (functor.size + 7) / 8 : 0;
+  std::vector<std::uint64_t> first(count);
+  std::vector<std::uint64_t> second(count);
+  ViewCollector collector(kind_ != Kind::per_device);
+  functor.copy(functor.object, count > 0 ? first.data() : nullptr, second.data());
+
+  for (const ViewSpec& member : collector.found) {
+    const ViewSpec spec = granted(member);
+    if (spec.resource == 0) continue;
+    const auto entry = group_.resources().find(spec.resource);
+    if (entry == group_.resources().end()) {
+      throw UsageError(fmt::format(
+          "kernel '{}' holds a view of something that is on another group or no longer exists; a "
+          "view does not keep its array, scalar or plan alive",
+          label_));
+    }
+    auto use = std::ranges::find(uses_, spec, &Use::spec);
+    if (use == uses_.end()) {
+      use = uses_.insert(use, {entry->second, dynamic_cast<ArrayState*>(entry->second), spec});
+    }
+    use->could_write |= writes(member.mode) && !writes(spec.mode);
+  }
+  CapturedWords words(count);
+  for (std::size_t k = 0; k < count; ++k) {
+    if (first[k] == second[k]) words[k] = first[k];
+  }
+  return words;
+}
+
+Window Launch::window(const Use& use, const Segment& segment) const {
+  const DeviceId device = segment.queue.device;
+  if (adds(use.spec.mode)) return use.sums[device.index].window;
+  const bool takes_shard =
+      use.array != nullptr && (kind_ == Kind::per_device ||
+                               (use.array->partition().is_ragged() && !partition_.is_ragged()));
+  return use.resource->window(use.spec, device,
+                              takes_shard ? use.array->partition().rows_of(device)
+                                          : segment.rows.intersection(box_.along[0]));
+}
+
+void Launch::SegmentBinder::bind(Binding& copy) {
+  GroupState& group = launch_.group_;
+  const auto watch = [&](Fault fault) {
+    const auto entry = group.resources().find(copy.spec.resource);
+    if (entry == group.resources().end()) return;
+    copy.report = group.checker().report();
+    copy.site = group.checker().site(launch_.label_, entry->second->name(), fault);
+  };
+  const auto use = std::ranges::find(launch_.uses_, launch_.granted(copy.spec), &Use::spec);
+  if (use == launch_.uses_.end()) return watch(Fault::unlisted);
+  const Window window = launch_.window(*use, segment_);
+  copy.origin = window.origin;
+  copy.rows = window.rows;
+  const bool is_adding = adds(use->spec.mode);
+  if (is_adding) copy.team_word = use->sums[segment_.queue.device.index].team_word;
+  // Rows that come from the data are checked in every build.
+  if (group.checks_indices() || is_adding || use->spec.plan != 0) watch(fault_of(use->spec));
+}
+
+std::vector<Access> Launch::accesses(const Segment& segment) const {
+  std::vector<Access> all;
+  all.reserve(uses_.size() + 4);
+  for (const Use& use : uses_) {
+    all.push_back(
+        {window(use, segment).region, writes(use.spec.mode) ? Usage::write : Usage::read});
+  }
+  return all;
+}
+
+}  // namespace pk::detail

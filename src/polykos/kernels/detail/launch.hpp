@@ -1,0 +1,114 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <polykos/array/detail/array_state.hpp>
+#include <polykos/array/range.hpp>
+#include <polykos/kernels/detail/functor.hpp>
+
+namespace pk::detail {
+
+/// Some rows of a launch, which become one kernel.
+struct Segment {
+  QueueId queue;
+  Interval rows;
+};
+
+/// One call of a user's functor on a group. Making it finds the functor's views, checks them
+/// against the rules, and marks what they write.
+class Launch {
+ public:
+  enum class Kind {
+    split,       ///< Each row runs once, on its owner.
+    scatter,     ///< The same, and its views may add.
+    replicated,  ///< Every device runs everything.
+    per_device   ///< Host code that gets each device's whole shards.
+  };
+
+  /// Where an adding view keeps its sums on one device.
+  struct Sums {
+    Window window;
+    int team_word = -1;
+  };
+
+  struct Use {
+    Resource* resource = nullptr;
+    ArrayState* array = nullptr;  ///< Null for a table, a scalar or a plan.
+    ViewSpec spec;
+    /// A view that could write, and that `with_only` lists as read.
+    bool could_write = false;
+    /// Adding views only: one for each device, which the caller sets before it binds.
+    std::vector<Sums> sums{};
+  };
+
+  /// With several rows to a team, the box may end within its last team's rows.
+  Launch(const Group& group, std::string label, Kind kind, const Box& box,
+         const AnyFunctor& functor, Index rows_per_team = 1);
+  ~Launch() noexcept(false);
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  GroupState& group() const { return group_; }
+  const std::string& label() const { return label_; }
+  std::span<Use> uses() { return uses_; }
+  /// Not for replicated or per-device launches.
+  const Partition& partition() const { return partition_; }
+  /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
+  const Partition& tiled_partition() const;
+
+  /// The device's rows, in parts that let exchanges overlap the kernel: an interior apart from the
+  /// edges that wait for halos, and chunks of an array that will be gathered.
+  std::vector<Segment> segments(DeviceId device) const;
+  /// The same for kernels that work by tiles: one queue, and cuts at multiples of `granule`. Rows
+  /// outside the box are included.
+  std::vector<Segment> tiled_segments(DeviceId device, Index granule) const;
+
+  /// A copy of the functor whose views point at the segment's device.
+  template <class Functor>
+  Functor bind(const Functor& functor, const Segment& segment) const {
+    const SegmentBinder binder(*this, segment);
+    return functor;
+  }
+
+  std::vector<Access> accesses(const Segment& segment) const;
+
+ private:
+  class SegmentBinder final : Binder {
+   public:
+    SegmentBinder(const Launch& launch, const Segment& segment)
+        : Binder(launch.kind_ != Kind::per_device), launch_(launch), segment_(segment) {}
+
+   private:
+    void bind(Binding& copy) override;
+    const Launch& launch_;
+    const Segment& segment_;
+  };
+
+  bool is_split() const { return kind_ == Kind::split || kind_ == Kind::scatter; }
+  CapturedWords survey(const AnyFunctor& functor);
+  /// What a member's spec becomes under `with_only`. The resource is 0 if it is left unbound.
+  ViewSpec granted(const ViewSpec& member) const;
+  void refuse_pointers(const CapturedWords& words) const;
+  void check(const Use& use) const;
+  Partition common_partition(Index rows_per_team) const;
+  const ArrayState* leading_array() const;
+  Window window(const Use& use, const Segment& segment) const;
+  Interval without_edges(Interval rows, DeviceId device, Index granule) const;
+  Index chunk_rows(Interval rows) const;
+  void watch_listed_reads(bool is_after);
+
+  GroupState& group_;
+  std::string label_;
+  Kind kind_;
+  Box box_;
+  std::span<const ViewSpec> listed_;
+  std::vector<Use> uses_;
+  Partition partition_;
+  std::vector<std::shared_ptr<std::size_t>> checksums_;
+};
+
+}  // namespace pk::detail

@@ -1,0 +1,160 @@
+// What a launch refuses.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <string_view>
+
+#include <polykos/kernels/detail/launch.hpp>
+
+namespace pk::detail {
+namespace {
+
+/// Whether iteration i uses the array's row i, or its entries.
+bool runs_in_step(const Launch::Use& use) {
+  const Mode mode = use.spec.mode;
+  return use.array != nullptr && mode != Mode::read_all && use.spec.plan == 0 && !adds(mode);
+}
+
+}  // namespace
+
+void Launch::refuse_pointers(const CapturedWords& words) const {
+  // Counts and sizes lie below this, and so may a program's own code.
+  constexpr std::uint64_t lowest_address = std::uint64_t{1} << 44;
+  constexpr std::uint64_t highest_address = std::uint64_t{1} << 48;
+  for (const auto& word : words) {
+    if (word && *word >= lowest_address && *word < highest_address &&
+        group_.executor().backend().is_single_device_address(reinterpret_cast<void*>(*word))) {
+      throw UsageError(fmt::format(
+          "kernel '{}' captures a pointer, a reference, `this` or a plain Kokkos View, which a "
+          "second GPU cannot use; capture by value the views of a pk::Array or pk::Replicated",
+          label_));
+    }
+  }
+}
+
+void Launch::check(const Use& use) const {
+  const std::string& name = use.resource->name();
+  const Mode mode = use.spec.mode;
+  if (adds(mode) && kind_ != Kind::scatter) {
+    throw UsageError(fmt::format(
+        "kernel '{}' has an add() view of '{}'; launch it with pk::scatter_add, or leave the view "
+        "out with pk::with_only",
+        label_, name));
+  }
+  for (const Use& other : uses_) {
+    if (other.resource != use.resource || &other == &use) continue;
+    if (adds(mode) || adds(other.spec.mode)) {
+      throw UsageError(fmt::format(
+          "kernel '{}' adds to '{}' and has another kind of view of it; use two kernels", label_,
+          name));
+    }
+    if (writes(mode) != writes(other.spec.mode)) {
+      throw UsageError(fmt::format(
+          "kernel '{}' has both a read view and a write view of '{}'; use one read_write() view, "
+          "or write to a second array",
+          label_, name));
+    }
+  }
+  if (use.array == nullptr && is_split() && writes(mode) && !adds(mode)) {
+    throw UsageError(fmt::format(
+        "kernel '{}' writes '{}', whose copies would then differ between devices; write it in "
+        "pk::single or over its own range(), or use a reduction or pk::scatter_add",
+        label_, name));
+  }
+  if (use.array == nullptr) return;
+  if (kind_ == Kind::replicated && mode != Mode::read_all) {
+    throw UsageError(
+        fmt::format("kernel '{}' runs in full on every device, so it can use the split array '{}' "
+                    "only through all_gather and read_all()",
+                    label_, name));
+  }
+  use.array->require_fresh(use.spec, label_);
+}
+
+// Ragged arrays follow any other, and what is only added to or read through ghosts leads last.
+const ArrayState* Launch::leading_array() const {
+  const ArrayState* ragged = nullptr;
+  const ArrayState* reached = nullptr;
+  for (const Use& use : uses_) {
+    if (runs_in_step(use) && !use.array->partition().is_ragged()) return use.array;
+    if (runs_in_step(use)) ragged = use.array;
+    const bool uses_shard = use.spec.mode == Mode::add || use.spec.mode == Mode::read_shard;
+    if (uses_shard && use.array->rows() >= box_.along[0].end) reached = use.array;
+  }
+  return ragged != nullptr ? ragged : reached;
+}
+
+Partition Launch::common_partition(Index rows_per_team) const {
+  const Index end = box_.along[0].end;
+  const ArrayState* first = leading_array();
+  if (first == nullptr) return {SplitRule{end, rows_per_team}, group_.options().balance};
+  const Partition& partition = first->partition();
+  for (const Use& use : uses_) {
+    if (!runs_in_step(use) || use.array->partition() == partition) continue;
+    const Partition own =
+        partition.is_ragged() ? use.array->partition() : use.array->partition().followed();
+    if (own.rows() != first->rows()) {
+      throw UsageError(fmt::format(
+          "kernel '{}' uses '{}' with {} rows and '{}' with {}; arrays that run together need "
+          "equal row counts; read one through read_all() or ghosts, or, if the kernel does not "
+          "use it, leave it out with pk::with_only",
+          label_, first->name(), first->rows(), use.array->name(), own.rows()));
+    }
+    if (own != partition) {
+      throw UsageError(
+          fmt::format("kernel '{}' uses '{}' and '{}', which are split differently; make both from "
+                      "one pk::Split, or call pk::redistribute",
+                      label_, first->name(), use.array->name()));
+    }
+  }
+  if (end - (rows_per_team - 1) > first->rows()) {
+    throw UsageError(fmt::format("kernel '{}' runs up to row {}, but '{}' has {} rows", label_, end,
+                                 first->name(), first->rows()));
+  }
+  if (rows_per_team > 1 &&
+      (partition.is_ragged() || partition.rule().multiple % rows_per_team != 0)) {
+    throw UsageError(
+        fmt::format("kernel '{0}' gives each team {1} rows, but a shard of '{2}' may end within a "
+                    "team; make it from pk::Split(group, rows, {1})",
+                    label_, rows_per_team, first->name()));
+  }
+  return partition;
+}
+
+const Partition& Launch::tiled_partition() const {
+  if (!partition_.is_ragged()) return partition_;
+  throw UsageError(
+      fmt::format("kernel '{}' combines the entries of the ragged array '{}', whose order would "
+                  "depend on the split; run it over the rows, with the RowMap's read()",
+                  label_, leading_array()->name()));
+}
+
+// A view that returns references cannot tell a write from a read, so simulated devices compare the
+// values before and after the kernel. Claiming to write them puts the two looks in their places.
+void Launch::watch_listed_reads(bool is_after) {
+  if (listed_.empty() || !group_.is_simulated()) return;
+  std::size_t next = 0;
+  for (const Use& use : uses_) {
+    if (!use.could_write) continue;
+    const int site = group_.checker().site(label_, use.resource->name(), Fault::wrote_listed_read);
+    for (const DeviceId device : group_.ids()) {
+      if (!is_after) checksums_.push_back(std::make_shared<std::size_t>());
+      const Interval rows =
+          use.array != nullptr ? use.array->partition().rows_of(device) : Interval{};
+      const Region region = use.resource->window(use.spec, device, rows).region;
+      const std::string_view bytes(reinterpret_cast<const char*>(region.data()), region.size());
+      group_.emit({{device},
+                   label_ + " (check)",
+                   {{region, Usage::write}},
+                   Work([bytes, is_after, site, before = checksums_[next++],
+                         report = group_.checker().report()](const Space& /*space*/) {
+                     const std::size_t now = std::hash<std::string_view>{}(bytes);
+                     if (is_after && now != *before) report->file(site, 0, 0, {});
+                     *before = now;
+                   })});
+    }
+  }
+}
+
+}  // namespace pk::detail

@@ -1,0 +1,78 @@
+// How a launch is cut, so that exchanges overlap it.
+#include <algorithm>
+
+#include <polykos/kernels/detail/launch.hpp>
+
+namespace pk::detail {
+namespace {
+
+// Below these sizes another launch costs more than it hides. Simulated devices cut regardless.
+constexpr Index smallest_interior_items = Index{1} << 16;
+constexpr Index smallest_chunk_bytes = Index{1} << 20;
+constexpr Index most_chunks = 8;
+// Keeps the number of teams in one kernel within 31 bits.
+constexpr Index most_items = Index{1} << 33;
+
+}  // namespace
+
+// The rows that need no halo, or all of them where a cut would not pay.
+Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) const {
+  if (!group_.options().overlap || group_.size() == 1) return rows;
+  const Interval own = partition_.rows_of(device);
+  Interval inner = rows;
+  for (const Use& use : uses_) {
+    if (use.spec.mode != Mode::read_with_halo) continue;
+    const Interval reach = use.array->widened(own);
+    const Index width = use.array->halo().width;
+    if (reach.begin < own.begin) {
+      inner.begin = std::max(inner.begin, divide_up(own.begin + width, granule) * granule);
+    }
+    if (reach.end > own.end) inner.end = std::min(inner.end, (own.end - width) / granule * granule);
+  }
+  const Index least = group_.is_simulated() ? 1 : smallest_interior_items;
+  return inner.size() * box_.row_size() >= least ? inner : rows;
+}
+
+Index Launch::chunk_rows(Interval rows) const {
+  Index gathered_bytes = 0;
+  for (const Use& use : uses_) {
+    if (group_.options().overlap && kind_ == Kind::split && use.array != nullptr &&
+        writes(use.spec.mode) && use.array->has_replicas()) {
+      gathered_bytes += rows.size() * use.array->row_bytes();
+    }
+  }
+  const Index least = group_.is_simulated() ? 64 : smallest_chunk_bytes;
+  const Index chunks = std::clamp<Index>(gathered_bytes / least, 1, most_chunks);
+  return std::min(divide_up(rows.size(), chunks), divide_up(most_items, box_.row_size()));
+}
+
+std::vector<Segment> Launch::segments(DeviceId device) const {
+  const Interval rows = partition_.rows_of(device).intersection(box_.along[0]);
+  if (rows.empty() || box_.row_size() == 0) return {};
+  const Interval inner = without_edges(rows, device, 1);
+  std::vector<Segment> parts;
+  // The edges follow their halos on the upload queue, so the next exchange need not wait for the
+  // interior.
+  for (const Interval edge : {Interval{rows.begin, inner.begin}, Interval{inner.end, rows.end}}) {
+    if (!edge.empty()) parts.push_back({{device, Lane::upload}, edge});
+  }
+  const Index chunk = chunk_rows(inner);
+  for (Index begin = inner.begin; begin < inner.end; begin += chunk) {
+    parts.push_back({{device}, {begin, std::min(begin + chunk, inner.end)}});
+  }
+  return parts;
+}
+
+std::vector<Segment> Launch::tiled_segments(DeviceId device, Index granule) const {
+  const Interval rows = partition_.rows_of(device);
+  if (box_.row_size() == 0) return {};
+  const Interval inner = without_edges(rows, device, granule);
+  std::vector<Segment> parts;
+  for (const Interval part :
+       {inner, Interval{rows.begin, inner.begin}, Interval{inner.end, rows.end}}) {
+    if (!part.empty()) parts.push_back({{device}, part});
+  }
+  return parts;
+}
+
+}  // namespace pk::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cmath>
+
+#include <polykos/backend/detail/fast_math.hpp>
+#include <polykos/kernels/reducers.hpp>
+#include <polykos/resample/weights.hpp>
+
+// Weights are summed relative to an anchor, which is one of the heaviest samples so far. Relative
+// to its weight nothing overflows, and about its value the variance does not cancel.
+namespace pk::detail {
+
+inline constexpr double no_weight = Extremes<double>::lowest;
+
+/// Finds the sample with the highest log weight.
+struct Heaviest {
+  using value_type = Sample;
+  POLYKOS_FUNCTION Sample identity() const { return {no_weight, 0}; }
+  POLYKOS_FUNCTION void join(Sample& into, const Sample& other) const {
+    if (other.log_weight > into.log_weight) into = other;
+  }
+};
+
+/// Sums of w, w^2, w d and w d^2, where w and d are weight and value relative to the anchor.
+struct WeightSums {
+  double weight = 0;
+  double squared_weight = 0;
+  double first_moment = 0;
+  double second_moment = 0;
+
+  POLYKOS_FUNCTION void operator+=(const WeightSums& other) {
+    weight += other.weight;
+    squared_weight += other.squared_weight;
+    first_moment += other.first_moment;
+    second_moment += other.second_moment;
+  }
+};
+
+struct AnchoredSums {
+  Sample anchor{no_weight, 0};
+  WeightSums sums;
+
+  POLYKOS_FUNCTION WeightSums relative_to(const Sample& heavier) const {
+    const double factor = bounded_exp(anchor.log_weight - heavier.log_weight);
+    if (factor == 0) return {};
+    const double shift = anchor.value - heavier.value;
+    const double first = std::fma(sums.weight, shift, sums.first_moment);
+    return {factor * sums.weight, factor * factor * sums.squared_weight, factor * first,
+            factor * std::fma(shift, first + sums.first_moment, sums.second_moment)};
+  }
+
+  /// The log weight must be finite.
+  POLYKOS_FUNCTION void add(const Sample& sample) {
+    // A somewhat heavier sample keeps the anchor, so that this branch is rare.
+    constexpr double slack = 8;
+    if (sample.log_weight > anchor.log_weight + slack) {
+      if (sums.weight > 0) sums = relative_to(sample);
+      anchor = sample;
+      sums += {1, 1, 0, 0};
+      return;
+    }
+    const double weight = bounded_exp(sample.log_weight - anchor.log_weight);
+    const double distance = sample.value - anchor.value;
+    const double moment = weight * distance;
+    sums.weight += weight;
+    sums.squared_weight = std::fma(weight, weight, sums.squared_weight);
+    sums.first_moment += moment;
+    sums.second_moment = std::fma(moment, distance, sums.second_moment);
+  }
+
+  POLYKOS_FUNCTION WeightSummary summary(Index count) const {
+    const double inverse = 1 / sums.weight;
+    const double shift = sums.first_moment * inverse;
+    const double mean_weight = sums.weight / static_cast<double>(greater<Index>(count, 1));
+    return {anchor.log_weight + std::log(mean_weight),
+            sums.weight > 0 ? sums.weight * sums.weight / sums.squared_weight : 0,
+            anchor.value + shift, pk::max(0.0, sums.second_moment * inverse - shift * shift)};
+  }
+};
+
+}  // namespace pk::detail

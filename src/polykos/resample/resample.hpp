@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <polykos/kernels/scalar.hpp>
+#include <polykos/resample/detail/resample_kernels.hpp>
+
+namespace pk {
+
+/// Queues systematic resampling: `to(j)` becomes the item of `from` within whose share of the total
+/// weight (j + offset) / n falls, for an offset in [0, 1). Only ancestors whose copies change
+/// device are sent, and the host does not wait, except once between ranks. If no item has any
+/// weight, `to` becomes a copy of `from`.
+template <class T>
+void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
+              const Scalar<double>& offset) {
+  using namespace detail;
+  WeightsState& state = state_of(weights);
+  ArrayState& target = state_of(to);
+  state.begin_resampling(target, state_of(from), state_of(offset));
+  GroupState& group = target.group_state();
+  const std::string label = "resample " + to.name();
+
+  const auto shard_on = [&](DeviceId device, Usage usage, std::vector<Access>& accesses) {
+    const Interval rows = target.partition().rows_of(device);
+    return ResamplingShard<T>{
+        access<const WeightScale>(state.table(device), Usage::read, accesses),
+        access<const double>(state_of(offset).region(device), Usage::read, accesses),
+        to.size(),
+        state.tiling().size,
+        rows,
+        state.tiling().tiles_of(rows),
+        access<T>(target.shards().own_region(device), usage, accesses)};
+  };
+  const auto spread = [&]<class Others>(DeviceId device, std::vector<Access> accesses,
+                                        const Others& others) {
+    const auto read = [&]<class U>(const Array<U>& array) {
+      return access<const U>(state_of(array).shards().own_region(device), Usage::read, accesses);
+    };
+    const SpreadKernel<T, Others> kernel{shard_on(device, Usage::scatter, accesses), read(from),
+                                         read(state.log_weights()), others};
+    emit_teams(group, {device}, label, std::move(accesses), kernel.shard.tiles.size(), kernel);
+  };
+  if (group.size() == 1) return spread({}, {}, NoOtherDevices{});
+
+  OtherDevices<T> others{Owners(target.partition())};
+  const std::vector<DeviceId> local = to.group().local_devices();
+  std::vector<Inbox> inboxes(group.size());
+  std::vector<Access> shared;
+  for (const DeviceId device : local) {
+    const Inbox& inbox = inboxes[device.index] = state.inbox(target, device);
+    others.marks[device.index] = access<std::uint8_t>(inbox.marks, Usage::scatter, shared);
+    others.values[device.index] = access<T>(inbox.values, Usage::scatter, shared);
+  }
+  for (const DeviceId device : local) {
+    std::vector<Access> accesses = shared;
+    others.outbox = state.outboxes().open(target, device, state.tiling().count(), accesses);
+    spread(device, std::move(accesses), others);
+  }
+  state.outboxes().deliver(label, target, inboxes);
+  for (const DeviceId device : local) {
+    const Inbox& inbox = inboxes[device.index];
+    std::vector<Access> accesses;
+    const ExpandKernel<T> kernel{shard_on(device, Usage::write, accesses),
+                                 access<std::uint8_t>(inbox.marks, Usage::write, accesses),
+                                 access<const T>(inbox.values, Usage::read, accesses)};
+    emit_teams(group, {device}, label + " (expand)", std::move(accesses), kernel.shard.tiles.size(),
+               kernel);
+  }
+}
+
+}  // namespace pk

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <polykos/runtime/detail/executor.hpp>
+#include <polykos/runtime/detail/index_checker.hpp>
+#include <polykos/runtime/detail/recording.hpp>
+#include <polykos/runtime/detail/router.hpp>
+#include <polykos/runtime/detail/scratch.hpp>
+#include <polykos/runtime/group_options.hpp>
+
+namespace pk::detail {
+
+class Resource;
+
+/// Everything behind a Group. Arrays co-own it, so it lives until the last of them goes.
+class GroupState {
+ public:
+  GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend,
+             GroupOptions options, Ranks ranks = {});
+
+  int size() const { return static_cast<int>(ids_.size()); }
+  const std::vector<DeviceId>& ids() const { return ids_; }
+  const Ranks& ranks() const { return ranks_; }
+  bool spans_ranks() const { return ranks_.size() > 1; }
+  bool is_local(DeviceId device) const { return executor_->is_local(device); }
+  DeviceId first_local() const { return executor_->first_local(); }
+  /// Throws UsageError, naming the call, for a device that does not exist or is another rank's.
+  void require_local(DeviceId device, std::string_view call) const;
+  const DeviceInfo& info(DeviceId device) const;
+  bool is_simulated() const { return info({}).kind == DeviceKind::simulated; }
+  const GroupOptions& options() const { return options_; }
+  bool checks_captures() const { return options_.check_captures.value_or(checks_indices()); }
+  bool checks_indices() const;
+  void set_balance(std::vector<double> weights);
+  /// Changes whenever a recorded step would no longer fit the arrays.
+  int layout_version() const { return layout_version_; }
+  void note_new_layout() { ++layout_version_; }
+  /// How many more steps `repeat` should time for a measured balance.
+  int& steps_to_measure() { return steps_to_measure_; }
+  bool is_timing() const { return is_timing_; }
+
+  Executor& executor() { return *executor_; }
+  Router& router() { return router_; }
+  Scratch& scratch() { return scratch_; }
+  IndexChecker& checker() { return checker_; }
+  BufferPtr allocate(Place place, Index bytes, std::string label);
+  bool grow(BufferPtr& buffer, Place place, Index bytes, std::string_view label) {
+    return detail::grow(buffer, executor_, place, bytes, label);
+  }
+
+  /// Issues the operation, or adds it to the step that is being recorded. Every rank emits the
+  /// operations of all devices, and keeps its own.
+  void emit(Operation operation);
+  void transfer(const std::string& label, std::span<const Transfer> transfers);
+  /// See Network::share. It does nothing in one process.
+  void share(const std::string& label, std::span<const Region> pinned);
+  /// Notes the call in the step that is being recorded, if any.
+  void note(Call call);
+
+  /// These block the host, then throw if a kernel has reported a wrong index.
+  void await(const Region& region, Usage usage);
+  void await(Ticket ticket);
+  void await_all();
+
+  /// Null outside the body of `repeat`.
+  StepContext* step() const { return step_; }
+  void set_step(StepContext* step) { step_ = step; }
+  /// The flag that turns a kernel off once `repeat_until` has stopped, or null outside one.
+  const int* watch_stop_flag(DeviceId device, std::vector<Access>& accesses) const;
+  /// Throws UsageError inside a step, saying that `action` cannot be replayed.
+  void require_outside_step(std::string_view action, std::string_view name = {}) const;
+  /// Throws UsageError inside a step of `repeat_until`, for work that its flag cannot turn off.
+  void require_stoppable_step(std::string_view action, std::string_view name) const;
+
+  /// The graph of these operations, or null where they must be issued one by one.
+  std::unique_ptr<Graph> try_capture(std::span<const Operation> operations);
+
+  /// Runs `work` between two full waits, without graphs, and times each device's kernels.
+  std::vector<DeviceTiming> time(const std::function<void()>& work);
+
+  /// The arrays, tables and scalars that exist now, by their number.
+  std::map<std::uint64_t, Resource*>& resources() { return resources_; }
+
+ private:
+  GroupOptions options_;
+  Ranks ranks_;
+  std::shared_ptr<Executor> executor_;
+  std::vector<DeviceId> ids_;
+  Router router_;
+  Scratch scratch_;
+  IndexChecker checker_;
+  std::map<std::uint64_t, Resource*> resources_;
+  StepContext* step_ = nullptr;
+  std::optional<bool> graphs_work_;
+  bool is_timing_ = false;
+  int layout_version_ = 0;
+  int steps_to_measure_ = 0;
+};
+
+/// Throws UsageError unless there is one finite weight for each device, none negative, not all 0.
+void require_valid_weights(std::span<const double> weights, int devices);
+
+}  // namespace pk::detail

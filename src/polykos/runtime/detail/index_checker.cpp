@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include <polykos/runtime/detail/executor.hpp>
+#include <polykos/runtime/detail/index_checker.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::detail {
+namespace {
+
+std::string describe(const IndexReport& found, const std::string& kernel, const std::string& array,
+                     Fault fault) {
+  if (found.dimension > 0) {
+    return fmt::format(
+        "kernel '{}' used index {} in dimension {} of '{}', whose extent there is {}", kernel,
+        found.index, found.dimension, array, found.allowed.end);
+  }
+  std::string used =
+      fmt::format("kernel '{}' used row {} of '{}' where it had rows [{}, {})", kernel, found.index,
+                  array, found.allowed.begin, found.allowed.end);
+  switch (fault) {
+    case Fault::foreign_row:
+      return used +
+             "; an iteration reaches only its own row, unless it reads through read_with_halo(), "
+             "read_all() or ghosts; a halo ends at its width, and at the array's ends unless it is "
+             "periodic";
+    case Fault::not_a_ghost:
+      return used + ", and that row is not among the plan's indices on that device";
+    case Fault::added_too_far:
+      return used + "; add() reaches the device's rows and halos, and add_anywhere() every row";
+    case Fault::listed:
+      return fmt::format("'{}' holds the index {} at position {}, but '{}' has {} rows", kernel,
+                         found.index, found.allowed.begin, array, found.allowed.end);
+    case Fault::unlisted:
+      return fmt::format("kernel '{}' uses a view of '{}' that its with_only does not list", kernel,
+                         array);
+    case Fault::wrote_listed_read:
+      return fmt::format("kernel '{}' wrote '{}', which its with_only lists as read", kernel,
+                         array);
+    case Fault::out_of_range:
+      break;
+  }
+  return used;
+}
+
+}  // namespace
+
+IndexChecker::IndexChecker(const std::shared_ptr<Executor>& executor)
+    : executor_(*executor),
+      buffer_(std::make_shared<Buffer>(executor, Place{{}, true}, Index{sizeof(IndexReport)},
+                                       "polykos index report")) {
+  new (buffer_->data()) IndexReport;
+}
+
+// Any kernel may write the report, and none lists it as an access.
+IndexChecker::~IndexChecker() { executor_.drain(); }
+
+int IndexChecker::site(const std::string& kernel, const std::string& array, Fault fault) {
+  return sites_.try_emplace({kernel, array, fault}, static_cast<int>(sites_.size()) + 1)
+      .first->second;
+}
+
+void IndexChecker::throw_if_reported() {
+  if (report()->site == 0) return;
+  executor_.drain();
+  const IndexReport found = std::exchange(*report(), {});
+  const auto& [kernel, array, fault] =
+      std::ranges::find(sites_, found.site, &decltype(sites_)::value_type::second)->first;
+  throw UsageError(describe(found, kernel, array, fault));
+}
+
+}  // namespace pk::detail

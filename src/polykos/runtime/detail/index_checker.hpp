@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include <polykos/runtime/detail/index_report.hpp>
+#include <polykos/runtime/detail/operation.hpp>
+
+namespace pk::detail {
+
+/// What a report from some place means.
+enum class Fault {
+  foreign_row,
+  out_of_range,
+  not_a_ghost,
+  added_too_far,
+  listed,  ///< The index came from an array, which is named in place of the kernel.
+  unlisted,
+  wrote_listed_read
+};
+
+/// The host's side of index checking: it numbers the places that may report, and words the error.
+class IndexChecker {
+ public:
+  explicit IndexChecker(const std::shared_ptr<Executor>& executor);
+  ~IndexChecker();
+  IndexChecker(const IndexChecker&) = delete;
+  IndexChecker& operator=(const IndexChecker&) = delete;
+
+  IndexReport* report() const { return buffer_->data<IndexReport>(); }
+  int site(const std::string& kernel, const std::string& array, Fault fault);
+  /// Throws UsageError, once, if a kernel has reported.
+  void throw_if_reported();
+
+ private:
+  Executor& executor_;
+  BufferPtr buffer_;
+  std::map<std::tuple<std::string, std::string, Fault>, int> sites_;
+};
+
+}  // namespace pk::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+
+#include <polykos/support/index.hpp>
+
+namespace pk::detail {
+
+inline constexpr std::size_t max_element_size = 1024;
+
+/// Where a kernel leaves word of the first index that it should not have used. Kernels cannot
+/// throw, so the host looks here after each wait.
+struct IndexReport {
+  int site = 0;  ///< Names the kernel and the array; 0 while all is well.
+  int dimension = 0;
+  Index index = 0;
+  Interval allowed;
+  /// Stands in for the element, so that the kernel can run to its end.
+  alignas(64) std::byte sink[max_element_size] = {};
+
+  /// For an index from an array of indices, which had it at `position`.
+  POLYKOS_FUNCTION void file_listed(int where, Index position, Index wrong, Index rows) {
+    file(where, 0, wrong, {position, rows});
+  }
+
+  POLYKOS_FUNCTION void file(int where, int in_dimension, Index wrong, Interval right) {
+    if (site != 0) return;
+    dimension = in_dimension;
+    index = wrong;
+    allowed = right;
+    site = where;
+  }
+};
+
+}  // namespace pk::detail

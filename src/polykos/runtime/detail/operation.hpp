@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <polykos/backend/detail/backend.hpp>
+#include <polykos/runtime/detail/usage_log.hpp>
+
+namespace pk::detail {
+
+class Executor;
+
+/// One allocation, with the log of the queued work that uses it. Destroying it waits for that work.
+class Buffer {
+ public:
+  /// Throws MemoryError, naming `label`, when there is no room.
+  Buffer(std::shared_ptr<Executor> executor, Place place, Index bytes, std::string label);
+  ~Buffer();
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+
+  Place place() const { return place_; }
+  Index size() const { return size_; }
+  const std::string& label() const { return label_; }
+  template <class T = std::byte>
+  T* data() const {
+    return static_cast<T*>(memory_);
+  }
+  UsageLog& log() { return log_; }
+
+ private:
+  std::shared_ptr<Executor> executor_;
+  Place place_;
+  Index size_;
+  std::string label_;
+  void* memory_;
+  UsageLog log_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+/// Replaces a buffer that is missing or too small, and says whether it did. The old one goes first.
+bool grow(BufferPtr& buffer, const std::shared_ptr<Executor>& executor, Place place, Index bytes,
+          std::string_view label);
+
+/// Some bytes of a buffer.
+struct Region {
+  BufferPtr buffer;
+  Interval bytes;
+
+  std::byte* data() const { return buffer->data() + bytes.begin; }
+  Index size() const { return bytes.size(); }
+  Region part(Index offset, Index size) const {
+    return {buffer, {bytes.begin + offset, bytes.begin + offset + size}};
+  }
+};
+
+inline Region whole(const BufferPtr& buffer) { return {buffer, {0, buffer->size()}}; }
+
+struct Access {
+  Region region;
+  Usage usage = Usage::read;
+};
+
+/// A kernel's pointer to a region. Adds the use to the kernel's accesses, so it cannot be
+/// forgotten.
+template <class T>
+T* access(const Region& region, Usage usage, std::vector<Access>& accesses) {
+  accesses.push_back({region, usage});
+  return reinterpret_cast<T*>(region.data());
+}
+
+/// Messages to and from other ranks. The host waits for their accesses, and then for them.
+struct HostWork {
+  std::function<void()> run;
+  /// Whether it is one round of several, for which the devices are still producing.
+  bool has_more = false;
+};
+
+/// A launch, a copy or messages, with all the memory that it touches. Its waits follow from the
+/// accesses, which also keep that memory alive while the operation is held for replay.
+struct Operation {
+  QueueId queue;
+  std::string label;
+  std::vector<Access> accesses;
+  std::variant<Work, Copy, HostWork> action;
+};
+
+Operation copy_operation(QueueId queue, std::string label, const Region& to, const Region& from,
+                         bool by_kernel = false);
+Operation zero_operation(QueueId queue, const Region& to);
+
+}  // namespace pk::detail

@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include <polykos/runtime/detail/executor.hpp>
+#include <polykos/runtime/detail/pattern.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::detail {
+namespace {
+
+constexpr const char* label = "polykos proof";
+
+BufferPtr make_pinned(const std::shared_ptr<Executor>& executor) {
+  return std::make_shared<Buffer>(executor, Place{{}, true}, Pattern::size, label);
+}
+
+}  // namespace
+
+Pattern::Pattern(std::shared_ptr<Executor> executor)
+    : executor_(std::move(executor)),
+      sent_(make_pinned(executor_)),
+      received_(make_pinned(executor_)) {
+  renew();
+}
+
+void Pattern::renew() {
+  executor_->await(sent(), Usage::write);
+  executor_->await(received(), Usage::write);
+  std::generate_n(sent_->data<std::uint64_t>(), size / 8, std::mt19937_64(++seed_));
+  std::memset(received_->data(), 0, size);
+}
+
+BufferPtr Pattern::make_stop_on(DeviceId device) const {
+  return std::make_shared<Buffer>(executor_, Place{device}, size, label);
+}
+
+bool Pattern::arrived() const {
+  executor_->await(received(), Usage::read);
+  return std::memcmp(sent_->data(), received_->data(), size) == 0;
+}
+
+bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor) {
+  const Pattern pattern(executor);
+  std::vector<Operation> relay;
+  Region source = pattern.sent();
+  const Index devices = executor->backend().local_devices().end;
+  for (int index = executor->first_local().index; index < devices; ++index) {
+    const DeviceId device{index};
+    const Region stop = whole(pattern.make_stop_on(device));
+    relay.push_back(copy_operation({device, Lane::upload}, label, stop, source));
+    // Only the last device writes the result, or the first could pass the proof for all.
+    source = index + 1 < devices ? whole(make_pinned(executor)) : pattern.received();
+    relay.push_back(copy_operation({device, Lane::download}, label, source, stop));
+  }
+  try {
+    const auto graph = executor->capture(relay);
+    executor->replay(*graph, relay);
+    return pattern.arrived();
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+}  // namespace pk::detail

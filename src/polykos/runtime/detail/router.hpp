@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <polykos/runtime/detail/network.hpp>
+#include <polykos/runtime/detail/pattern.hpp>
+#include <polykos/runtime/detail/staging.hpp>
+#include <polykos/runtime/group_options.hpp>
+
+namespace pk::detail {
+
+/// Chooses how bytes cross each pair of devices, and turns transfers into copies. A pair is proven
+/// at its first use, which blocks the host.
+class Router {
+ public:
+  using Warn = std::function<void(const std::string&)>;
+  Router(std::shared_ptr<Executor> executor, Route requested, Warn warn, const Ranks& ranks = {});
+
+  /// Never `automatic`, and the same in both directions.
+  Route route(DeviceId first, DeviceId second);
+  /// Whether every other device's kernels may address this one's memory.
+  bool is_reachable_by_all(DeviceId device);
+
+  std::vector<Operation> plan(const std::string& label, std::span<const Transfer> transfers);
+  const Network& network() const { return network_; }
+  Staging& staging() { return staging_; }
+
+ private:
+  using RouteOf = std::function<Route(DeviceId, DeviceId)>;
+
+  Route choose(DeviceId first, DeviceId second);
+  bool peer_copies_work(DeviceId first, DeviceId second);
+  bool peer_copy_delivers(DeviceId from, DeviceId to, DeviceId driver);
+  Route fastest(DeviceId first, DeviceId second, std::span<const Route> candidates);
+  std::vector<Operation> plan(const std::string& label, std::span<const Transfer> transfers,
+                              const RouteOf& route_of);
+  void warn_once(const std::string& message);
+
+  std::shared_ptr<Executor> executor_;
+  Route requested_;
+  Warn warn_;
+  bool has_warned_ = false;
+  int devices_;
+  std::vector<Route> routes_;
+  Staging staging_;
+  Network network_;
+  std::optional<Pattern> pattern_;
+  std::vector<BufferPtr> pattern_stops_;
+};
+
+}  // namespace pk::detail

@@ -1,0 +1,18 @@
+#include <gtest/gtest.h>
+
+#include <Kokkos_Core.hpp>
+
+#include <polykos/exchange/deep_copy.hpp>
+#include <polykos/runtime/runtime.hpp>
+
+// A program of its own, because Kokkos starts once in a process.
+TEST(Runtime, UsesAndLeavesACallersKokkos) {
+  Kokkos::initialize();
+  for (int round = 0; round < 2; ++round) {
+    const pk::Array<int> array(pk::Runtime().devices(2), "a", 3);
+    pk::deep_copy(array, std::vector{1, 2, 3});
+    EXPECT_EQ(pk::to_vector(array), (std::vector{1, 2, 3}));
+  }
+  EXPECT_TRUE(Kokkos::is_initialized());
+  Kokkos::finalize();
+}
