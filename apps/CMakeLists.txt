@@ -17,7 +17,7 @@ add_library(polykos_workloads_host OBJECT
 target_include_directories(polykos_workloads_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(polykos_workloads_host PRIVATE -ffp-contract=off)
 target_link_libraries(polykos_workloads_host PUBLIC Polykos::io PRIVATE fmt::fmt)
-polykos_warnings(polykos_workloads_host)
+polykos_build_settings(polykos_workloads_host)
 
 add_library(polykos_workloads STATIC
   $<TARGET_OBJECTS:polykos_workloads_host>
@@ -31,7 +31,7 @@ add_library(polykos_workloads STATIC
 add_library(Polykos::workloads ALIAS polykos_workloads)
 target_include_directories(polykos_workloads PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(polykos_workloads PUBLIC Polykos::polykos Polykos::io)
-polykos_warnings(polykos_workloads)
+polykos_build_settings(polykos_workloads)
 
 if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)
   find_package(CLI11 REQUIRED)
@@ -42,12 +42,12 @@ if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)
   target_include_directories(polykos_command_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_command_host
     PRIVATE Polykos::io polykos_diagnose CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-  polykos_warnings(polykos_command_host)
+  polykos_build_settings(polykos_command_host)
 
   add_executable(polykos_command command/main.cpp)
   set_target_properties(polykos_command PROPERTIES OUTPUT_NAME polykos)
   target_link_libraries(polykos_command PRIVATE polykos_command_host polykos_workloads)
-  polykos_warnings(polykos_command)
+  polykos_build_settings(polykos_command)
 endif()
 
 if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
@@ -57,7 +57,7 @@ if(POLYKOS_BUILD_EXAMPLES OR POLYKOS_BUILD_TESTS)
     get_filename_component(example ${source} NAME_WE)
     add_executable(example_${example} ${source})
     target_link_libraries(example_${example} PRIVATE polykos_workloads)
-    polykos_warnings(example_${example})
+    polykos_build_settings(example_${example})
     add_dependencies(polykos_examples example_${example})
   endforeach()
   if(Kokkos_ENABLE_CUDA)

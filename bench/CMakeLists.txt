@@ -3,6 +3,7 @@ if(NOT Kokkos_ENABLE_CUDA)
   return()
 endif()
 
+set(CMAKE_UNITY_BUILD OFF)
 find_package(benchmark REQUIRED)
 find_package(CUDAToolkit REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -22,7 +23,7 @@ target_compile_features(polykos_bench_harness PUBLIC cxx_std_20)
 target_include_directories(polykos_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_bench_harness
   PRIVATE benchmark::benchmark CUDA::cudart fmt::fmt nlohmann_json::nlohmann_json)
-polykos_warnings(polykos_bench_harness)
+polykos_build_settings(polykos_bench_harness)
 
 # Linking Kokkos is what sends these to nvcc, the ones in plain CUDA included.
 add_library(polykos_bench_rivals STATIC
@@ -44,7 +45,7 @@ target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_include_directories(polykos_bench_rivals SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(polykos_bench_rivals
   PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io polykos_float_flags)
-polykos_warnings(polykos_bench_rivals)
+polykos_build_settings(polykos_bench_rivals)
 
 # The solver's rival only calls libraries, so it needs no nvcc.
 add_library(polykos_bench_solve STATIC
@@ -55,13 +56,13 @@ target_include_directories(polykos_bench_solve PUBLIC ${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(polykos_bench_solve
   PUBLIC Polykos::io CUDA::cudart
   PRIVATE CUDA::cublas CUDA::cusparse fmt::fmt Threads::Threads)
-polykos_warnings(polykos_bench_solve)
+polykos_build_settings(polykos_bench_solve)
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 add_library(polykos_bench_read STATIC baselines/files/read.cpp)
 target_include_directories(polykos_bench_read PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_bench_read PRIVATE Polykos::io CUDA::cudart HDF5::HDF5)
-polykos_warnings(polykos_bench_read)
+polykos_build_settings(polykos_bench_read)
 
 # These link Kokkos only to reach nvcc with its architecture. They call none of it, so the linker
 # leaves it out.
@@ -72,7 +73,7 @@ foreach(name IN ITEMS add channels lattice two_phase)
   target_link_libraries(naive_${name} PRIVATE Kokkos::kokkos polykos_float_flags)
   target_link_options(naive_${name} PRIVATE LINKER:--as-needed)
   set_target_properties(naive_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  polykos_warnings(naive_${name})
+  polykos_build_settings(naive_${name})
   add_dependencies(polykos_naive_programs naive_${name})
 endforeach()
 target_sources(naive_two_phase PRIVATE baselines/exchange/two_phase_loop.cpp)
@@ -80,7 +81,7 @@ target_sources(naive_two_phase PRIVATE baselines/exchange/two_phase_loop.cpp)
 add_executable(naive_solve naive/solve.cpp)
 target_link_libraries(naive_solve PRIVATE polykos_bench_solve)
 set_target_properties(naive_solve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-polykos_warnings(naive_solve)
+polykos_build_settings(naive_solve)
 add_dependencies(polykos_naive_programs naive_solve)
 
 file(GLOB cases CONFIGURE_DEPENDS cases/*/*.cpp)
@@ -90,20 +91,20 @@ target_link_libraries(polykos_bench
   PRIVATE polykos_bench_harness polykos_bench_rivals polykos_bench_read polykos_bench_solve
     polykos_workloads Polykos::polykos)
 set_target_properties(polykos_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-polykos_warnings(polykos_bench)
+polykos_build_settings(polykos_bench)
 
 if(POLYKOS_HAS_MPI)
   add_library(polykos_bench_mpi_rival STATIC baselines/ranks/mpi_halo.cpp)
   target_compile_features(polykos_bench_mpi_rival PRIVATE cxx_std_20)
   target_include_directories(polykos_bench_mpi_rival PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_bench_mpi_rival PRIVATE CUDA::cudart MPI::MPI_CXX)
-  polykos_warnings(polykos_bench_mpi_rival)
+  polykos_build_settings(polykos_bench_mpi_rival)
 
   add_executable(polykos_bench_ranks cases/common/devices.cpp cases/ranks/halo.cpp)
   target_link_libraries(polykos_bench_ranks
     PRIVATE polykos_bench_harness polykos_bench_mpi_rival Polykos::polykos)
   set_target_properties(polykos_bench_ranks
     PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  polykos_warnings(polykos_bench_ranks)
+  polykos_build_settings(polykos_bench_ranks)
   add_dependencies(polykos_bench polykos_bench_ranks)
 endif()

@@ -8,7 +8,32 @@ if(NOT POLYKOS_CONTRACTION)
   endif()
 endif()
 
-function(polykos_warnings target)
+# Under CMAKE_UNITY_BUILD, a target's files in one folder compile together, which takes a third of
+# the time. By folder, and not by count, so that a new file does not regroup the others.
+function(polykos_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(LENGTH sources count)
+  if(count LESS 2)
+    return()
+  endif()
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(RELATIVE_PATH path BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  # GCC takes the included files for headers.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# For every target of the project's own.
+function(polykos_build_settings target)
+  if(CMAKE_UNITY_BUILD)
+    polykos_group_by_folder(${target})
+  endif()
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
   if(POLYKOS_WERROR)

@@ -18,4 +18,4 @@ set(POLYKOS_IO_LIBRARIES ${HDF5_C_LIBRARIES} ${ZLIB_LIBRARIES} PARENT_SCOPE)
 target_link_libraries(polykos_io
   PUBLIC polykos_core
   PRIVATE fmt::fmt $<BUILD_INTERFACE:HDF5::HDF5> $<BUILD_INTERFACE:ZLIB::ZLIB>)
-polykos_warnings(polykos_io)
+polykos_build_settings(polykos_io)

@@ -11,7 +11,7 @@ target_compile_features(polykos_trace_file PUBLIC cxx_std_20)
 target_include_directories(polykos_trace_file PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_trace_file PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(polykos_trace_file PROPERTIES POSITION_INDEPENDENT_CODE ON)
-polykos_warnings(polykos_trace_file)
+polykos_build_settings(polykos_trace_file)
 set(tracer_folder ${PROJECT_BINARY_DIR}/lib)
 set_source_files_properties(polykos/trace/detail/trace.cpp PROPERTIES
   COMPILE_DEFINITIONS POLYKOS_TRACER_FOLDER="${tracer_folder}")
@@ -91,7 +91,7 @@ target_link_libraries(polykos_core
   PUBLIC Threads::Threads
   PRIVATE fmt::fmt $<BUILD_INTERFACE:${HWLOC_LIBRARY}> ${CMAKE_DL_LIBS})
 target_include_directories(polykos_core SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
-polykos_warnings(polykos_core)
+polykos_build_settings(polykos_core)
 
 if(POLYKOS_HAS_MPI)
   add_library(polykos_mpi OBJECT
@@ -101,7 +101,7 @@ if(POLYKOS_HAS_MPI)
   target_compile_features(polykos_mpi PRIVATE cxx_std_20)
   target_include_directories(polykos_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_mpi PRIVATE MPI::MPI_CXX fmt::fmt)
-  polykos_warnings(polykos_mpi)
+  polykos_build_settings(polykos_mpi)
   target_sources(polykos_core PRIVATE $<TARGET_OBJECTS:polykos_mpi>)
   target_link_libraries(polykos_core PRIVATE $<LINK_ONLY:MPI::MPI_CXX>)
 else()
@@ -129,7 +129,7 @@ add_library(polykos_host OBJECT
   polykos/runtime/detail/runtime.cpp)
 target_compile_definitions(polykos_host PRIVATE POLYKOS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polykos_host PRIVATE polykos_core fmt::fmt)
-polykos_warnings(polykos_host)
+polykos_build_settings(polykos_host)
 
 add_library(polykos STATIC
   $<TARGET_OBJECTS:polykos_host>
@@ -144,7 +144,7 @@ add_library(polykos STATIC
 add_library(Polykos::polykos ALIAS polykos)
 target_link_libraries(polykos PUBLIC polykos_core polykos_float_flags Kokkos::kokkos)
 target_link_libraries(polykos PRIVATE ${CMAKE_DL_LIBS})
-polykos_warnings(polykos)
+polykos_build_settings(polykos)
 
 # The tests also compile these, against a stand-in for four GPUs.
 set(cuda_sources calls cuda_backend queue slices stopwatch visible_gpus waiting)
@@ -161,14 +161,14 @@ if(Kokkos_ENABLE_CUDA)
   add_library(polykos_driver_calls OBJECT polykos/backend/cuda/driver_calls.cpp)
   target_compile_features(polykos_driver_calls PRIVATE cxx_std_20)
   target_link_libraries(polykos_driver_calls PRIVATE CUDA::cudart)
-  polykos_warnings(polykos_driver_calls)
+  polykos_build_settings(polykos_driver_calls)
   target_sources(polykos PRIVATE $<TARGET_OBJECTS:polykos_driver_calls>)
   target_link_options(polykos INTERFACE LINKER:--undefined=cuDeviceGet)
   if(PROJECT_IS_TOP_LEVEL)
     # Kokkos names the driver's library, though driver_calls.cpp leaves nothing to take from it.
     target_link_options(polykos_cuda INTERFACE LINKER:--as-needed)
   endif()
-  polykos_warnings(polykos_cuda)
+  polykos_build_settings(polykos_cuda)
   target_link_libraries(polykos PRIVATE polykos_cuda)
   if(TARGET CUDA::cupti)
     add_subdirectory(polykos/backend/cupti)

@@ -18,7 +18,7 @@ function(polykos_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} polykos_test_support)
-  polykos_warnings(${name})
+  polykos_build_settings(${name})
   # Listed when the tests run, because a CUDA program does not start where there is no driver.
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
@@ -31,7 +31,7 @@ endif()
 # main(), with the runtime that the tests share.
 add_library(test_devices OBJECT support/devices.cpp)
 target_link_libraries(test_devices PRIVATE polykos_core polykos_test_support)
-polykos_warnings(test_devices)
+polykos_build_settings(test_devices)
 
 # Tests that hold no kernel stay away from nvcc, which is slow.
 add_library(library_tests_host OBJECT
@@ -43,7 +43,7 @@ add_library(library_tests_host OBJECT
   workloads/memory_test.cpp)
 target_include_directories(library_tests_host PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(library_tests_host PRIVATE Polykos::io polykos_test_support)
-polykos_warnings(library_tests_host)
+polykos_build_settings(library_tests_host)
 
 polykos_test(library_tests
   SOURCES

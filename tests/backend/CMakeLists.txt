@@ -12,7 +12,7 @@ add_library(polykos_stand_in STATIC
   stand_in/streams.cpp)
 target_include_directories(polykos_stand_in PUBLIC stand_in)
 target_link_libraries(polykos_stand_in PUBLIC polykos_core PRIVATE fmt::fmt)
-polykos_warnings(polykos_stand_in)
+polykos_build_settings(polykos_stand_in)
 
 polykos_test(cuda_backend_tests
   SOURCES devices_test.cpp exchange_test.cpp nvtx_test.cpp slice_variable_test.cpp stand_in_test.cpp

@@ -2,7 +2,7 @@
 add_library(checkpoint_tests_host OBJECT damage_test.cpp ranks_test.cpp state_test.cpp
   ../io/ranks_test.cpp)
 target_link_libraries(checkpoint_tests_host PRIVATE Polykos::io HDF5::HDF5 polykos_test_support)
-polykos_warnings(checkpoint_tests_host)
+polykos_build_settings(checkpoint_tests_host)
 polykos_test(checkpoint_tests
   LIBRARIES checkpoint_tests_host test_devices Polykos::polykos Polykos::io)
 

@@ -16,7 +16,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 constexpr std::int64_t mib = 1 << 20;
-constexpr double tolerance = 1e-9;
+constexpr double rounding = 1e-9;
 
 /// Expects these causes and microseconds in this order, and no other but start-up.
 void expect_findings(const Explanation& explanation,
@@ -41,8 +41,8 @@ TEST(Rules, AFullQueueHasNoFinding) {
   }
   const Explanation explanation = script.explain();
   expect_findings(explanation, {});
-  EXPECT_NEAR(explanation.seconds, 0.01, tolerance);
-  EXPECT_NEAR(explanation.factors.parallel, 1, tolerance);
+  EXPECT_NEAR(explanation.seconds, 0.01, rounding);
+  EXPECT_NEAR(explanation.factors.parallel, 1, rounding);
   EXPECT_THAT(explanation.verdict, HasSubstr("No cause"));
 }
 
@@ -65,7 +65,7 @@ TEST_P(Exchange, ThroughTheHostCostsBothLegs) {
   expect_findings(explanation, {{"host-staged-exchange", 2000}});
   EXPECT_EQ(explanation.findings[0].count, 20);
   EXPECT_EQ(explanation.findings[0].bytes, 160 * mib);
-  EXPECT_NEAR(explanation.factors.communication, 0.6, tolerance);
+  EXPECT_NEAR(explanation.factors.communication, 0.6, rounding);
   EXPECT_THAT(explanation.verdict, AllOf(HasSubstr("40%"), HasSubstr("host-staged-exchange")));
 }
 
@@ -191,8 +191,8 @@ TEST(Rules, TracingIsTakenOutOfALaunchBoundLoopAndSaidSo) {
   script.trace.plain_cost.call = 1500;
   const Explanation explanation = script.explain();
   expect_findings(explanation, {{"launch-bound", 450}});
-  EXPECT_NEAR(explanation.tracing_seconds, 150e-6, tolerance);
-  EXPECT_NEAR(explanation.seconds, 652e-6, tolerance);
+  EXPECT_NEAR(explanation.tracing_seconds, 150e-6, rounding);
+  EXPECT_NEAR(explanation.seconds, 652e-6, rounding);
   EXPECT_THAT(explanation.notes, testing::ElementsAre(HasSubstr("150 us")));
 }
 
@@ -213,7 +213,7 @@ TEST(Rules, TheTracersPauseIsNoHostGap) {
   script.host("tracer", 1000, 2999, 0, Script::Kind::overhead);
   script.kernel("step", {}, 3000, 4000);
   expect_findings(script.explain(), {});
-  EXPECT_NEAR(script.explain().seconds, 2001e-6, tolerance);
+  EXPECT_NEAR(script.explain().seconds, 2001e-6, rounding);
 }
 
 TEST(Rules, AHostGapNamesTheFileOrTheNextKernel) {
@@ -286,9 +286,9 @@ TEST(Rules, ImbalanceIsTheLongestShareLessTheMean) {
     }
     const Explanation explanation = script.explain();
     expect_findings(explanation, {{"imbalance", 1500}});
-    EXPECT_NEAR(explanation.factors.load_balance, 0.7, tolerance);
-    EXPECT_NEAR(explanation.devices[1].waiting, 3000e-6, tolerance);
-    EXPECT_NEAR(explanation.devices[1].idle, 0, tolerance);
+    EXPECT_NEAR(explanation.factors.load_balance, 0.7, rounding);
+    EXPECT_NEAR(explanation.devices[1].waiting, 3000e-6, rounding);
+    EXPECT_NEAR(explanation.devices[1].idle, 0, rounding);
   }
 }
 
@@ -301,7 +301,7 @@ TEST(Rules, DevicesThatTakeTurnsAreNeitherLateNorUneven) {
   }
   const Explanation explanation = script.explain();
   expect_findings(explanation, {{"serialized-devices", 12000}});
-  EXPECT_NEAR(explanation.factors.orchestration, 0.25, tolerance);
+  EXPECT_NEAR(explanation.factors.orchestration, 0.25, rounding);
 }
 
 TEST(Rules, StartUpIsKeptApartAndComesLast) {
@@ -315,7 +315,7 @@ TEST(Rules, StartUpIsKeptApartAndComesLast) {
   const Explanation explanation = script.explain();
   expect_findings(explanation, {{"host-gap", 5000}});
   EXPECT_EQ(explanation.findings.back().cause, Cause::start_up);
-  EXPECT_NEAR(explanation.findings.back().seconds_lost, 0.424998, tolerance);
+  EXPECT_NEAR(explanation.findings.back().seconds_lost, 0.424998, rounding);
   EXPECT_EQ(explanation.findings.back().subject, "cuInit");
 }
 
@@ -323,12 +323,12 @@ TEST(Rules, TheTypicalStepIsOfMedianLength) {
   Script script(1);
   for (const double start : {0, 100, 300, 9000}) script.kernel("step", {}, start, start + 50);
   const diagnose::Step step = script.explain().step;
-  EXPECT_NEAR(step.seconds, 200e-6, tolerance);
+  EXPECT_NEAR(step.seconds, 200e-6, rounding);
   EXPECT_EQ(step.repetitions, 4);
   EXPECT_THAT(step.rows, testing::ElementsAre("device 0, stream 0", "host thread 0"));
   ASSERT_EQ(step.events.size(), 2);
   EXPECT_EQ(step.events[0].name, "step");
-  EXPECT_NEAR(step.events[1].start, 199e-6, tolerance);
+  EXPECT_NEAR(step.events[1].start, 199e-6, rounding);
 }
 
 TEST(Rules, SimulatedDevicesGetNoFindings) {

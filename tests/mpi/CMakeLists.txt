@@ -1,7 +1,7 @@
 # These start the command, the examples and other tests under mpirun.
 add_library(test_launcher OBJECT launch.cpp)
 target_link_libraries(test_launcher PUBLIC test_program)
-polykos_warnings(test_launcher)
+polykos_build_settings(test_launcher)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 polykos_test(mpi_tests SOURCES ${sources} LIBRARIES test_launcher test_program GTest::gtest_main)
@@ -10,6 +10,6 @@ add_dependencies(mpi_tests library_tests porting_tests)
 if(POLYKOS_HAS_MPI)
   add_executable(tests_on_ranks on_ranks.cpp)
   target_link_libraries(tests_on_ranks PRIVATE Polykos::polykos MPI::MPI_CXX polykos_test_support)
-  polykos_warnings(tests_on_ranks)
+  polykos_build_settings(tests_on_ranks)
   add_dependencies(mpi_tests tests_on_ranks)
 endif()

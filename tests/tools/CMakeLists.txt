@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(fake_nvml MODULE fake_nvml.cpp)
-polykos_warnings(fake_nvml)
+polykos_build_settings(fake_nvml)
 
 # A target of their own keeps these away from nvcc.
 add_library(tools_tests_host OBJECT
@@ -12,7 +12,7 @@ target_compile_definitions(tools_tests_host PRIVATE
   FAKE_NVML="$<TARGET_FILE:fake_nvml>" INSPECTOR="${CMAKE_CURRENT_SOURCE_DIR}/inspector.html")
 target_link_libraries(tools_tests_host
   PRIVATE Polykos::io nlohmann_json::nlohmann_json polykos_test_support)
-polykos_warnings(tools_tests_host)
+polykos_build_settings(tools_tests_host)
 
 polykos_test(tools_tests
   LIBRARIES tools_tests_host test_launcher test_program polykos_command_host polykos_workloads

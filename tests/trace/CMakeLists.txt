@@ -13,7 +13,7 @@ add_library(trace_tests_host OBJECT
   shared_file_test.cpp
   trace.cpp)
 target_link_libraries(trace_tests_host PRIVATE test_program)
-polykos_warnings(trace_tests_host)
+polykos_build_settings(trace_tests_host)
 
 polykos_test(trace_tests SOURCES kernels.cpp
   LIBRARIES trace_tests_host test_program test_devices Polykos::polykos)
@@ -27,6 +27,6 @@ if(Kokkos_ENABLE_CUDA)
   add_executable(plain_cuda_program plain_cuda_program.cpp)
   target_link_libraries(plain_cuda_program PRIVATE Kokkos::kokkos CUDA::cuda_driver)
   target_link_options(plain_cuda_program PRIVATE LINKER:--as-needed)
-  polykos_warnings(plain_cuda_program)
+  polykos_build_settings(plain_cuda_program)
   add_dependencies(trace_tests plain_cuda_program)
 endif()

@@ -1,7 +1,7 @@
 # It holds no kernel, so it stays away from nvcc.
 add_library(move_rows_host OBJECT move_rows.cpp)
 target_link_libraries(move_rows_host PRIVATE polykos_core)
-polykos_warnings(move_rows_host)
+polykos_build_settings(move_rows_host)
 add_executable(move_rows)
 target_link_libraries(move_rows PRIVATE move_rows_host Polykos::polykos)
 

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(test_program OBJECT program.cpp)
 target_link_libraries(test_program
   PUBLIC Polykos::io nlohmann_json::nlohmann_json polykos_test_support)
-polykos_warnings(test_program)
+polykos_build_settings(test_program)
 add_dependencies(test_program polykos_command)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)

@@ -10,7 +10,7 @@
 namespace pk::command {
 namespace {
 
-constexpr std::string_view placeholder = "{}";
+constexpr std::string_view count_placeholder = "{}";
 
 std::vector<std::string> split_words(const std::string& text) {
   std::vector<std::string> words;
@@ -40,7 +40,7 @@ std::vector<std::string> split_words(const std::string& text) {
 
 Launcher::Launcher(std::string text) : text_(std::move(text)), words_(split_words(text_)) {
   const auto has_count = [](const std::string& word) {
-    return word.find(placeholder) != word.npos;
+    return word.find(count_placeholder) != word.npos;
   };
   if (std::ranges::none_of(words_, has_count)) {
     throw UsageError("--launcher needs {} for the number of ranks, as in 'mpirun -np {}'");
@@ -50,8 +50,8 @@ Launcher::Launcher(std::string text) : text_(std::move(text)), words_(split_word
 std::vector<std::string> Launcher::words_for(int ranks) const {
   std::vector<std::string> words = words_;
   for (std::string& word : words) {
-    for (auto at = word.find(placeholder); at != word.npos; at = word.find(placeholder, at)) {
-      word.replace(at, placeholder.size(), std::to_string(ranks));
+    for (auto at = word.find(count_placeholder); at != word.npos; at = word.find(count_placeholder, at)) {
+      word.replace(at, count_placeholder.size(), std::to_string(ranks));
     }
   }
   return words;

@@ -21,7 +21,7 @@ Report::Value bandwidth(Index bytes, double seconds) {
   return static_cast<double>(bytes) / seconds * 1e-9;
 }
 
-Exit finish(Job& job, const Report& parameters, const Result& result) {
+Exit finish(Job& job, const Report& parameters, const add::detail::Result& result) {
   Report results{{"count", result.count},
                  {"chunks", result.chunks},
                  {"gb_per_s", bandwidth(result.kernel_bytes, result.kernel_seconds)}};
@@ -30,7 +30,7 @@ Exit finish(Job& job, const Report& parameters, const Result& result) {
   return Exit::done;
 }
 
-Options options_for(Job& job, const Arguments& arguments) {
+add::detail::Options options_for(Job& job, const Arguments& arguments) {
   return {arguments.integer("--chunk", 1, most_elements), job.output(),
           job.measures_balance() && job.group().size() > 1, job.progress()};
 }

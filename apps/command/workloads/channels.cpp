@@ -7,7 +7,7 @@ namespace {
 
 using namespace channels::detail;
 
-Report report_on(const Result& result) {
+Report report_on(const channels::detail::Result& result) {
   const auto rate = [&](Index in_each_channel) -> Report::Value {
     if (result.seconds <= 0) return {};
     const auto blocks = static_cast<double>(result.channels * result.blocks);
@@ -27,7 +27,7 @@ Report report_on(const Result& result) {
 }
 
 Exit run_channels(const Arguments& arguments) {
-  Options options;
+  channels::detail::Options options;
   options.block = arguments.integer("--block", 1, Index{1} << 40).value_or(options.block);
   options.threads = arguments.integer("--threads", 1, 1024).value_or(options.threads);
   const io::Reader signal(arguments.text("INPUT"));
@@ -40,7 +40,7 @@ Exit run_channels(const Arguments& arguments) {
   options.output = job.output();
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
-  const Result result = filter_dataset(job.group(), signal, tap_values, options);
+  const channels::detail::Result result = filter_dataset(job.group(), signal, tap_values, options);
   job.finish({{"input", signal.name()}, {"taps", taps.name()}, {"block", options.block}},
              report_on(result), result.digest, result.seconds);
   return Exit::done;

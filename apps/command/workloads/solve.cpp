@@ -26,9 +26,10 @@ Method parse_method(const std::string& name) {
       detail::suggestion(name, {"auto", "cg", "bicgstab"}, "use auto, cg or bicgstab")));
 }
 
-Options parse_options(const Arguments& arguments) {
-  Options options{.method = parse_method(arguments.text("--method", "auto")),
-                  .most_iterations = arguments.integer("--max-iterations", 0, Index{1} << 60)};
+solve::detail::Options parse_options(const Arguments& arguments) {
+  solve::detail::Options options{
+      .method = parse_method(arguments.text("--method", "auto")),
+      .most_iterations = arguments.integer("--max-iterations", 0, Index{1} << 60)};
   if (arguments.has("--rtol")) options.rtol = parse_real("--rtol", arguments.text("--rtol"));
   if (options.rtol <= 0) throw UsageError("--rtol must be above 0");
   if (arguments.has("--rhs")) options.b = read_vector(arguments.text("--rhs"));
@@ -48,7 +49,7 @@ Report task_report(const std::string& name, const Outcome& outcome, bool with_me
 
 Exit run_solve(const Arguments& arguments) {
   if (!arguments.has("MATRIX")) throw UsageError("name a matrix; see 'polykos solve --help'");
-  Options options = parse_options(arguments);
+  solve::detail::Options options = parse_options(arguments);
   const Sources sources(arguments.all("MATRIX"));
   std::vector<std::filesystem::path> inputs = sources.paths();
   Report parameters{{"method", std::string(name_of(options.method))}, {"rtol", options.rtol}};
@@ -60,7 +61,7 @@ Exit run_solve(const Arguments& arguments) {
   Job job("solve", arguments, inputs, Job::Kind::segmented);
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
-  const Result result = Solver(job.group()).run(sources, options, job.output());
+  const solve::detail::Result result = Solver(job.group()).run(sources, options, job.output());
 
   if (result.interrupted) {
     const Index left = std::ranges::count(result.outcomes, Status::interrupted, &Outcome::status);

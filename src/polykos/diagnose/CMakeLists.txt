@@ -9,4 +9,4 @@ add_library(polykos_diagnose STATIC ${sources})
 target_link_libraries(polykos_diagnose
   PUBLIC polykos_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-polykos_warnings(polykos_diagnose)
+polykos_build_settings(polykos_diagnose)

@@ -16,4 +16,4 @@ target_link_options(polykos_tracer PRIVATE LINKER:--version-script=${exports} LI
 set_target_properties(polykos_tracer PROPERTIES
   LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY $<1:${tracer_folder}>)
-polykos_warnings(polykos_tracer)
+polykos_build_settings(polykos_tracer)

@@ -12,18 +12,18 @@
 namespace pk::diagnose {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 /// The first line opens the list of events, and the last closes it. A rank's origin is moved to
 /// rank 0's clock.
-Json header_of(const std::filesystem::path& file) {
+OrderedJson header_of(const std::filesystem::path& file) {
   std::ifstream stream(file);
   std::string line;
   std::getline(stream, line);
-  Json header = Json::parse(line + "]}").at("otherData");
+  OrderedJson header = OrderedJson::parse(line + "]}").at("otherData");
   while (std::getline(stream, line)) {
     if (!line.starts_with(R"({"ph":"M","name":"rank",)")) continue;
-    const Json rank = Json::parse(line.substr(0, line.rfind('}') + 1)).at("args");
+    const OrderedJson rank = OrderedJson::parse(line.substr(0, line.rfind('}') + 1)).at("args");
     header["origin_ns"] =
         header.at("origin_ns").get<std::int64_t>() - rank.at("clock_offset_ns").get<std::int64_t>();
     header["host"] = rank.at("clock");
@@ -34,7 +34,7 @@ Json header_of(const std::filesystem::path& file) {
 }
 
 std::string restamped(const std::string& line, double shift, std::int64_t process) {
-  Json event = Json::parse(line);
+  OrderedJson event = OrderedJson::parse(line);
   event["pid"] = process;
   if (event.contains("ts")) event["ts"] = std::round(event["ts"].get<double>() * 1e3 + shift) / 1e3;
   return event.dump();
@@ -44,11 +44,11 @@ std::string restamped(const std::string& line, double shift, std::int64_t proces
 
 void join_traces(const std::vector<std::filesystem::path>& files,
                  const std::function<void(std::string_view)>& write) try {
-  std::vector<Json> headers(files.size());
+  std::vector<OrderedJson> headers(files.size());
   std::ranges::transform(files, headers.begin(), header_of);
-  const auto origin = [](const Json& header) { return header.at("origin_ns").get<std::int64_t>(); };
-  Json first = *std::ranges::min_element(headers, {}, origin);
-  if (std::ranges::any_of(headers, [](const Json& header) { return header.contains("merged"); })) {
+  const auto origin = [](const OrderedJson& header) { return header.at("origin_ns").get<std::int64_t>(); };
+  OrderedJson first = *std::ranges::min_element(headers, {}, origin);
+  if (std::ranges::any_of(headers, [](const OrderedJson& header) { return header.contains("merged"); })) {
     first["merged"] = true;
   }
   write(fmt::format(R"({{"otherData":{},"displayTimeUnit":"ns","traceEvents":[)", first.dump()));
@@ -72,13 +72,13 @@ void join_traces(const std::vector<std::filesystem::path>& files,
       write(std::exchange(separator, ",\n"));
       write(shift != 0 || process != own ? restamped(line, shift, process) : line);
     }
-    const Json footer = Json::parse(R"({"":[)" + line).at("metadata");
+    const OrderedJson footer = OrderedJson::parse(R"({"":[)" + line).at("metadata");
     is_complete = is_complete && footer.value("complete", false);
     dropped += footer.value("dropped_events", std::int64_t{0});
   }
   write(fmt::format("\n],\"metadata\":{{\"complete\":{},\"dropped_events\":{}}}}}\n", is_complete,
                     dropped));
-} catch (const Json::exception&) {
+} catch (const OrderedJson::exception&) {
   throw InputError("a process left a truncated trace, so the traces cannot be joined");
 }
 
