@@ -8,7 +8,7 @@ add_library(polykos_workloads_host OBJECT
   polykos/filter/result.cpp
   polykos/lattice/result.cpp
   polykos/lattice/rule.cpp
-  polykos/solve/ledger.cpp
+  polykos/solve/result_store.cpp
   polykos/solve/problem.cpp
   polykos/solve/solver.cpp
   polykos/solve/sources.cpp

@@ -43,7 +43,7 @@ add_library(polykos_core STATIC
   polykos/exchange/detail/deep_copy.cpp
   polykos/exchange/detail/exchange.cpp
   polykos/exchange/detail/row_moves.cpp
-  polykos/farm/detail/funnel.cpp
+  polykos/farm/detail/collector.cpp
   polykos/farm/detail/interrupt.cpp
   polykos/kernels/detail/array_result.cpp
   polykos/kernels/detail/for_layout.cpp
@@ -119,10 +119,10 @@ add_library(polykos_host OBJECT
   polykos/exchange/detail/scatter_plan.cpp
   polykos/exchange/detail/scatter_rows.cpp
   polykos/farm/detail/arena.cpp
-  polykos/farm/detail/board.cpp
+  polykos/farm/detail/task_queues.cpp
   polykos/farm/detail/farm.cpp
   polykos/farm/detail/shared_report.cpp
-  polykos/farm/detail/storer.cpp
+  polykos/farm/detail/coordinator.cpp
   polykos/farm/detail/worker.cpp
   polykos/farm/detail/worker_state.cpp
   polykos/repeat/detail/repeat.cpp

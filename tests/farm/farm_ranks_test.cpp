@@ -91,17 +91,17 @@ TEST(FarmOnRanks, RefusesWhatSeveralRanksCannotShare) {
       {"pk::Shipping"});
 }
 
-TEST(FarmOnRanks, AFunnelBringsEveryRanksBytesToTheFirstInOrder) {
+TEST(FarmOnRanks, ACollectorBringsEveryRanksBytesToTheFirstInOrder) {
   const Ranks ranks = devices(1).ranks();
   std::vector<std::vector<std::size_t>> sizes(ranks.size());
-  Funnel funnel(ranks, [&](Index sender, std::span<const std::byte> bytes) {
+  Collector collector(ranks, [&](Index sender, std::span<const std::byte> bytes) {
     sizes[sender].push_back(bytes.size());
     return 100 + sender;
   });
-  funnel.tell(ranks.rank(), Ranks::Bytes(5));
-  EXPECT_EQ(funnel.ask(ranks.rank()), 100 + ranks.rank());
-  funnel.tell(ranks.rank(), Ranks::Bytes(70'000));
-  funnel.finish();
+  collector.tell(ranks.rank(), Ranks::Bytes(5));
+  EXPECT_EQ(collector.ask(ranks.rank()), 100 + ranks.rank());
+  collector.tell(ranks.rank(), Ranks::Bytes(70'000));
+  collector.finish();
   using Sizes = std::vector<std::size_t>;
   EXPECT_THAT(sizes, testing::Each(ranks.rank() == 0 ? Sizes{5, 0, 70'000} : Sizes{}));
 }

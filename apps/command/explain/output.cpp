@@ -73,7 +73,7 @@ void ChildOutput::pass_on(std::string_view line) const {
 }
 
 std::string ChildOutput::follow(pid_t child) {
-  constexpr int patience_ms = 10;
+  constexpr int timeout_ms = 10;
   output_pipe_.close_end(1);
   error_pipe_.close_end(1);
   std::string output;
@@ -84,7 +84,7 @@ std::string ChildOutput::follow(pid_t child) {
     is_last = !has_output && has_ended(child);
     std::array<pollfd, 2> pipes{
         {{output_pipe_.ends[0], POLLIN, 0}, {error_pipe_.ends[0], POLLIN, 0}}};
-    poll(pipes.data(), pipes.size(), has_output ? -1 : is_last ? 0 : patience_ms);
+    poll(pipes.data(), pipes.size(), has_output ? -1 : is_last ? 0 : timeout_ms);
     if (pipes[0].revents != 0) output_pipe_.read_into(output);
     if (pipes[1].revents != 0) error_pipe_.read_into(errors);
     std::string_view rest = errors;

@@ -36,8 +36,8 @@ Group own_devices(const Group& group) {
   return own;
 }
 
-Portions portions_for(Index channels, Index threads, Index block, Index element_bytes,
-                      Index save_every) {
+TileSizes tile_sizes_for(Index channels, Index threads, Index block, Index element_bytes,
+                         Index save_every) {
   const Index block_bytes = block * element_bytes;
   const Index slots = std::clamp<Index>(slot_bytes / block_bytes, 1, most_slots);
   const Index blocks =

@@ -12,7 +12,7 @@ Rows own_channels(const Group& group, Index channels);
 Group own_devices(const Group& group);
 
 /// How much of the signal a thread holds at once.
-struct Portions {
+struct TileSizes {
   Index block;
   Index tile_rows;
   Index tile_columns;
@@ -20,7 +20,7 @@ struct Portions {
 };
 
 /// For a rank with so many channels and threads. `save_every` is as in CheckpointOptions.
-Portions portions_for(Index channels, Index threads, Index block, Index element_bytes,
-                      Index save_every);
+TileSizes tile_sizes_for(Index channels, Index threads, Index block, Index element_bytes,
+                         Index save_every);
 
 }  // namespace pk::channels::detail

@@ -8,10 +8,10 @@
 #include <thread>
 #include <utility>
 
-#include <polykos/channels/feeder.hpp>
-#include <polykos/channels/outlet.hpp>
 #include <polykos/channels/shares.hpp>
 #include <polykos/channels/stream.hpp>
+#include <polykos/channels/tile_filter.hpp>
+#include <polykos/channels/tile_sink.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::channels::detail {
@@ -29,7 +29,7 @@ std::vector<Index> starts_for(std::vector<Index> done, Index samples, Index taps
 }
 
 /// What one rank adds to the result.
-struct Effort {
+struct RankTotals {
   Index threads = 0;
   Index batches = 0;
   Latencies latencies{};
@@ -40,64 +40,64 @@ template <class T>
 class Stream {
  public:
   Stream(const Group& devices, const io::Reader& signal, Rows own, Index samples,
-         const std::vector<T>& taps, Index threads, const Portions& portions,
+         const std::vector<T>& taps, Index threads, const TileSizes& sizes,
          const std::vector<Index>& done)
       : devices_(devices),
         signal_(signal),
         first_channel_(own.begin),
         samples_(samples),
-        portions_(portions),
-        effort_{.threads = threads},
+        sizes_(sizes),
+        totals_{.threads = threads},
         done_(done.begin() + own.begin, done.begin() + own.end),
-        starts_(starts_for(done_, samples, std::ssize(taps), portions_.block)),
+        starts_(starts_for(done_, samples, std::ssize(taps), sizes_.block)),
         // Every thread can fill its window on any one device, so none waits for another's slots.
-        batcher_(make_fir<T>(devices, taps, std::ssize(done_), portions_.block,
-                             threads * portions_.window, starts_)) {}
+        batcher_(make_fir<T>(devices, taps, std::ssize(done_), sizes_.block,
+                             threads * sizes_.window, starts_)) {}
 
-  Effort run(Outlet<T>& outlet) {
-    std::atomic<Index> running{effort_.threads};
+  RankTotals run(TileSink<T>& sink) {
+    std::atomic<Index> running{totals_.threads};
     std::vector<std::jthread> threads;
-    threads.reserve(effort_.threads);
-    for (Index thread = 0; thread < effort_.threads; ++thread) {
+    threads.reserve(totals_.threads);
+    for (Index thread = 0; thread < totals_.threads; ++thread) {
       threads.emplace_back([&, thread] {
         try {
-          feed(outlet, first_row_of(thread), first_row_of(thread + 1));
+          feed(sink, first_row_of(thread), first_row_of(thread + 1));
         } catch (...) {
-          outlet.fail(std::current_exception());
+          sink.fail(std::current_exception());
         }
         --running;
       });
     }
-    outlet.serve_while(running);
+    sink.serve_while(running);
     threads.clear();
-    effort_.batches = batcher_.batches();
-    return effort_;
+    totals_.batches = batcher_.batches();
+    return totals_;
   }
 
  private:
-  Index first_row_of(Index thread) const { return std::ssize(done_) * thread / effort_.threads; }
+  Index first_row_of(Index thread) const { return std::ssize(done_) * thread / totals_.threads; }
 
-  void feed(Outlet<T>& outlet, Index first_row, Index end_row) {
-    Feeder<T> feeder(batcher_, first_channel_, portions_.block, portions_.window);
+  void feed(TileSink<T>& sink, Index first_row, Index end_row) {
+    TileFilter<T> tiles(batcher_, first_channel_, sizes_.block, sizes_.window);
     for (Index row = first_row, end = row; row < end_row; row = end) {
       // An earlier run with other threads or ranks may have left neighbours at different samples.
-      const Index most = std::min(row + portions_.tile_rows, end_row);
+      const Index most = std::min(row + sizes_.tile_rows, end_row);
       while (end < most && done_[end] == done_[row]) ++end;
-      if (done_[row] < samples_ && !feed_rows(outlet, feeder, row, end - row)) return;
+      if (done_[row] < samples_ && !feed_rows(sink, tiles, row, end - row)) return;
     }
     const std::lock_guard lock(mutex_);
-    effort_.latencies.add(feeder.latencies());
+    totals_.latencies.add(tiles.latencies());
   }
 
   /// False once the run is stopping.
-  bool feed_rows(Outlet<T>& outlet, Feeder<T>& feeder, Index row, Index rows) {
+  bool feed_rows(TileSink<T>& sink, TileFilter<T>& tiles, Index row, Index rows) {
     devices_.place_this_thread(batcher_.device_of(row));
     for (Index column = starts_[row]; column < samples_;) {
       const bool is_new = column >= done_[row];
       const Index columns =
-          std::min(portions_.tile_columns, (is_new ? samples_ : done_[row]) - column);
-      const Tile<T>& tile = feeder.filter(signal_, {first_channel_ + row, rows, column, columns});
-      if (is_new && !outlet.publish(tile)) return false;
+          std::min(sizes_.tile_columns, (is_new ? samples_ : done_[row]) - column);
+      const Tile<T>& tile = tiles.filter(signal_, {first_channel_ + row, rows, column, columns});
+      if (is_new && !sink.publish(tile)) return false;
       column += columns;
     }
     return true;
@@ -107,9 +107,9 @@ class Stream {
   const io::Reader& signal_;
   Index first_channel_;
   Index samples_;
-  Portions portions_;
+  TileSizes sizes_;
   std::mutex mutex_;
-  Effort effort_;
+  RankTotals totals_;
   // For each row: the samples that earlier runs finished, and where this one starts to feed it.
   std::vector<Index> done_;
   std::vector<Index> starts_;
@@ -131,24 +131,24 @@ Result filter_as(const Group& group, const io::Reader& signal, const std::vector
   std::ranges::transform(taps, rounded.begin(), [](double tap) { return static_cast<T>(tap); });
   const Rows own = own_channels(group, result.channels);
   const Index channels = own.end - own.begin;
-  Ledger<T> ledger(group.ranks(), options, result);
-  const std::vector<Index> done = ledger.restore(signal, own, rounded);
+  TileStore<T> store(group.ranks(), options, result);
+  const std::vector<Index> done = store.restore(signal, own, rounded);
 
-  Effort effort{.threads = std::min(options.threads, channels)};
+  RankTotals totals{.threads = std::min(options.threads, channels)};
   std::optional<Stream<T>> stream;
   if (channels > 0 && result.samples > 0) {
-    stream.emplace(own_devices(group), signal, own, result.samples, rounded, effort.threads,
-                   portions_for(channels, effort.threads, std::min(options.block, result.samples),
-                                sizeof(T), ledger.saves().every()),
+    stream.emplace(own_devices(group), signal, own, result.samples, rounded, totals.threads,
+                   tile_sizes_for(channels, totals.threads, std::min(options.block, result.samples),
+                                  sizeof(T), store.saves().every()),
                    done);
   }
   const double seconds = pk::detail::seconds_for(group, [&] {
-    Outlet<T> outlet(group.ranks(), ledger);
-    if (stream) effort = stream->run(outlet);
-    outlet.finish();
+    TileSink<T> sink(group.ranks(), store);
+    if (stream) totals = stream->run(sink);
+    sink.finish();
   });
   if (result.channels > 0 && result.samples > 0) result.seconds = seconds;
-  for (const Effort& theirs : group.ranks().each(effort)) {
+  for (const RankTotals& theirs : group.ranks().each(totals)) {
     result.threads += theirs.threads;
     result.batches += theirs.batches;
     result.latencies.add(theirs.latencies);

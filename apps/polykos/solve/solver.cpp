@@ -4,8 +4,8 @@
 #include <thread>
 
 #include <polykos/solve/kernels.hpp>
-#include <polykos/solve/ledger.hpp>
 #include <polykos/solve/problem.hpp>
+#include <polykos/solve/result_store.hpp>
 #include <polykos/solve/solver.hpp>
 #include <polykos/workload/segment.hpp>
 
@@ -45,7 +45,7 @@ namespace {
 State first_state(Index rows, const Options& options) {
   return {.rtol = options.rtol,
           .most_iterations = options.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
-          .patience = std::max<Index>(rows, 500)};
+          .most_stalled_iterations = std::max<Index>(rows, 500)};
 }
 
 System upload(Worker& worker, const Problem& problem, State* state) {
@@ -145,8 +145,8 @@ Solver::Solver(const Group& group)
 Result Solver::run(const Sources& sources, const Options& options, io::Writer* output) {
   Result result{std::vector<Outcome>(sources.size())};
   sources.require_same_on(ranks_);
-  Ledger ledger(ranks_, sources, options, output, result);
-  const std::vector<Index> tasks = ledger.restore();
+  ResultStore store(ranks_, sources, options, output, result);
+  const std::vector<Index> tasks = store.restore();
   const auto start = std::chrono::steady_clock::now();
   const FarmReport report = farm_.run_joined(
       std::ssize(tasks),
@@ -157,9 +157,9 @@ Result Solver::run(const Sources& sources, const Options& options, io::Writer* o
       },
       [&](Index turn, const Solution& solution) {
         const State& state = *solution.state;
-        ledger.add({tasks[turn], state.status, solution.method, state.iterations, state.residual,
-                    std::ssize(solution.x)},
-                   solution.x);
+        store.add({tasks[turn], state.status, solution.method, state.iterations, state.residual,
+                   std::ssize(solution.x)},
+                  solution.x);
       });
   const std::vector<Status> statuses = statuses_of(ranks_, report);
   for (std::size_t k = 0; k < statuses.size(); ++k) {
@@ -167,7 +167,7 @@ Result Solver::run(const Sources& sources, const Options& options, io::Writer* o
     result.outcomes[tasks[failure.task]] = {.status = statuses[k], .message = failure.message};
   }
   result.interrupted = report.interrupted;
-  ledger.finish();
+  store.finish();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

@@ -29,17 +29,17 @@ enum class Stage { checking, iterating, finished };
 /// The scalars of one solve. They stay on the device.
 struct State {
   /// Restarts in a row that may fail to lower the true residual by a tenth.
-  static constexpr int most_strikes = 8;
+  static constexpr int most_failed_restarts = 8;
 
   double rtol = 0;
   Index most_iterations = 0;
   /// Iterations without a new lowest residual before a restart.
-  Index patience = 0;
+  Index most_stalled_iterations = 0;
 
   Stage stage = Stage::checking;
   /// While unfinished, the cause to report should the solve give up at its next check.
   Status status = Status::stagnation;
-  int strikes = 0;
+  int failed_restarts = 0;
   Index iterations = 0;
   Index last_progress = 0;
   double norm_of_b = 0;
@@ -79,7 +79,8 @@ struct State {
     }
     const double goal = rtol * norm_of_b;
     if (!(square < 1e40 * restart_square)) pause(Status::breakdown);
-    if (square <= goal * goal || iterations - last_progress >= patience) pause(Status::stagnation);
+    if (square <= goal * goal || iterations - last_progress >= most_stalled_iterations)
+      pause(Status::stagnation);
     if (iterations >= most_iterations) pause(Status::iteration_limit);
   }
 
@@ -87,8 +88,8 @@ struct State {
   POLYKOS_FUNCTION void judge_true_residual(double square) {
     const double larger = square < plain_square ? plain_square : square;
     residual = larger == 0 ? 0 : std::sqrt(larger) / norm_of_b;
-    strikes = residual < 0.9 * lowest_residual ? 0 : strikes + 1;
-    if (strikes == 0) lowest_residual = residual;
+    failed_restarts = residual < 0.9 * lowest_residual ? 0 : failed_restarts + 1;
+    if (failed_restarts == 0) lowest_residual = residual;
     lowest_square = restart_square = square;
     last_progress = iterations;
     stage = Stage::finished;
@@ -98,7 +99,7 @@ struct State {
       status = Status::breakdown;
     } else if (iterations >= most_iterations) {
       status = Status::iteration_limit;
-    } else if (strikes < most_strikes) {
+    } else if (failed_restarts < most_failed_restarts) {
       stage = Stage::iterating;
     }
   }

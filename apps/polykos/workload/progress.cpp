@@ -8,7 +8,7 @@ namespace pk::detail {
 Index run_steps(io::Checkpoint* checkpoint, Index end, const ProgressCallback& progress,
                 const std::function<Index(Index, Index, const ProgressCallback&)>& advance) {
   if (checkpoint == nullptr) return advance(0, end, progress);
-  // A checkpoint's stretches are short, so one report for each is enough.
+  // A checkpoint asks for few steps at a time, so one report for each is enough.
   return checkpoint->run(end, [&](Index first, Index count) {
     if (progress) progress(static_cast<double>(first) / static_cast<double>(end));
     return advance(first, count, {});

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/farm/funnel.hpp>
+#include <polykos/farm/collector.hpp>
 #include <polykos/farm/interrupt.hpp>
 #include <polykos/farm/shipping.hpp>
 #include <polykos/farm/worker.hpp>

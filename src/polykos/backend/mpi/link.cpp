@@ -12,11 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int farewell_tag = 0;
+constexpr int exit_notice_tag = 0;
 
 }  // namespace
 
-std::mutex& turn() {
+std::mutex& call_mutex() {
   static std::mutex mutex;
   return mutex;
 }
@@ -29,7 +29,7 @@ void check(int code, const char* action) {
   throw DeviceError(fmt::format("MPI failed while {}: {}", action, text));
 }
 
-void Patience::pause() const {
+void Backoff::pause() const {
   const auto so_far = waited();
   if (so_far > 20ms) {
     std::this_thread::sleep_for(100us);
@@ -39,16 +39,16 @@ void Patience::pause() const {
 }
 
 Link::Link(MPI_Comm original) {
-  const std::lock_guard lock(turn());
+  const std::lock_guard lock(call_mutex());
   check(MPI_Comm_dup(original, &handle_), "duplicating a communicator");
   MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(handle_, &rank_);
   MPI_Comm_size(handle_, &size_);
-  farewells_.resize(size_);
+  exit_notices_.resize(size_);
   heard_at_.resize(size_);
 }
 
-// The duplicate is not freed: a farewell that nobody received could then reach its successor.
+// The duplicate is not freed: a notice that nobody received could then reach its successor.
 Link::~Link() {
   int has_ended = 0;
   MPI_Finalized(&has_ended);
@@ -57,46 +57,46 @@ Link::~Link() {
 
 int Link::next_tag() {
   constexpr int tags_that_every_mpi_has = 32767;
-  const std::lock_guard lock(turn());
+  const std::lock_guard lock(call_mutex());
   return 1 + tags_++ % tags_that_every_mpi_has;
 }
 
-void Link::leave(Farewell farewell) {
+void Link::leave(ExitNotice notice) {
   // Nobody waits for these sends, so their bytes stay until the process ends.
-  static auto& said = *new std::forward_list<Farewell>;
-  const std::lock_guard lock(turn());
-  if (farewells_[rank_]) return;
-  farewells_[rank_] = said.emplace_front(farewell);
+  static auto& said = *new std::forward_list<ExitNotice>;
+  const std::lock_guard lock(call_mutex());
+  if (exit_notices_[rank_]) return;
+  exit_notices_[rank_] = said.emplace_front(notice);
   for (int other = 0; other < size_; ++other) {
     MPI_Request request = MPI_REQUEST_NULL;
-    if (other != rank_ && MPI_Isend(&said.front(), sizeof(Farewell), MPI_BYTE, other, farewell_tag,
-                                    handle_, &request) == MPI_SUCCESS) {
+    if (other != rank_ && MPI_Isend(&said.front(), sizeof(ExitNotice), MPI_BYTE, other,
+                                    exit_notice_tag, handle_, &request) == MPI_SUCCESS) {
       MPI_Request_free(&request);
     }
   }
 }
 
-std::vector<std::optional<Link::Farewell>> Link::farewells() {
-  const std::lock_guard lock(turn());
+std::vector<std::optional<Link::ExitNotice>> Link::exit_notices() {
+  const std::lock_guard lock(call_mutex());
   for (;;) {
     int has_come = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, farewell_tag, handle_, &has_come, &status);
-    if (has_come == 0) return farewells_;
-    MPI_Recv(&farewells_[status.MPI_SOURCE].emplace(), sizeof(Farewell), MPI_BYTE,
-             status.MPI_SOURCE, farewell_tag, handle_, MPI_STATUS_IGNORE);
-    heard_at_[status.MPI_SOURCE] = Patience::Clock::now();
+    MPI_Iprobe(MPI_ANY_SOURCE, exit_notice_tag, handle_, &has_come, &status);
+    if (has_come == 0) return exit_notices_;
+    MPI_Recv(&exit_notices_[status.MPI_SOURCE].emplace(), sizeof(ExitNotice), MPI_BYTE,
+             status.MPI_SOURCE, exit_notice_tag, handle_, MPI_STATUS_IGNORE);
+    heard_at_[status.MPI_SOURCE] = Backoff::Clock::now();
   }
 }
 
 void Link::require_present(const std::vector<int>& awaited) {
   constexpr auto grace = 2s;
-  const auto heard = farewells();
-  const std::lock_guard lock(turn());
+  const auto heard = exit_notices();
+  const std::lock_guard lock(call_mutex());
   // A failure is the better explanation, so it is looked for first.
   for (const bool wants_failure : {true, false}) {
     for (int other = 0; other < size_; ++other) {
-      if (other == rank_ || !heard[other] || Patience::Clock::now() < heard_at_[other] + grace) {
+      if (other == rank_ || !heard[other] || Backoff::Clock::now() < heard_at_[other] + grace) {
         continue;
       }
       if (wants_failure ? heard[other]->status != 0 : std::ranges::count(awaited, other) > 0) {

@@ -14,12 +14,12 @@
 namespace pk::detail::mpi {
 
 /// Held around every MPI call of ours, so MPI_THREAD_SERIALIZED is enough.
-std::mutex& turn();
+std::mutex& call_mutex();
 /// Throws DeviceError with MPI's own words.
 void check(int code, const char* action);
 
 /// Paces a loop that polls: it spins at first, and then leaves the CPU to others.
-class Patience {
+class Backoff {
  public:
   using Clock = std::chrono::steady_clock;
   void pause() const;
@@ -29,11 +29,11 @@ class Patience {
   Clock::time_point start_ = Clock::now();
 };
 
-/// Our duplicate of an MPI communicator. Each rank says farewell on it when it leaves, which is
-/// how the others know not to wait. Any thread may use it.
+/// Our duplicate of an MPI communicator. Each rank sends an exit notice on it when it leaves, which
+/// is how the others know not to wait. Any thread may use it.
 class Link {
  public:
-  struct Farewell {
+  struct ExitNotice {
     std::int64_t status = 0;
     std::uint64_t message_hash = 0;
   };
@@ -49,9 +49,9 @@ class Link {
   int next_tag();
 
   /// Only the first call counts.
-  void leave(Farewell farewell);
+  void leave(ExitNotice notice);
   /// Every rank's, as far as they have come.
-  std::vector<std::optional<Farewell>> farewells();
+  std::vector<std::optional<ExitNotice>> exit_notices();
   /// Throws RankEnded if some rank failed, or one of `awaited` left, long enough ago that its last
   /// messages must have arrived.
   void require_present(const std::vector<int>& awaited);
@@ -61,8 +61,8 @@ class Link {
   int rank_ = 0;
   int size_ = 1;
   int tags_ = 0;
-  std::vector<std::optional<Farewell>> farewells_;
-  std::vector<Patience::Clock::time_point> heard_at_;
+  std::vector<std::optional<ExitNotice>> exit_notices_;
+  std::vector<Backoff::Clock::time_point> heard_at_;
 };
 
 std::shared_ptr<Communicator> make_communicator(std::shared_ptr<Link> link);

@@ -46,7 +46,7 @@ class MpiCommunicator final : public Communicator {
     int has_come = 0;
     MPI_Status status;
     {
-      const std::lock_guard lock(turn());
+      const std::lock_guard lock(call_mutex());
       check(MPI_Iprobe(MPI_ANY_SOURCE, tag_, link_->handle(), &has_come, &status), "listening");
     }
     if (has_come != 0) return status.MPI_SOURCE;
@@ -59,7 +59,7 @@ class MpiCommunicator final : public Communicator {
  private:
   template <class Byte, class Start>
   void post(std::span<const Parcel<Byte>> parcels, const Start& start) {
-    const std::lock_guard lock(turn());
+    const std::lock_guard lock(call_mutex());
     for (const auto& [peer, bytes] : parcels) {
       for (std::size_t done = 0; done < bytes.size(); done += largest_piece) {
         peers_.push_back(peer);
@@ -72,25 +72,24 @@ class MpiCommunicator final : public Communicator {
   }
 
   void await_requests() {
-    const Patience patience;
+    const Backoff backoff;
     for (std::size_t next = 0; next < requests_.size();) {
       int is_done = 0;
       {
-        const std::lock_guard lock(turn());
+        const std::lock_guard lock(call_mutex());
         check(MPI_Test(&requests_[next], &is_done, MPI_STATUS_IGNORE), "passing a message");
       }
       if (is_done != 0) {
         ++next;
         continue;
       }
-      if (patience.waited() > std::chrono::milliseconds(100))
-        link_->require_present({peers_[next]});
-      patience.pause();
+      if (backoff.waited() > std::chrono::milliseconds(100)) link_->require_present({peers_[next]});
+      backoff.pause();
     }
   }
 
   void abandon_requests() noexcept {
-    const std::lock_guard lock(turn());
+    const std::lock_guard lock(call_mutex());
     for (MPI_Request& request : requests_) {
       if (request == MPI_REQUEST_NULL) continue;
       MPI_Cancel(&request);

@@ -11,7 +11,7 @@ std::shared_ptr<Communicator> join_world() {
 
 bool owns_world() { return false; }
 
-Verdict announce_failure(int /*status*/, const std::string& /*message*/) { return {}; }
+Announcement announce_failure(int /*status*/, const std::string& /*message*/) { return {}; }
 
 std::string mpi_version() { return "no MPI"; }
 

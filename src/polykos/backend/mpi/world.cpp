@@ -24,15 +24,15 @@ using mpi::Link;
 std::shared_ptr<Link>* own_world = nullptr;
 bool has_waited_for_others = false;
 
-/// Says farewell, and waits for the others': after a failure, only for a while.
-std::vector<std::optional<Link::Farewell>> part(Link& world, Link::Farewell farewell) {
+/// Sends its exit notice, and waits for the others': after a failure, only for a while.
+std::vector<std::optional<Link::ExitNotice>> leave_and_wait(Link& world, Link::ExitNotice notice) {
   constexpr std::chrono::seconds longest_wait(10);
-  world.leave(farewell);
+  world.leave(notice);
   const bool is_first = !std::exchange(has_waited_for_others, true);
-  for (const mpi::Patience patience;; patience.pause()) {
-    auto heard = world.farewells();
-    if (std::ranges::count(heard, false, &std::optional<Link::Farewell>::has_value) == 0 ||
-        (farewell.status != 0 && (!is_first || patience.waited() > longest_wait))) {
+  for (const mpi::Backoff backoff;; backoff.pause()) {
+    auto heard = world.exit_notices();
+    if (std::ranges::count(heard, false, &std::optional<Link::ExitNotice>::has_value) == 0 ||
+        (notice.status != 0 && (!is_first || backoff.waited() > longest_wait))) {
       return heard;
     }
   }
@@ -44,8 +44,8 @@ void end_mpi(int status, void* /*unused*/) {
   MPI_Finalized(&has_ended);
   if (has_ended != 0) return;
   std::fflush(nullptr);
-  const auto heard = part(**own_world, {status});
-  if (std::ranges::count(heard, false, &std::optional<Link::Farewell>::has_value) > 0) {
+  const auto heard = leave_and_wait(**own_world, {status});
+  if (std::ranges::count(heard, false, &std::optional<Link::ExitNotice>::has_value) > 0) {
     MPI_Abort(MPI_COMM_WORLD, status);
   }
   MPI_Finalize();
@@ -80,11 +80,11 @@ std::shared_ptr<Communicator> join_world() {
 
 bool owns_world() { return own_world != nullptr; }
 
-Verdict announce_failure(int status, const std::string& message) {
+Announcement announce_failure(int status, const std::string& message) {
   if (own_world == nullptr) return {};
   Link& world = **own_world;
   const std::uint64_t hash = message.empty() ? 0 : std::hash<std::string>{}(message) | 1;
-  const auto heard = part(world, {status, hash});
+  const auto heard = leave_and_wait(world, {status, hash});
   const auto is_alike = [&](const auto& other) { return other && other->message_hash == hash; };
   return {hash != 0 && std::ranges::find_if(heard, is_alike) - heard.begin() == world.rank(),
           !std::ranges::all_of(heard, is_alike)};

@@ -28,7 +28,7 @@ std::shared_ptr<Communicator> join_world();
 /// Whether `join_world` has started MPI, which then lasts as long as the process.
 bool owns_world();
 
-struct Verdict {
+struct Announcement {
   /// Whether this is the lowest rank with its message.
   bool should_print = true;
   /// Whether some ranks did not have that message.
@@ -37,7 +37,7 @@ struct Verdict {
 
 /// Tells the other ranks that this one is about to exit with an error, and waits a while to hear
 /// theirs. An empty message is for a rank that only follows another's failure.
-Verdict announce_failure(int status, const std::string& message);
+Announcement announce_failure(int status, const std::string& message);
 
 /// Such as "MPI 3.1 (Open MPI v4.1.4)", or "no MPI". It does not start MPI.
 std::string mpi_version();

@@ -1,5 +1,5 @@
 // What a device loses while it works: needless copies, and kernels that leave most of it empty.
-#include <polykos/diagnose/detail/ledger.hpp>
+#include <polykos/diagnose/detail/time_breakdown.hpp>
 
 namespace pk::diagnose::detail {
 namespace {
@@ -9,22 +9,22 @@ constexpr Nanoseconds short_kernel = 10 * microsecond;
 
 }  // namespace
 
-void book_busy_time(const Run& run, int device, Ledger& ledger) {
+void book_busy_time(const Run& run, int device, TimeBreakdown& breakdown) {
   const int multiprocessors = run.trace.devices[device].multiprocessors;
-  Account& account = ledger.accounts[device];
-  for (const Stretch& stretch : run.devices[device].busy) {
-    const EventId id = stretch.event;
+  Account& account = breakdown.accounts[device];
+  for (const Segment& segment : run.devices[device].busy) {
+    const EventId id = segment.event;
     const Facts& facts = run.facts[id];
-    const auto time = static_cast<double>(stretch.length());
+    const auto time = static_cast<double>(segment.length());
     const auto charge = [&](Cause cause, double share) {
-      ledger.charge(run, device, cause, share * time, id);
+      breakdown.charge(run, device, cause, share * time, id);
     };
     if (run[id].computes()) {
       account.computing += time;
       // Beside a copy, a shorter kernel would save nothing.
-      if (stretch.blocks >= static_cast<float>(multiprocessors) || stretch.copy != no_event)
+      if (segment.blocks >= static_cast<float>(multiprocessors) || segment.copy != no_event)
         continue;
-      const double empty = 1 - static_cast<double>(stretch.blocks) / multiprocessors;
+      const double empty = 1 - static_cast<double>(segment.blocks) / multiprocessors;
       const double turns = std::min<double>(empty, facts.turn_share);
       charge(Cause::default_stream, turns);
       charge(run[id].duration() < short_kernel ? latency_cause(run, id) : Cause::too_little_work,

@@ -74,14 +74,14 @@ std::vector<bool> find_issuers(Run& run) {
   return issues;
 }
 
-Stretches innermost(const Run& run, const std::vector<EventId>& events) {
-  Stretches stretches;
+Segments innermost(const Run& run, const std::vector<EventId>& events) {
+  Segments segments;
   std::vector<EventId> open;
   Nanoseconds now = run.whole.start;
   const auto advance = [&](Nanoseconds until) {
     for (; !open.empty(); open.pop_back()) {
       const Nanoseconds end = std::min(run[open.back()].end, until);
-      if (end > now) stretches.push_back({{std::exchange(now, end), end}, open.back()});
+      if (end > now) segments.push_back({{std::exchange(now, end), end}, open.back()});
       if (run[open.back()].end > until) break;
     }
     now = until;
@@ -91,7 +91,7 @@ Stretches innermost(const Run& run, const std::vector<EventId>& events) {
     open.push_back(id);
   }
   advance(run.whole.end);
-  return stretches;
+  return segments;
 }
 
 void follow_threads(Run& run) {

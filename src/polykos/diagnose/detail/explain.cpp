@@ -23,10 +23,10 @@ double tracing_in(const Account& account) {
 
 /// Takes out of every account what tracing added to the run, and returns that. It is what the
 /// least delayed device felt, since the others would have had to wait for that one anyway.
-double remove_tracing(Ledger& ledger) {
-  const double added = tracing_in(*std::ranges::min_element(ledger.accounts, {}, tracing_in));
+double remove_tracing(TimeBreakdown& breakdown) {
+  const double added = tracing_in(*std::ranges::min_element(breakdown.accounts, {}, tracing_in));
   if (added == 0) return 0;
-  for (Account& account : ledger.accounts) {
+  for (Account& account : breakdown.accounts) {
     const double share = added / tracing_in(account);
     for (int index = 0; index < cause_count; ++index) {
       const auto cause = static_cast<Cause>(index);
@@ -53,20 +53,20 @@ Factors factors_of(const std::vector<DeviceTime>& devices, double seconds) {
           ratio(most_computing, most_busy), ratio(most_busy, seconds)};
 }
 
-std::vector<Finding> findings_of(const Run& run, const Phases& phases, const Ledger& ledger,
-                                 const Explanation& totals) {
+std::vector<Finding> findings_of(const Run& run, const Phases& phases,
+                                 const TimeBreakdown& breakdown, const Explanation& totals) {
   std::vector<Finding> findings;
   const auto add = [&](Cause cause, double seconds, double of) {
     if (seconds <= 0 || seconds < least_share * of) return;
-    findings.push_back(describe(cause, run, phases, ledger));
+    findings.push_back(describe(cause, run, phases, breakdown));
     findings.back().seconds_lost = seconds;
     findings.back().share = seconds / of;
   };
   for (int index = 0; index < cause_count; ++index) {
     const auto cause = static_cast<Cause>(index);
     double lost = 0;
-    for (const Account& account : ledger.accounts) lost += account.lost[cause];
-    add(cause, seconds_of(lost) / static_cast<double>(ledger.accounts.size()), totals.seconds);
+    for (const Account& account : breakdown.accounts) lost += account.lost[cause];
+    add(cause, seconds_of(lost) / static_cast<double>(breakdown.accounts.size()), totals.seconds);
   }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::seconds_lost);
   add(Cause::start_up, totals.start_up_seconds, totals.start_up_seconds + totals.seconds);
@@ -137,11 +137,11 @@ Explanation explain(Trace trace) {
   const Run run(std::move(trace));
   const Phases phases = find_phases(run);
   const int devices = static_cast<int>(run.devices.size());
-  Ledger ledger;
-  ledger.accounts.resize(devices);
-  for (int device = 0; device < devices; ++device) book_busy_time(run, device, ledger);
-  for (int device = 0; device < devices; ++device) book_idle_time(run, phases, device, ledger);
-  const double tracing = remove_tracing(ledger);
+  TimeBreakdown breakdown;
+  breakdown.accounts.resize(devices);
+  for (int device = 0; device < devices; ++device) book_busy_time(run, device, breakdown);
+  for (int device = 0; device < devices; ++device) book_idle_time(run, phases, device, breakdown);
+  const double tracing = remove_tracing(breakdown);
   const Nanoseconds start_up = length_of(phases.start_up);
 
   Explanation result;
@@ -151,14 +151,14 @@ Explanation explain(Trace trace) {
   result.tracing_seconds = seconds_of(tracing);
   for (int index = 0; index < devices; ++index) {
     const TracedDevice& device = run.trace.devices[index];
-    const Account& account = ledger.accounts[index];
+    const Account& account = breakdown.accounts[index];
     result.devices.push_back({device.name, device.kind, seconds_of(account.computing),
                               seconds_of(account.copying), seconds_of(account.waiting),
                               seconds_of(account.idle), seconds_of(account.network), device.rank});
     if (device.kind == "simulated") result.times_are_real = false;
   }
   result.factors = factors_of(result.devices, result.seconds);
-  if (result.times_are_real) result.findings = findings_of(run, phases, ledger, result);
+  if (result.times_are_real) result.findings = findings_of(run, phases, breakdown, result);
   result.step = typical_step(run, phases);
   result.verdict = verdict_on(result);
   result.notes = notes_on(run.trace, result);

@@ -60,23 +60,25 @@ Tally tally(const Run& run, const Test& includes) {
 }
 
 /// The one charged with the most time, of those on the preferred side if there are any.
-const Suspect& main_suspect(const Run& run, const Ledger& ledger, Cause cause,
-                            std::optional<bool> prefers_host = {}) {
+const Contributor& main_contributor(const Run& run, const TimeBreakdown& breakdown, Cause cause,
+                                    std::optional<bool> prefers_host = {}) {
   const auto rank = [&](const auto& entry) {
-    const auto& [name, suspect] = entry;
-    return std::tuple(prefers_host == run[suspect.example].is_on_host(), suspect.time, name);
+    const auto& [name, contributor] = entry;
+    return std::tuple(prefers_host == run[contributor.example].is_on_host(), contributor.time,
+                      name);
   };
-  return std::ranges::max_element(ledger.suspects[cause], {}, rank)->second;
+  return std::ranges::max_element(breakdown.contributors[cause], {}, rank)->second;
 }
 
-class Witness {
+class FindingWriter {
  public:
-  Witness(Cause cause, const Run& run, const Phases& phases, const Ledger& ledger)
-      : cause_(cause), run_(run), phases_(phases), ledger_(ledger) {}
+  FindingWriter(Cause cause, const Run& run, const Phases& phases, const TimeBreakdown& breakdown)
+      : cause_(cause), run_(run), phases_(phases), breakdown_(breakdown) {}
 
-  Finding testify() {
-    const std::string evidence =
-        cause_ == Cause::start_up ? start_up() : on(main_suspect(run_, ledger_, cause_).example);
+  Finding write() {
+    const std::string evidence = cause_ == Cause::start_up
+                                     ? start_up()
+                                     : on(main_contributor(run_, breakdown_, cause_).example);
     Finding finding;
     finding.cause = cause_;
     finding.evidence = evidence;
@@ -89,7 +91,7 @@ class Witness {
   }
 
  private:
-  std::string on(EventId suspect) {
+  std::string on(EventId contributor) {
     switch (cause_) {
       case Cause::host_staged_exchange:
         return copies("Data goes down to the host and up again to another device or stream");
@@ -105,25 +107,25 @@ class Witness {
         return fmt::format(
             "{}, and takes turns with other threads' or streams' work because of "
             "the default stream.",
-            habit(suspect));
+            habit(contributor));
       case Cause::launch_bound:
       case Cause::thread_contention:
         return launches();
       case Cause::host_gap:
-        return host_gap(suspect);
+        return host_gap(contributor);
       case Cause::allocation_in_loop:
-        return fmt::format("{}, with no work queued.", habit(suspect));
+        return fmt::format("{}, with no work queued.", habit(contributor));
       case Cause::late_start:
         return late_start();
       case Cause::imbalance:
-        return imbalance(suspect);
+        return imbalance(contributor);
       case Cause::network:
         return network();
       case Cause::serialized_devices:
         return fmt::format("{}, while other devices with as much to do wait for it.",
-                           habit(suspect));
+                           habit(contributor));
       default:
-        return too_little_work(main_suspect(run_, ledger_, cause_, false).example);
+        return too_little_work(main_contributor(run_, breakdown_, cause_, false).example);
     }
   }
 
@@ -159,8 +161,8 @@ class Witness {
 
   std::string launches() {
     const Tally work = tally(run_, [&](EventId id) { return run_[id].is_device_work(); });
-    const EventId call = main_suspect(run_, ledger_, cause_, true).example;
-    const EventId delayed = main_suspect(run_, ledger_, cause_, false).example;
+    const EventId call = main_contributor(run_, breakdown_, cause_, true).example;
+    const EventId delayed = main_contributor(run_, breakdown_, cause_, false).example;
     const int threads = run_.contenders[run_[call].process];
     std::string text = fmt::format(
         "{} {} kernels and copies that last {} on average. ",
@@ -170,12 +172,12 @@ class Witness {
     return text + habit(delayed) + ".";
   }
 
-  std::string host_gap(EventId suspect) {
-    if (run_[suspect].kind == EventKind::file) {
-      return fmt::format("The devices wait for a file: {}.", habit(suspect));
+  std::string host_gap(EventId contributor) {
+    if (run_[contributor].kind == EventKind::file) {
+      return fmt::format("The devices wait for a file: {}.", habit(contributor));
     }
-    const double time = ledger_.suspects[cause_].at(run_[suspect].name).time;
-    const std::string text = habit(suspect);
+    const double time = breakdown_.contributors[cause_].at(run_[contributor].name).time;
+    const std::string text = habit(contributor);
     return fmt::format("{}, and the device waits {} for host code to get to it.", text,
                        time_text(time / static_cast<double>(run_.devices.size())));
   }
@@ -194,19 +196,19 @@ class Witness {
                                         : ", because the host launched it late");
   }
 
-  std::string imbalance(EventId suspect) {
-    const std::vector<Account>& accounts = ledger_.accounts;
+  std::string imbalance(EventId contributor) {
+    const std::vector<Account>& accounts = breakdown_.accounts;
     const auto [least, most] = std::ranges::minmax_element(accounts, {}, &Account::computing);
-    const bool is_of_ranks = run_[suspect].kind == EventKind::messages;
+    const bool is_of_ranks = run_[contributor].kind == EventKind::messages;
     return fmt::format("Device {} computes for {} and device {} for {}; {}.",
                        most - accounts.begin(), time_text(most->computing),
                        least - accounts.begin(), time_text(least->computing),
-                       is_of_ranks ? slower_rank() : habit(suspect));
+                       is_of_ranks ? slower_rank() : habit(contributor));
   }
 
   std::string slower_rank() {
     const auto [process, time] = *std::ranges::max_element(
-        ledger_.waited_for, {}, [](const auto& entry) { return entry.second; });
+        breakdown_.waited_for, {}, [](const auto& entry) { return entry.second; });
     cited_ = tally(run_, [&, late = process](EventId id) {
       return run_.facts[id].awaited != no_event && run_[run_.facts[id].awaited].process == late;
     });
@@ -233,9 +235,9 @@ class Witness {
                        counted(staging.count, "copy", "copies"), time_text(staging.mean()));
   }
 
-  std::string too_little_work(EventId suspect) {
-    const Event& event = run_[suspect];
-    const std::string text = habit(suspect);
+  std::string too_little_work(EventId contributor) {
+    const Event& event = run_[contributor];
+    const std::string text = habit(contributor);
     const int multiprocessors =
         event.is_on_host() ? 0 : run_.trace.devices[event.device].multiprocessors;
     if (event.blocks == 0 || event.blocks >= static_cast<float>(multiprocessors)) {
@@ -268,14 +270,15 @@ class Witness {
   Cause cause_;
   const Run& run_;
   const Phases& phases_;
-  const Ledger& ledger_;
+  const TimeBreakdown& breakdown_;
   Tally cited_;
 };
 
 }  // namespace
 
-Finding describe(Cause cause, const Run& run, const Phases& phases, const Ledger& ledger) {
-  return Witness(cause, run, phases, ledger).testify();
+Finding describe(Cause cause, const Run& run, const Phases& phases,
+                 const TimeBreakdown& breakdown) {
+  return FindingWriter(cause, run, phases, breakdown).write();
 }
 
 }  // namespace detail

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include <polykos/diagnose/detail/ledger.hpp>
+#include <polykos/diagnose/detail/time_breakdown.hpp>
 
 namespace pk::diagnose::detail {
 
@@ -16,9 +16,9 @@ struct Remedy {
 
 const Remedy& remedy_for(Cause cause);
 
-/// The finding without its seconds and share. The ledger must have charged the cause, unless that
-/// is start-up.
-Finding describe(Cause cause, const Run& run, const Phases& phases, const Ledger& ledger);
+/// The finding without its seconds and share. The breakdown must have charged the cause, unless
+/// that is start-up.
+Finding describe(Cause cause, const Run& run, const Phases& phases, const TimeBreakdown& breakdown);
 
 Step typical_step(const Run& run, const Phases& phases);
 

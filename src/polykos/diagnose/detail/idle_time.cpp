@@ -3,7 +3,7 @@
 #include <tuple>
 #include <utility>
 
-#include <polykos/diagnose/detail/ledger.hpp>
+#include <polykos/diagnose/detail/time_breakdown.hpp>
 
 namespace pk::diagnose::detail {
 namespace {
@@ -17,19 +17,19 @@ constexpr std::int64_t slowest_reading = 2;
 
 class IdleTime {
  public:
-  IdleTime(const Run& run, const Phases& phases, int device, Ledger& ledger)
+  IdleTime(const Run& run, const Phases& phases, int device, TimeBreakdown& breakdown)
       : run_(run),
         phases_(phases),
         device_(device),
-        ledger_(ledger),
-        account_(ledger.accounts[device]),
+        breakdown_(breakdown),
+        account_(breakdown.accounts[device]),
         tracing_booked_(run.size()) {}
 
   void book() {
     Nanoseconds now = run_.whole.start;
-    for (const Stretch& stretch : run_.devices[device_].busy) {
-      book_gap({now, stretch.start}, stretch.event);
-      now = stretch.end;
+    for (const Segment& segment : run_.devices[device_].busy) {
+      book_gap({now, segment.start}, segment.event);
+      now = segment.end;
     }
     book_gap({now, run_.whole.end}, no_event);
     settle_waiting();
@@ -37,7 +37,7 @@ class IdleTime {
 
  private:
   void charge(Cause cause, double time, EventId subject) {
-    ledger_.charge(run_, device_, cause, time, subject);
+    breakdown_.charge(run_, device_, cause, time, subject);
   }
   static double time_of(Span span) { return static_cast<double>(span.length()); }
 
@@ -46,7 +46,7 @@ class IdleTime {
       if (start_up != nullptr) return;
       account_.idle += time_of(span);
       span = book_late_start(span, gap, next);
-      for (const Stretch& messages : messages_before(next, span)) {
+      for (const Segment& messages : messages_before(next, span)) {
         book_standstill({span.start, messages.start}, gap, next);
         book_messages(messages, messages.event);
         span.start = messages.end;
@@ -57,7 +57,7 @@ class IdleTime {
 
   void book_standstill(Span span, Span gap, EventId next) {
     if (next != no_event && gap.length() <= usual_gap) return book_host(span, next);
-    cut(span, run_.any_busy, [&](Span piece, const Stretch* other) {
+    cut(span, run_.any_busy, [&](Span piece, const Segment* other) {
       if (other != nullptr) return book_behind(piece, next, awaited_in(*other));
       const auto after = std::ranges::lower_bound(run_.any_busy, piece.end, {}, &Span::start);
       if (after != run_.any_busy.end()) book_host(piece, after->event);
@@ -65,12 +65,12 @@ class IdleTime {
   }
 
   /// The parts of `span` in which messages kept the thread from queueing `next`.
-  Stretches messages_before(EventId next, Span span) const {
-    Stretches found;
+  Segments messages_before(EventId next, Span span) const {
+    Segments found;
     if (next == no_event || run_.trace.message_ends.empty()) return found;
     span.end = std::min(span.end, run_.issue_time(next));
     if (span.is_empty()) return found;
-    for (const Stretch& doing : reaching(run_.host_of(next), span)) {
+    for (const Segment& doing : reaching(run_.host_of(next), span)) {
       if (run_.facts[doing.event].activity != Activity::messages) continue;
       found.push_back({doing.within(span), doing.event});
     }
@@ -85,7 +85,7 @@ class IdleTime {
     const Span early{span.start, std::min(span.end, transfer.start)};
     if (early.is_empty()) return;
     const Event& partner = run_[run_.facts[messages].awaited];
-    cut(early, run_.threads[partner.lane], [&](Span piece, const Stretch* doing) {
+    cut(early, run_.threads[partner.lane], [&](Span piece, const Segment* doing) {
       const Activity activity = doing != nullptr ? run_.facts[doing->event].activity : Activity{};
       if (activity == Activity::messages) {
         // The partner is itself held up, as when one rank receives from many in turn.
@@ -97,7 +97,7 @@ class IdleTime {
       if (activity == Activity::file) return charge(Cause::host_gap, time_of(piece), doing->event);
       charge(Cause::imbalance, time_of(piece), messages);
       waited_for_ranks_ += time_of(piece);
-      if (!piece.is_empty()) ledger_.waited_for[partner.process] += time_of(piece);
+      if (!piece.is_empty()) breakdown_.waited_for[partner.process] += time_of(piece);
     });
   }
 
@@ -130,7 +130,7 @@ class IdleTime {
   }
 
   /// A staged copy is more likely what a device waits for than the kernels beside it are.
-  EventId awaited_in(const Stretch& others) const {
+  EventId awaited_in(const Segment& others) const {
     const bool stages =
         others.copy != no_event && run_.facts[others.copy].cause == Cause::host_staged_exchange;
     return stages ? others.copy : others.event;
@@ -148,7 +148,7 @@ class IdleTime {
       }
     };
     if (next == no_event) return wait(span);
-    const auto host = [&](Span piece, const Stretch* doing) {
+    const auto host = [&](Span piece, const Segment* doing) {
       if (doing != nullptr && blocks(run_.facts[doing->event].activity)) {
         wait(piece, run_.facts[doing->event].activity == Activity::copy);
       } else if (doing == nullptr && run_[other].computes() && is_host_work(piece, next)) {
@@ -171,7 +171,7 @@ class IdleTime {
     const bool follows_readback =
         last != no_event && run_.facts[last].cause == Cause::bulk_readback;
     Nanoseconds reading = follows_readback ? run_[last].bytes / slowest_reading : 0;
-    const auto host = [&](Span piece, const Stretch* doing) {
+    const auto host = [&](Span piece, const Segment* doing) {
       if (doing == nullptr && reading > 0) {
         const Nanoseconds spent = std::min(reading, piece.length());
         charge(Cause::bulk_readback, static_cast<double>(spent), last);
@@ -193,7 +193,7 @@ class IdleTime {
       if (cause == Cause::host_staged_exchange || cause == Cause::network) return *cause;
     }
     const Span until_issued{span.start - 1, std::min(span.end, run_.issue_time(next))};
-    for (const Stretch& doing : reaching(run_.host_of(next), until_issued)) {
+    for (const Segment& doing : reaching(run_.host_of(next), until_issued)) {
       if (run_.facts[doing.event].activity == Activity::device_wait) return Cause::device_wide_sync;
     }
     return latency_cause(run_, next);
@@ -201,14 +201,14 @@ class IdleTime {
 
   /// Whether the thread's whole silence around `piece` is long.
   bool is_host_work(Span piece, EventId next) const {
-    const Stretches& host = run_.host_of(next);
+    const Segments& host = run_.host_of(next);
     const auto after = std::ranges::lower_bound(host, piece.end, {}, &Span::start);
     const Nanoseconds start = after == host.begin() ? piece.start : std::prev(after)->end;
     const Nanoseconds end = after == host.end() ? piece.end : after->start;
     return (run_.facts[next].issuer == no_event ? piece.length() : end - start) >= host_work;
   }
 
-  void book_activity(Span piece, const Stretch* doing, EventId next, Cause latency) {
+  void book_activity(Span piece, const Segment* doing, EventId next, Cause latency) {
     if (doing == nullptr) {
       if (is_host_work(piece, next)) return charge(Cause::host_gap, time_of(piece), next);
       return book_latency(piece, latency, next, next);
@@ -234,7 +234,7 @@ class IdleTime {
     }
   }
 
-  /// This is the time that tracing stretches, by a fixed cost for the call that queued `next`.
+  /// This is the time that tracing lengthens, by a fixed cost for the call that queued `next`.
   void book_latency(Span piece, Cause cause, EventId next, EventId subject) {
     if (const EventId call = run_.facts[next].issuer; call != no_event) {
       const Trace& trace = run_.trace;
@@ -256,12 +256,12 @@ class IdleTime {
     for (const LateStart& late : phases_.late_starts) {
       head_start = 0;
       latest = late.kernel;
-      for (const Stretch& busy : reaching(run_.devices[device_].busy, late)) {
+      for (const Segment& busy : reaching(run_.devices[device_].busy, late)) {
         if (run_[busy.event].computes()) head_start += time_of(busy.within(late));
       }
     }
     charge(Cause::late_start, behind_.take(head_start), latest);
-    const double most = std::ranges::max(ledger_.accounts, {}, &Account::computing).computing;
+    const double most = std::ranges::max(breakdown_.accounts, {}, &Account::computing).computing;
     const double lighter = std::max(most - account_.computing - waited_for_ranks_, 0.0);
     const double waited = behind_.take(lighter);
     // A thread may also wait for a busier device at a barrier, which no trace shows.
@@ -294,7 +294,7 @@ class IdleTime {
   const Run& run_;
   const Phases& phases_;
   int device_;
-  Ledger& ledger_;
+  TimeBreakdown& breakdown_;
   Account& account_;
   Pool behind_;
   Pool unexplained_;
@@ -304,8 +304,8 @@ class IdleTime {
 
 }  // namespace
 
-void book_idle_time(const Run& run, const Phases& phases, int device, Ledger& ledger) {
-  IdleTime(run, phases, device, ledger).book();
+void book_idle_time(const Run& run, const Phases& phases, int device, TimeBreakdown& breakdown) {
+  IdleTime(run, phases, device, breakdown).book();
 }
 
 }  // namespace pk::diagnose::detail

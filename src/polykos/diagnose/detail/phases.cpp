@@ -106,16 +106,16 @@ std::vector<LateStart> late_streams(const Run& run, const std::vector<EventId>& 
 
 Spans start_up_of(const Run& run, const Phases& phases) {
   std::vector<Span> spans{{run.whole.start, phases.core.start}, {phases.core.end, run.whole.end}};
-  for (const Stretches& thread : run.threads) {
+  for (const Segments& thread : run.threads) {
     std::optional<Nanoseconds> capture_start;
-    for (const Stretch& stretch : thread) {
-      const Activity activity = run.facts[stretch.event].activity;
-      if (activity == Activity::set_up) spans.push_back(stretch);
+    for (const Segment& segment : thread) {
+      const Activity activity = run.facts[segment.event].activity;
+      if (activity == Activity::set_up) spans.push_back(segment);
       if (phases.allocates_in_loop) continue;
-      if (allocates(activity)) spans.push_back(stretch);
-      if (activity == Activity::begin_capture) capture_start = stretch.start;
+      if (allocates(activity)) spans.push_back(segment);
+      if (activity == Activity::begin_capture) capture_start = segment.start;
       if (activity == Activity::end_capture && capture_start) {
-        spans.push_back({*std::exchange(capture_start, std::nullopt), stretch.end});
+        spans.push_back({*std::exchange(capture_start, std::nullopt), segment.end});
       }
     }
   }

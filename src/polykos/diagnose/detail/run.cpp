@@ -32,7 +32,7 @@ void drop_unused_devices(Trace& trace) {
 
 constexpr int rank_count = 5;
 
-/// Where work overlaps, the lowest rank speaks.
+/// Where work overlaps, the lowest rank counts.
 int rank_of(const Run& run, EventId id) {
   if (run[id].computes()) return 0;
   const std::optional<Cause> cause = run.facts[id].cause;
@@ -49,21 +49,22 @@ double blocks_of(const Event& event) {
   return event.blocks > 0 ? std::min<double>(event.blocks, plenty) : plenty;
 }
 
-Stretches busy_stretches(const Run& run, const std::vector<EventId>& work) {
+Segments busy_segments(const Run& run, const std::vector<EventId>& work) {
   using Ending = std::pair<Nanoseconds, EventId>;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> running;
   std::array<Ending, rank_count> last_to_end;
   last_to_end.fill({std::numeric_limits<Nanoseconds>::min(), no_event});
-  Stretches stretches;
+  Segments segments;
   double blocks = 0;
   Nanoseconds now = 0;
   const auto advance = [&](Nanoseconds until) {
     if (until > now && !running.empty()) {
-      const auto speaker = [&](int rank) {
+      const auto representative = [&](int rank) {
         while (rank < rank_count && last_to_end[rank].first <= now) ++rank;
         return rank < rank_count ? last_to_end[rank].second : no_event;
       };
-      stretches.push_back({{now, until}, speaker(0), static_cast<float>(blocks), speaker(1)});
+      segments.push_back(
+          {{now, until}, representative(0), static_cast<float>(blocks), representative(1)});
     }
     now = until;
   };
@@ -82,7 +83,7 @@ Stretches busy_stretches(const Run& run, const std::vector<EventId>& work) {
     last = std::max(last, Ending{run[id].end, id});
   }
   finish_until(std::numeric_limits<Nanoseconds>::max());
-  return stretches;
+  return segments;
 }
 
 }  // namespace
@@ -116,10 +117,10 @@ Run::Run(Trace from) : trace(std::move(from)) {
   study_default_stream(*this);
   study_messages(*this);
   for (DeviceRun& device : devices) {
-    device.busy = busy_stretches(*this, device.work);
+    device.busy = busy_segments(*this, device.work);
     device.waits = united(std::move(device.waits));
   }
-  any_busy = busy_stretches(*this, all_work);
+  any_busy = busy_segments(*this, all_work);
 }
 
 Nanoseconds Run::issue_time(EventId work) const {
@@ -132,8 +133,8 @@ std::int32_t Run::thread_of(EventId work) const {
   return call == no_event ? first_thread[trace.events[work].process] : trace.events[call].lane;
 }
 
-const Stretches& Run::host_of(EventId work) const {
-  static const Stretches nothing;
+const Segments& Run::host_of(EventId work) const {
+  static const Segments nothing;
   const std::int32_t thread = thread_of(work);
   return thread < 0 ? nothing : threads[thread];
 }

@@ -43,13 +43,13 @@ inline bool allocates(Activity activity) {
   return activity == Activity::allocation || activity == Activity::release;
 }
 
-/// A time in which one event speaks for a device, for all devices, or for a host thread.
-struct Stretch : Span {
+/// A time in which one event stands for a device, for all devices, or for a host thread.
+struct Segment : Span {
   EventId event = no_event;
   float blocks = 0;         ///< Of all the kernels that are running.
-  EventId copy = no_event;  ///< The one that would speak if no kernel ran.
+  EventId copy = no_event;  ///< The one that would stand for it if no kernel ran.
 };
-using Stretches = std::vector<Stretch>;
+using Segments = std::vector<Segment>;
 
 /// What has been worked out about one event.
 struct Facts {
@@ -63,7 +63,7 @@ struct Facts {
 
 struct DeviceRun {
   std::vector<EventId> work;  ///< By start.
-  Stretches busy;             ///< Kernels speak before copies.
+  Segments busy;              ///< Kernels take precedence over copies.
   Spans waits;
 };
 
@@ -81,15 +81,15 @@ struct Run {
   Nanoseconds issue_time(EventId work) const;
   /// The thread that queued it; if that is not known, the process's first thread, or -1.
   std::int32_t thread_of(EventId work) const;
-  /// What that thread did, with nested events speaking before those around them.
-  const Stretches& host_of(EventId work) const;
+  /// What that thread did, with nested events taking precedence over those around them.
+  const Segments& host_of(EventId work) const;
 
   Trace trace;
   Span whole;
   std::vector<Facts> facts;
   std::vector<DeviceRun> devices;
-  Stretches any_busy;
-  std::vector<Stretches> threads;          ///< By lane.
+  Segments any_busy;
+  std::vector<Segments> threads;           ///< By lane.
   std::vector<std::int32_t> first_thread;  ///< By process.
   std::vector<std::optional<int>> ranks;   ///< By process, as far as its devices tell.
   /// By process: how many threads queue work, if they are mostly in each other's way, else 0.

@@ -5,9 +5,9 @@
 #include <thread>
 #include <utility>
 
-#include <polykos/farm/detail/board.hpp>
+#include <polykos/farm/detail/coordinator.hpp>
 #include <polykos/farm/detail/shared_report.hpp>
-#include <polykos/farm/detail/storer.hpp>
+#include <polykos/farm/detail/task_queues.hpp>
 #include <polykos/farm/detail/worker_state.hpp>
 #include <polykos/farm/farm.hpp>
 #include <polykos/farm/interrupt.hpp>
@@ -43,34 +43,34 @@ void require_fit_for_ranks(const Group& group, Index count, const FarmStages& st
 /// The loaders' and workers' loops for one run.
 class Run {
  public:
-  Run(Board& board, const FarmStages& stages, bool stop_on_interrupt)
-      : board_(board), stages_(stages) {
+  Run(TaskQueues& queues, const FarmStages& stages, bool stop_on_interrupt)
+      : queues_(queues), stages_(stages) {
     if (stop_on_interrupt) interrupt_.emplace();
   }
 
   void load() {
-    while (const std::optional<Index> number = board_.next_to_load()) {
-      board_.post_input(load_task(*number));
+    while (const std::optional<Index> number = queues_.next_to_load()) {
+      queues_.post_input(load_task(*number));
     }
   }
 
   void compute(int index, WorkerState& worker) {
     worker.group().place_this_thread({});
-    while (std::optional<Round> round = board_.next_to_compute(index)) {
+    while (std::optional<Round> round = queues_.next_to_compute(index)) {
       try {
-        worker.begin_task(round->outbox, board_.is_stopping());
+        worker.begin_task(round->outbox, queues_.is_stopping());
         const std::vector<FarmTask> inputs = std::exchange(round->tasks, {});
         if (!look_for_interrupt()) compute_tasks(worker, inputs, round->tasks);
       } catch (...) {
-        board_.stop(std::current_exception());
+        queues_.stop(std::current_exception());
       }
-      board_.post_results(std::move(*round));
+      queues_.post_results(std::move(*round));
     }
   }
 
   bool look_for_interrupt() {
     const bool has_fired = interrupt_ && interrupt_->has_fired();
-    if (has_fired) board_.stop();
+    if (has_fired) queues_.stop();
     return has_fired;
   }
 
@@ -83,7 +83,7 @@ class Run {
       throw UsageError(
           fmt::format("a task's share must be above 0 and at most 1, not {}", task.share));
     } catch (...) {
-      board_.note_failure(number, std::current_exception());
+      queues_.note_failure(number, std::current_exception());
       return std::nullopt;
     }
   }
@@ -104,10 +104,10 @@ class Run {
       return settle(state);
     } catch (...) {
       settle(state);
-      if (tasks.size() == 1) return board_.note_failure(tasks[0].number, std::current_exception());
+      if (tasks.size() == 1) return queues_.note_failure(tasks[0].number, std::current_exception());
       for (const FarmTask& task : tasks) {
         state.memory().reset();
-        if (!board_.is_stopping()) compute_tasks(state, {&task, 1}, finished);
+        if (!queues_.is_stopping()) compute_tasks(state, {&task, 1}, finished);
       }
       return;
     }
@@ -126,7 +126,7 @@ class Run {
     }
   }
 
-  Board& board_;
+  TaskQueues& queues_;
   const FarmStages& stages_;
   std::optional<InterruptWatch> interrupt_;
 };
@@ -154,9 +154,9 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
   const int workers = static_cast<int>(workers_.size());
   const Ranks& ranks = group_.ranks();
   if (ranks.size() > 1) require_fit_for_ranks(group_, count, stages);
-  Board board(ranks.rank() == 0 ? std::optional(count) : std::nullopt,
-              workers / options_.workers_per_device, workers);
-  Run run(board, stages, options_.stop_on_interrupt);
+  TaskQueues queues(ranks.rank() == 0 ? std::optional(count) : std::nullopt,
+                    workers / options_.workers_per_device, workers);
+  Run run(queues, stages, options_.stop_on_interrupt);
   FarmReport report;
   std::vector<std::jthread> threads;
   try {
@@ -166,16 +166,16 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
     for (int worker = 0; worker < workers; ++worker) {
       threads.emplace_back([&, worker] { run.compute(worker, *workers_[worker]); });
     }
-    report.stored = Storer(board, stages, ranks).run([&] { run.look_for_interrupt(); });
+    report.stored = Coordinator(queues, stages, ranks).run([&] { run.look_for_interrupt(); });
   } catch (...) {
-    board.stop();
+    queues.stop();
     throw;
   }
   threads.clear();
-  report.failures = board.failures();
+  report.failures = queues.failures();
   report.interrupted = run.look_for_interrupt();
   share_report(ranks, report);
-  if (!report.failures.empty() && report.failures.front().task == Board::whole_run) {
+  if (!report.failures.empty() && report.failures.front().task == TaskQueues::whole_run) {
     std::rethrow_exception(report.failures.front().error);
   }
   return report;

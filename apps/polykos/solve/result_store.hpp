@@ -10,7 +10,7 @@ namespace pk::solve::detail {
 
 /// Where finished systems go, on rank 0: the result, the output and the checkpoint. All ranks make
 /// it, restore it and finish it together.
-class Ledger {
+class ResultStore {
  public:
   /// How a system ended. As it stands, it is also the start of its segment, and x is the rest.
   struct Entry {
@@ -22,8 +22,8 @@ class Ledger {
     Index rows;
   };
 
-  Ledger(const Ranks& ranks, const Sources& sources, const Options& options, io::Writer* output,
-         Result& result)
+  ResultStore(const Ranks& ranks, const Sources& sources, const Options& options,
+              io::Writer* output, Result& result)
       : ranks_(ranks),
         sources_(sources),
         options_(options),

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include <polykos/farm/detail/board.hpp>
+#include <polykos/farm/detail/task_queues.hpp>
 #include <polykos/farm/detail/worker_state.hpp>
 #include <polykos/support/detail/error_kind.hpp>
 
@@ -14,7 +14,7 @@ constexpr double rounds_ahead_per_device = 2;
 
 }  // namespace
 
-Board::Board(std::optional<Index> tasks, int devices, int workers)
+TaskQueues::TaskQueues(std::optional<Index> tasks, int devices, int workers)
     : wake_worker_(workers),
       end_task_(tasks.value_or(0)),
       awaits_supply_(!tasks),
@@ -24,16 +24,16 @@ Board::Board(std::optional<Index> tasks, int devices, int workers)
   for (std::vector<int>& outboxes : free_outboxes_) std::iota(outboxes.begin(), outboxes.end(), 0);
 }
 
-bool Board::has_room() const {
+bool TaskQueues::has_room() const {
   return waiting_share_ < rounds_ahead_per_device * static_cast<double>(rounds_on_device_.size());
 }
 
-bool Board::is_hungry() const {
+bool TaskQueues::needs_task() const {
   return awaits_supply_ && !is_stopping_ && next_task_ == end_task_ && idle_loaders_ > 0 &&
          has_room();
 }
 
-std::optional<Index> Board::give_away() {
+std::optional<Index> TaskQueues::give_away() {
   const std::lock_guard lock(mutex_);
   if (is_stopping_ || has_no_more_tasks()) return std::nullopt;
   const Index task = next_task_++;
@@ -44,12 +44,12 @@ std::optional<Index> Board::give_away() {
   return task;
 }
 
-bool Board::wants_task() {
+bool TaskQueues::wants_task() {
   const std::lock_guard lock(mutex_);
-  return is_hungry();
+  return needs_task();
 }
 
-void Board::supply(std::optional<Index> task) {
+void TaskQueues::supply(std::optional<Index> task) {
   const std::lock_guard lock(mutex_);
   awaits_supply_ = task.has_value();
   if (task) {
@@ -60,23 +60,23 @@ void Board::supply(std::optional<Index> task) {
   wake_workers();
 }
 
-std::optional<Index> Board::next_to_load() {
+std::optional<Index> TaskQueues::next_to_load() {
   std::unique_lock lock(mutex_);
   const auto is_done = [&] { return is_stopping_ || has_no_more_tasks(); };
   ++idle_loaders_;
   while (!is_done() && (!has_room() || next_task_ == end_task_)) {
-    if (is_hungry()) wake_writer_.notify_one();
+    if (needs_task()) wake_writer_.notify_one();
     wake_loaders_.wait(lock);
   }
   --idle_loaders_;
   if (is_done()) return std::nullopt;
   ++loading_;
   const Index task = next_task_++;
-  if (is_hungry()) wake_writer_.notify_one();
+  if (needs_task()) wake_writer_.notify_one();
   return task;
 }
 
-void Board::post_input(std::optional<FarmTask> task) {
+void TaskQueues::post_input(std::optional<FarmTask> task) {
   const std::lock_guard lock(mutex_);
   --loading_;
   if (task) {
@@ -87,15 +87,15 @@ void Board::post_input(std::optional<FarmTask> task) {
   if (has_no_more_inputs()) wake_writer_.notify_one();
 }
 
-bool Board::has_no_more_inputs() const {
+bool TaskQueues::has_no_more_inputs() const {
   return is_stopping_ || (has_no_more_tasks() && loading_ == 0 && inputs_.empty());
 }
 
-bool Board::can_start(int worker) const {
+bool TaskQueues::can_start(int worker) const {
   return !is_computing_[worker] && !free_outboxes_[worker].empty();
 }
 
-int Board::next_worker() const {
+int TaskQueues::next_worker() const {
   int best = -1;
   for (int worker = 0; worker < std::ssize(is_computing_); ++worker) {
     if (can_start(worker) && (best < 0 || load_of(worker) < load_of(best))) best = worker;
@@ -104,7 +104,7 @@ int Board::next_worker() const {
 }
 
 // One at a time, and each wakes the next: waking them all for every task would cap the farm's rate.
-void Board::wake_workers() {
+void TaskQueues::wake_workers() {
   if (has_no_more_inputs()) {
     for (std::condition_variable& wake : wake_worker_) wake.notify_one();
   } else if (const int worker = inputs_.empty() ? -1 : next_worker(); worker >= 0) {
@@ -112,7 +112,7 @@ void Board::wake_workers() {
   }
 }
 
-std::optional<Round> Board::next_to_compute(int worker) {
+std::optional<Round> TaskQueues::next_to_compute(int worker) {
   std::unique_lock lock(mutex_);
   // Without turns, the first few tasks could all land on one device while the others stand idle.
   const auto has_turn = [&] {
@@ -138,7 +138,7 @@ std::optional<Round> Board::next_to_compute(int worker) {
   return round;
 }
 
-void Board::post_results(Round round) {
+void TaskQueues::post_results(Round round) {
   const std::lock_guard lock(mutex_);
   is_computing_[round.worker] = false;
   --rounds_on_device_[device_of(round.worker)];
@@ -147,32 +147,32 @@ void Board::post_results(Round round) {
   wake_workers();
 }
 
-std::optional<Round> Board::next_to_store(std::chrono::microseconds patience) {
+std::optional<Round> TaskQueues::next_to_store(std::chrono::microseconds timeout) {
   std::unique_lock lock(mutex_);
-  if (results_.empty() && !is_hungry()) wake_writer_.wait_for(lock, patience);
+  if (results_.empty() && !needs_task()) wake_writer_.wait_for(lock, timeout);
   if (results_.empty()) return std::nullopt;
   Round round = std::move(results_.front());
   results_.pop_front();
   return round;
 }
 
-void Board::free_outbox(const Round& round) {
+void TaskQueues::free_outbox(const Round& round) {
   const std::lock_guard lock(mutex_);
   free_outboxes_[round.worker].push_back(round.outbox);
   wake_workers();
 }
 
-bool Board::is_finished() {
+bool TaskQueues::is_finished() {
   const std::lock_guard lock(mutex_);
   return has_no_more_inputs() && results_.empty() && std::ranges::max(rounds_on_device_) == 0;
 }
 
-void Board::note_failure(Index task, const std::exception_ptr& error) {
+void TaskQueues::note_failure(Index task, const std::exception_ptr& error) {
   const std::lock_guard lock(mutex_);
   failures_.push_back({task, message_of(error), error});
 }
 
-void Board::stop(const std::exception_ptr& error) {
+void TaskQueues::stop(const std::exception_ptr& error) {
   const std::lock_guard lock(mutex_);
   if (!fatal_error_) fatal_error_ = error;
   is_stopping_ = true;
@@ -180,7 +180,7 @@ void Board::stop(const std::exception_ptr& error) {
   wake_workers();
 }
 
-std::vector<FarmReport::Failure> Board::failures() {
+std::vector<FarmReport::Failure> TaskQueues::failures() {
   const std::lock_guard lock(mutex_);
   if (fatal_error_) failures_.push_back({whole_run, message_of(fatal_error_), fatal_error_});
   return std::move(failures_);

@@ -14,10 +14,10 @@ namespace pk::channels::detail {
 
 /// One thread's way through the signal, a tile of whole blocks at a time.
 template <class T>
-class Feeder {
+class TileFilter {
  public:
   /// It holds at most `window` slots of the batcher, whose channel 0 is the signal's `first_row`.
-  Feeder(const Batcher<T>& batcher, Index first_row, Index block, Index window)
+  TileFilter(const Batcher<T>& batcher, Index first_row, Index block, Index window)
       : batcher_(batcher), first_row_(first_row), block_(block), window_(window) {}
 
   /// Reads and filters a part of the signal that follows what its channels have had. The result is

@@ -9,18 +9,21 @@
 
 namespace pk {
 
-/// The talk between rank 0, which collects results, and ranks that each work at their own pace.
+/// The messages between rank 0, which collects results, and ranks that each work at their own pace.
 /// Every rank makes one and ends with `finish`; until that returns, nothing else may use the ranks.
 /// One thread at a time may use it. It sends nothing in one process.
-class Funnel {
+class Collector {
  public:
   /// Takes what rank 0 is told or asked, within one of that rank's calls. Only a question's answer
-  /// is sent back. If it throws, so does that call, and the funnel cannot be finished.
+  /// is sent back. If it throws, so does that call, and the collector cannot be finished.
   using Handler = std::function<Index(Index subject, std::span<const std::byte> bytes)>;
   /// How long rank 0 may sleep between two looks for messages.
-  static constexpr std::chrono::microseconds nap{200};
+  static constexpr std::chrono::microseconds poll_interval{200};
+  /// The earlier name of `poll_interval`.
+  static constexpr std::chrono::microseconds nap = poll_interval;
 
-  Funnel(Ranks ranks, Handler handler) : ranks_(std::move(ranks)), handler_(std::move(handler)) {}
+  Collector(Ranks ranks, Handler handler)
+      : ranks_(std::move(ranks)), handler_(std::move(handler)) {}
 
   /// Both give the bytes to rank 0's handler, in each rank's order. `ask` waits for the answer, so
   /// a rank that asks cannot run ahead of rank 0.
@@ -40,16 +43,17 @@ class Funnel {
 
  private:
   // An idle rank may still halt the rest. So every rank gets exactly one `stop`, early or at the
-  // end, and replies with its last word; that leaves no message behind for the ranks' next user.
-  enum class Kind : Index { statement, question, answer, halt, stop, idle, last_word };
-  struct Note {
+  // end, and replies with an acknowledgement; that leaves no message behind for the ranks' next
+  // user.
+  enum class Kind : Index { statement, question, answer, halt, stop, idle, acknowledgement };
+  struct Envelope {
     Kind kind;
     Index subject = 0;
   };
 
-  void send(int to, const Note& note, Ranks::Bytes bytes = {});
-  void send_to_others(const Note& note);
-  Note take_from(int sender);
+  void send(int to, const Envelope& envelope, Ranks::Bytes bytes = {});
+  void send_to_others(const Envelope& envelope);
+  Envelope take_from(int sender);
   Index await_answer();
 
   Ranks ranks_;
@@ -57,7 +61,10 @@ class Funnel {
   bool is_halted_ = false;
   bool has_heard_stop_ = false;
   int idle_ranks_ = 0;
-  int silent_ranks_ = 0;
+  int acknowledged_ranks_ = 0;
 };
+
+/// The earlier name of `Collector`.
+using Funnel = Collector;
 
 }  // namespace pk

@@ -5,20 +5,20 @@
 #include <mutex>
 #include <thread>
 
-#include <polykos/channels/ledger.hpp>
-#include <polykos/farm/funnel.hpp>
+#include <polykos/channels/tile_store.hpp>
+#include <polykos/farm/collector.hpp>
 
 namespace pk::channels::detail {
 
-/// Takes the tiles of every rank's threads to rank 0's ledger, one at a time.
+/// Takes the tiles of every rank's threads to rank 0's store, one at a time.
 template <class T>
-class Outlet {
+class TileSink {
  public:
-  Outlet(const Ranks& ranks, Ledger<T>& ledger)
-      : ranks_(ranks), ledger_(ledger), funnel_(ranks, [this](Index /*subject*/, auto bytes) {
+  TileSink(const Ranks& ranks, TileStore<T>& store)
+      : ranks_(ranks), store_(store), collector_(ranks, [this](Index /*subject*/, auto bytes) {
           const std::lock_guard lock(mutex_);
           if (failure_) std::rethrow_exception(failure_);
-          note_failure_of([&] { ledger_.add(ledger_.unpack(bytes)); });
+          note_failure_of([&] { store_.add(store_.unpack(bytes)); });
           return Index{0};
         }) {}
 
@@ -27,9 +27,9 @@ class Outlet {
     const std::lock_guard lock(mutex_);
     if (failure_) return false;
     note_failure_of([&] {
-      if (ranks_.rank() == 0) return ledger_.add(tile);
-      funnel_.ask(0, ledger_.pack(tile));
-      if (funnel_.is_halted()) is_stopping_ = true;
+      if (ranks_.rank() == 0) return store_.add(tile);
+      collector_.ask(0, store_.pack(tile));
+      if (collector_.is_halted()) is_stopping_ = true;
     });
     return !should_stop();
   }
@@ -46,8 +46,8 @@ class Outlet {
     if (ranks_.rank() != 0 || ranks_.size() == 1) return;
     try {
       while (running > 0 && !should_stop()) {
-        if (!funnel_.poll()) std::this_thread::sleep_for(Funnel::nap);
-        if (funnel_.is_halted()) is_stopping_ = true;
+        if (!collector_.poll()) std::this_thread::sleep_for(Collector::poll_interval);
+        if (collector_.is_halted()) is_stopping_ = true;
       }
     } catch (...) {
       fail(std::current_exception());
@@ -61,14 +61,14 @@ class Outlet {
       if (failure_) std::rethrow_exception(failure_);
     };
     check();
-    funnel_.finish([&] { return should_stop(); });
+    collector_.finish([&] { return should_stop(); });
     check();
-    ledger_.finish(is_stopping_);
+    store_.finish(is_stopping_);
   }
 
  private:
   bool should_stop() {
-    if (ledger_.saves().is_signalled()) is_stopping_ = true;
+    if (store_.saves().is_signalled()) is_stopping_ = true;
     return is_stopping_;
   }
 
@@ -84,9 +84,9 @@ class Outlet {
   }
 
   const Ranks& ranks_;
-  Ledger<T>& ledger_;
+  TileStore<T>& store_;
   /// On rank 0 only the calling thread uses it. Elsewhere the lock guards it.
-  Funnel funnel_;
+  Collector collector_;
   std::mutex mutex_;
   std::exception_ptr failure_;
   std::atomic<bool> is_stopping_{false};

@@ -3,16 +3,16 @@
 #include <cmath>
 
 #include <polykos/io/checkpoint.hpp>
-#include <polykos/solve/ledger.hpp>
+#include <polykos/solve/result_store.hpp>
 #include <polykos/workload/digest.hpp>
 #include <polykos/workload/segment.hpp>
 
 namespace pk::solve::detail {
 namespace {
 
-static_assert(sizeof(Ledger::Entry) == 40, "the checkpoint format fixes the layout");
+static_assert(sizeof(ResultStore::Entry) == 40, "the checkpoint format fixes the layout");
 
-Outcome outcome_of(const Ledger::Entry& entry) {
+Outcome outcome_of(const ResultStore::Entry& entry) {
   Outcome outcome{entry.status, entry.method, entry.iterations, entry.residual};
   if (entry.status == Status::converged) return outcome;
   const char* advice = entry.status == Status::iteration_limit ? "allow more iterations"
@@ -26,7 +26,7 @@ Outcome outcome_of(const Ledger::Entry& entry) {
 
 }  // namespace
 
-std::vector<Index> Ledger::restore() {
+std::vector<Index> ResultStore::restore() {
   const std::uint64_t input = saves_.is_on() ? sources_.digest(ranks_) : 0;
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
     expect_same_run(*checkpoint, input);
@@ -48,7 +48,7 @@ std::vector<Index> Ledger::restore() {
   return left;
 }
 
-void Ledger::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const {
+void ResultStore::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const {
   checkpoint.expect("method", std::string(name_of(options_.method)));
   checkpoint.expect("rtol", fmt::to_string(options_.rtol));
   checkpoint.expect("max-iterations", options_.most_iterations
@@ -59,7 +59,7 @@ void Ledger::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) co
   if (options_.b) pk::detail::expect_input(checkpoint, "rhs", pk::detail::digest_of({*options_.b}));
 }
 
-void Ledger::add(const Entry& entry, std::span<const double> x) {
+void ResultStore::add(const Entry& entry, std::span<const double> x) {
   write(entry, x);
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
     checkpoint->add_segment({pk::detail::bytes_of(entry), std::as_bytes(x)});
@@ -67,9 +67,9 @@ void Ledger::add(const Entry& entry, std::span<const double> x) {
   }
 }
 
-void Ledger::finish() const { saves_.finish(done_, result_.interrupted); }
+void ResultStore::finish() const { saves_.finish(done_, result_.interrupted); }
 
-void Ledger::write(const Entry& entry, std::span<const double> x) {
+void ResultStore::write(const Entry& entry, std::span<const double> x) {
   result_.outcomes[entry.task] = outcome_of(entry);
   ++done_;
   if (options_.progress) {

@@ -17,7 +17,7 @@ struct ByCause : std::array<T, cause_count> {
 };
 
 /// The time charged to events of one name, and one of those events.
-struct Suspect {
+struct Contributor {
   double time = 0;
   EventId example = no_event;
 };
@@ -34,18 +34,18 @@ struct Account {
   double tracer_pauses = 0;            ///< Another part of `idle`.
 };
 
-struct Ledger {
+struct TimeBreakdown {
   std::vector<Account> accounts;  ///< By device.
-  ByCause<std::unordered_map<std::int32_t, Suspect>> suspects;
+  ByCause<std::unordered_map<std::int32_t, Contributor>> contributors;
   /// The part of the imbalance that is waiting for messages, by the process that was late.
   std::map<std::int32_t, double> waited_for;
 
   void charge(const Run& run, int device, Cause cause, double time, EventId subject) {
     if (time <= 0) return;
     accounts[device].lost[cause] += time;
-    Suspect& suspect = suspects[cause][run[subject].name];
-    suspect.time += time;
-    if (suspect.example == no_event) suspect.example = subject;
+    Contributor& contributor = contributors[cause][run[subject].name];
+    contributor.time += time;
+    if (contributor.example == no_event) contributor.example = subject;
   }
 };
 
@@ -55,8 +55,8 @@ inline Cause latency_cause(const Run& run, EventId work) {
   return run.contenders[run[work].process] > 0 ? Cause::thread_contention : Cause::launch_bound;
 }
 
-void book_busy_time(const Run& run, int device, Ledger& ledger);
+void book_busy_time(const Run& run, int device, TimeBreakdown& breakdown);
 /// Needs the busy time of every device.
-void book_idle_time(const Run& run, const Phases& phases, int device, Ledger& ledger);
+void book_idle_time(const Run& run, const Phases& phases, int device, TimeBreakdown& breakdown);
 
 }  // namespace pk::diagnose::detail

@@ -16,9 +16,9 @@ namespace pk::channels::detail {
 /// Where finished tiles go, on rank 0: the result, the output and the checkpoint. All ranks make
 /// it, restore it and finish it together. One thread at a time.
 template <class T>
-class Ledger {
+class TileStore {
  public:
-  Ledger(const Ranks& ranks, const Options& options, Result& result)
+  TileStore(const Ranks& ranks, const Options& options, Result& result)
       : ranks_(ranks),
         options_(options),
         result_(result),

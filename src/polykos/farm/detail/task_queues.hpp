@@ -21,10 +21,10 @@ struct Round {
 
 /// The queues between the threads of one run of a farm. All of them are bounded, and any thread may
 /// call anything. Worker `w` belongs to device `w % devices`.
-class Board {
+class TaskQueues {
  public:
   /// Without a number of tasks, they come one at a time through `supply`.
-  Board(std::optional<Index> tasks, int devices, int workers);
+  TaskQueues(std::optional<Index> tasks, int devices, int workers);
 
   /// Takes the next task away, for another rank.
   std::optional<Index> give_away();
@@ -44,7 +44,7 @@ class Board {
   void post_results(Round round);
 
   /// Waits only so long for results, so that the caller can look for Ctrl-C and messages between.
-  std::optional<Round> next_to_store(std::chrono::microseconds patience);
+  std::optional<Round> next_to_store(std::chrono::microseconds timeout);
   void free_outbox(const Round& round);
   /// Whether no more results will come.
   bool is_finished();
@@ -59,7 +59,7 @@ class Board {
 
  private:
   bool has_room() const;
-  bool is_hungry() const;
+  bool needs_task() const;
   bool has_no_more_tasks() const { return next_task_ == end_task_ && !awaits_supply_; }
   bool has_no_more_inputs() const;
   bool can_start(int worker) const;
