@@ -41,7 +41,8 @@ if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)
   add_library(polykos_command_host OBJECT ${command_sources})
   target_include_directories(polykos_command_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_command_host
-    PRIVATE Polykos::io polykos_diagnose CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+    PRIVATE Polykos::io polykos_diagnose polykos_survey CLI11::CLI11 fmt::fmt
+      nlohmann_json::nlohmann_json)
   polykos_build_settings(polykos_command_host)
 
   add_executable(polykos_command command/main.cpp)

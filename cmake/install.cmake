@@ -25,7 +25,8 @@ function(install_part name)
 endfunction()
 
 install(DIRECTORY ${POLYKOS_FORWARDING_DIR}/polykos DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-set(core_headers polykos/polykos.hpp ${POLYKOS_MOVED_HEADERS})
+set(core_headers polykos/polykos.hpp polykos/comm/*.hpp polykos/support/*.hpp polykos/trace/*.hpp
+  ${POLYKOS_MOVED_HEADERS})
 set(core_targets polykos polykos_core polykos_float_flags)
 if(POLYKOS_HAS_MPI)
   list(APPEND core_headers polykos/mpi.hpp)

@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 
 # What writes a trace. The tracer library has a copy of its own.
 add_library(polykos_trace_file OBJECT
+  polykos/support/detail/printable.cpp
   polykos/trace/detail/json_text.cpp
   polykos/trace/detail/shared_trace_file.cpp
   polykos/trace/detail/trace_file.cpp
@@ -13,7 +14,7 @@ target_link_libraries(polykos_trace_file PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(polykos_trace_file PROPERTIES POSITION_INDEPENDENT_CODE ON)
 polykos_build_settings(polykos_trace_file)
 set(tracer_folder ${PROJECT_BINARY_DIR}/lib)
-set_source_files_properties(polykos/trace/detail/trace.cpp PROPERTIES
+set_source_files_properties(polykos/trace/detail/location.cpp PROPERTIES
   COMPILE_DEFINITIONS POLYKOS_TRACER_FOLDER="${tracer_folder}")
 
 # Everything that only schedules. It sees no Kokkos, so nvcc never has to compile it.
@@ -37,8 +38,10 @@ add_library(polykos_core STATIC
   polykos/backend/mpi/launcher.cpp
   polykos/backend/mpi/spread_backend.cpp
   polykos/batcher/detail/slot_queue.cpp
+  polykos/comm/detail/agreement.cpp
   polykos/comm/detail/failure.cpp
   polykos/comm/detail/rank_clock.cpp
+  polykos/comm/detail/rank_trace.cpp
   polykos/comm/detail/ranks.cpp
   polykos/exchange/detail/deep_copy.cpp
   polykos/exchange/detail/exchange.cpp
@@ -76,9 +79,10 @@ add_library(polykos_core STATIC
   polykos/runtime/detail/usage_log.cpp
   polykos/support/detail/error_kind.cpp
   polykos/support/detail/handle.cpp
+  polykos/support/detail/spelling.cpp
   polykos/support/detail/text.cpp
   polykos/trace/detail/annotation.cpp
-  polykos/trace/detail/rank_trace.cpp
+  polykos/trace/detail/location.cpp
   polykos/trace/detail/trace.cpp)
 target_compile_features(polykos_core PUBLIC cxx_std_20)
 target_include_directories(polykos_core
@@ -97,7 +101,8 @@ if(POLYKOS_HAS_MPI)
   add_library(polykos_mpi OBJECT
     polykos/backend/mpi/link.cpp
     polykos/backend/mpi/mpi_communicator.cpp
-    polykos/backend/mpi/world.cpp)
+    polykos/backend/mpi/world.cpp
+    polykos/comm/detail/ranks_of.cpp)
   target_compile_features(polykos_mpi PRIVATE cxx_std_20)
   target_include_directories(polykos_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_mpi PRIVATE MPI::MPI_CXX fmt::fmt)
@@ -160,6 +165,7 @@ if(Kokkos_ENABLE_CUDA)
   # The linker must take these before it meets the driver's library, which comes with Kokkos.
   add_library(polykos_driver_calls OBJECT polykos/backend/cuda/driver_calls.cpp)
   target_compile_features(polykos_driver_calls PRIVATE cxx_std_20)
+  target_include_directories(polykos_driver_calls PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(polykos_driver_calls PRIVATE CUDA::cudart)
   polykos_build_settings(polykos_driver_calls)
   target_sources(polykos PRIVATE $<TARGET_OBJECTS:polykos_driver_calls>)

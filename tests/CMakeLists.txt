@@ -64,6 +64,11 @@ polykos_test(thread_tests SOURCES ${thread_sources} LIBRARIES test_devices Polyk
 polykos_test(own_kokkos_tests SOURCES runtime/own_kokkos_test.cpp
   LIBRARIES Polykos::polykos GTest::gtest_main)
 
+find_program(POLYKOS_TEST_PYTHON python3 HINTS /usr/bin)
+if(POLYKOS_TEST_PYTHON)
+  add_test(NAME layers COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+endif()
+
 add_subdirectory(backend)
 add_subdirectory(checkpoint)
 add_subdirectory(diagnose)

@@ -21,7 +21,6 @@ add_dependencies(tools_tests fake_nvml example_first_program)
 
 # The doctor's measurements, on the stand-in for four GPUs.
 polykos_test(doctor_probe_tests
-  SOURCES doctor_probe_test.cpp ${PROJECT_SOURCE_DIR}/apps/command/doctor/probe.cpp
+  SOURCES doctor_probe_test.cpp ${PROJECT_SOURCE_DIR}/src/polykos/diagnose/detail/probe.cpp
   LIBRARIES polykos_stand_in GTest::gtest_main)
-target_include_directories(doctor_probe_tests PRIVATE
-  ${PROJECT_SOURCE_DIR}/apps ${PROJECT_SOURCE_DIR}/tests/backend/stand_in)
+target_include_directories(doctor_probe_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/backend/stand_in)

@@ -1,4 +1,4 @@
-#include "command/doctor/probe.hpp"
+#include <polykos/diagnose/detail/probe.hpp>
 
 #include "backend/four_gpus.hpp"
 
@@ -9,7 +9,7 @@ using testing::ElementsAreArray;
 
 class DoctorProbe : public FourGpus {
  protected:
-  static command::Probe make_probe() {
+  static diagnose::detail::Probe make_probe() {
     const auto session = stand_in::make_session();
     return {session, detail::make_cuda_backend(session, detail::visible_gpus()), 1 << 16};
   }
@@ -18,7 +18,7 @@ class DoctorProbe : public FourGpus {
 TEST_F(DoctorProbe, TellsWorkingAbsentAndCorruptLinksApart) {
   machine.faults.absent_links = {{2, 0}};
   machine.faults.corrupt_links = {{3, 1}};
-  command::Probe probe = make_probe();
+  diagnose::detail::Probe probe = make_probe();
   for (int first = 0; first < 4; ++first) {
     for (int second = first + 1; second < 4; ++second) {
       SCOPED_TRACE(testing::Message() << first << " and " << second);

@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include <polykos/backend/detail/survey.hpp>
+#include <polykos/diagnose/detail/gpu_load.hpp>
 
-#include "command/doctor/load.hpp"
 #include "support/files.hpp"
 
 namespace pk::detail {
@@ -82,7 +82,9 @@ TEST_F(Survey, ReadsALoadAgainOnlyIfNoProcessExplainsIt) {
       return std::vector<GpuLoad>{{"GPU-idle", 0, 0},
                                   slept.count() > 1000 ? GpuLoad{first.uuid, 5, 0} : first};
     };
-    return command::settled_loads(read, [&](auto time) { slept += time; }).at(1).busy_percent;
+    return diagnose::detail::settled_loads(read, [&](auto time) { slept += time; })
+        .at(1)
+        .busy_percent;
   };
   EXPECT_EQ(settled({"just finished", 97, 0}), 5);
   EXPECT_EQ(settled({"hides its processes", 97, std::nullopt}), 5);

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <polykos/trace/detail/trace.hpp>
+#include <polykos/trace/location.hpp>
 
 #include "support/devices.hpp"
 #include "trace/trace.hpp"
@@ -17,7 +17,7 @@ class TracedPrograms : public Command {
  protected:
   Words injection() const {
     Words variables;
-    for (const auto& [name, value] : detail::trace_environment(folder_.path())) {
+    for (const auto& [name, value] : trace_environment(folder_.path())) {
       variables.push_back(Words::value_type(name).append("=").append(value));
     }
     return variables;

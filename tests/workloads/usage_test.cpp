@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include <polykos/io/version.hpp>
-#include <polykos/support/detail/spelling.hpp>
+#include <polykos/support/text.hpp>
 
 #include "workloads/program.hpp"
 
@@ -108,14 +108,14 @@ TEST(Suggestion, CountsEdits) {
 
 TEST(Suggestion, GuessesNothingFromTooLittle) {
   for (const char* typed : {"", "--", "b", "de", "xyz"}) {
-    EXPECT_EQ(detail::suggestion(typed, {"a", "u", "--devices", "add"}, "none"), "none") << typed;
+    EXPECT_EQ(suggestion(typed, {"a", "u", "--devices", "add"}, "none"), "none") << typed;
   }
 }
 
 TEST(Suggestion, UndoesAnySingleSlip) {
   const Words names{"filter", "lattice", "heat", "channels", "inspect", "import", "doctor"};
   const auto expect_found = [&](const std::string& typed, const std::string& name) {
-    EXPECT_EQ(detail::suggestion(typed, names, ""), "did you mean '" + name + "'?") << typed;
+    EXPECT_EQ(suggestion(typed, names, ""), "did you mean '" + name + "'?") << typed;
   };
   for (const std::string& name : names) {
     for (std::size_t at = 0; at < name.size(); ++at) {

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <new>
+#include <exception>
 
-#include <polykos/backend/mpi/world.hpp>
+#include <polykos/comm/agreement.hpp>
+#include <polykos/comm/version.hpp>
 #include <polykos/io/version.hpp>
 #include <polykos/runtime/runtime.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
@@ -68,7 +68,7 @@ void require_command(const std::string& word, const std::vector<Command>& comman
   const bool is_option = word.starts_with('-');
   throw UsageError(fmt::format("{} '{}'; {}",
                                is_option ? "name a command before" : "there is no command", word,
-                               detail::suggestion(word, names, "see 'polykos --help'")));
+                               suggestion(word, names, "see 'polykos --help'")));
 }
 
 /// An unknown option comes first, because it often causes the other errors.
@@ -83,27 +83,25 @@ std::string describe(const CLI::ParseError& error, const CLI::App& parser) {
     if (word.size() < 2 || !word.starts_with('-')) continue;
     const std::string name = word.substr(0, word.find('='));
     return fmt::format("{} has no option '{}'; {}", parser.get_name(), name,
-                       detail::suggestion(name, names, see_help));
+                       suggestion(name, names, see_help));
   }
   return fmt::format("{}; {}", error.what(), see_help);
 }
 
-Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
+Exit parse_and_run(int argc, char** argv) {
   std::vector<Command> commands = workload_commands();
   const bool is_workload = argc > 1 && std::ranges::count(commands, argv[1], &Command::name) > 0;
   commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
                                    explain_command(), doctor_command(), demo_command()});
   // Before anything can fail, so that the ranks can agree on who says so.
-  if (is_workload) {
-    ranks = Ranks::world();
-    if (ranks.rank() != 0) keep_remarks_quiet();
-  }
+  const Ranks ranks = is_workload ? Ranks::world() : Ranks{};
+  if (ranks.rank() != 0) keep_remarks_quiet();
   if (argc > 1) require_command(argv[1], commands);
   CLI::App app("Runs Polykos's workloads on one or many devices, and says how programs scale.",
                "polykos");
   app.footer("Example:\n  polykos demo\n\nEach command's --help has its options and an example.");
   app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
-                                                io::hdf5_version(), detail::mpi_version()));
+                                                io::hdf5_version(), mpi_version()));
   app.require_subcommand(0, 1);
   for (const Command& command : commands) declare(app, command);
   char** const end = argv + argc;
@@ -137,15 +135,11 @@ Exit parse_and_run(int argc, char** argv, Ranks& ranks) {
   return command->run(Arguments(std::move(values)));
 }
 
-/// Among several ranks, each distinct message is printed once.
-int fail(Exit status, const std::string& message, const Ranks& ranks) {
-  const auto verdict = detail::announce_failure(static_cast<int>(status), message);
-  if (verdict.should_print) {
-    say_on_any_rank("error", verdict.is_particular
-                                 ? fmt::format("rank {}: {}", ranks.rank(), message)
-                                 : message);
-  }
-  return static_cast<int>(status);
+/// For the error that is being handled.
+int fail(Exit status) {
+  const FailureReport report = report_failure(std::current_exception(), static_cast<int>(status));
+  if (!report.message.empty()) say_on_any_rank("error", report.message);
+  return report.status;
 }
 
 }  // namespace
@@ -165,24 +159,18 @@ std::vector<Command> workload_commands() {
 int run(int argc, char** argv) {
   // A file size limit then makes a write fail, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  Ranks ranks;
   try {
-    const Exit status = parse_and_run(argc, argv, ranks);
+    const Exit status = parse_and_run(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw WriteError("standard output cannot be written");
     }
     return static_cast<int>(status);
-  } catch (const UsageError& error) {
-    return fail(Exit::bad_input, error.what(), ranks);
-  } catch (const InputError& error) {
-    return fail(Exit::bad_input, error.what(), ranks);
-  } catch (const detail::RankEnded& ended) {
-    if (ended.status() == 0) return fail(Exit::failure, ended.what(), ranks);
-    return fail(static_cast<Exit>(ended.status()), "", ranks);
-  } catch (const std::bad_alloc&) {
-    return fail(Exit::failure, "the host is out of memory; use a smaller size", ranks);
-  } catch (const std::exception& error) {
-    return fail(Exit::failure, error.what(), ranks);
+  } catch (const UsageError&) {
+    return fail(Exit::bad_input);
+  } catch (const InputError&) {
+    return fail(Exit::bad_input);
+  } catch (const std::exception&) {
+    return fail(Exit::failure);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include <polykos/io/detail/text.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::command {
 namespace {
@@ -25,8 +25,7 @@ void say(std::string_view kind, std::string_view message) {
 
 void say_on_any_rank(std::string_view kind, std::string_view message) {
   clear_progress_bar();
-  std::fputs(fmt::format("polykos: {}: {}\n", kind, io::detail::printable(message)).c_str(),
-             stderr);
+  std::fputs(fmt::format("polykos: {}: {}\n", kind, printable(message)).c_str(), stderr);
 }
 
 ProgressCallback progress_bar() {

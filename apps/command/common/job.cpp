@@ -5,10 +5,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <polykos/io/hdf5/output_calls.hpp>
+#include <polykos/comm/agreement.hpp>
+#include <polykos/io/output_file.hpp>
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
-#include <polykos/workload/first_rank.hpp>
+#include <polykos/support/text.hpp>
+#include <polykos/trace/location.hpp>
 
 #include "command/common/console.hpp"
 
@@ -31,7 +32,7 @@ std::vector<File> files_to_write(const Arguments& arguments, Job::Kind kind) {
   };
   std::vector<File> files;
   if (arguments.has("--output")) files.push_back({"output", path_of("--output")});
-  const fs::path trace = pk::detail::trace_path(arguments.text("--trace"));
+  const fs::path trace = trace_path(arguments.text("--trace"));
   if (!trace.empty()) files.push_back({"trace", trace});
   if (kind != Job::Kind::plain && arguments.has("--checkpoint")) {
     for (const fs::path& file : io::Checkpoint::files(path_of("--checkpoint"))) {
@@ -43,7 +44,7 @@ std::vector<File> files_to_write(const Arguments& arguments, Job::Kind kind) {
 
 void require_distinct(const File& written, const File& other) {
   // A save that was killed may leave two of a checkpoint's names on one file.
-  if (written.role == other.role || !io::detail::is_same_file(written.path, other.path)) return;
+  if (written.role == other.role || !io::is_same_file(written.path, other.path)) return;
   throw UsageError(fmt::format("the {0} {1} is the same file as the {2} {3}; choose another {0}",
                                written.role, written.path.native(), other.role,
                                other.path.native()));
@@ -118,8 +119,13 @@ void for_each_plain_entry(const Report& report, const Visit& visit) {
 }
 
 void set_attributes(io::Writer& writer, const Report& report) {
-  for_each_plain_entry(report, [&](const std::string& name, const auto& value) {
-    writer.set_attribute(name, value);
+  for_each_plain_entry(report, [&]<class T>(const std::string& name, const T& value) {
+    if constexpr (std::is_same_v<T, std::string>) {
+      // The attribute is declared as UTF-8, which a file's name need not be.
+      writer.set_attribute(name, printable(value));
+    } else {
+      writer.set_attribute(name, value);
+    }
   });
 }
 
@@ -184,7 +190,7 @@ io::Checkpoint* Job::checkpoint(const Report& settings) {
 ProgressCallback Job::progress() const {
   ProgressCallback bar = wants_json_ ? ProgressCallback{} : progress_bar();
   // A loop that reports its progress waits for every rank now and then.
-  if (!pk::detail::from_first_rank(group_.ranks(), bar != nullptr)) return {};
+  if (!from_first_rank(group_.ranks(), bar != nullptr)) return {};
   if (!bar) bar = [](double /*done*/) {};
   return bar;
 }

@@ -8,7 +8,6 @@
 #include <limits>
 #include <utility>
 
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
@@ -43,7 +42,7 @@ Parameters::Parameters(const std::string& owner, std::vector<Declaration> declar
       const std::string choices =
           fmt::format("it has {}{}", names.empty() ? "none" : "", fmt::join(names, ", "));
       throw UsageError(fmt::format("{} has no parameter '{}'; {}", owner, name,
-                                   detail::suggestion(name, names, choices)));
+                                   suggestion(name, names, choices)));
     }
     const double value = parse_real("--param " + name, pair.substr(equals + 1));
     require_in_domain(name, value, known->domain);

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include <polykos/io/detail/text.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::command {
 namespace {
@@ -55,7 +55,7 @@ struct ToText {
   std::string operator()(std::monostate /*nothing*/) const { return "-"; }
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(double value) const { return fmt::format("{:.10g}", value); }
-  std::string operator()(const std::string& text) const { return io::detail::printable(text); }
+  std::string operator()(const std::string& text) const { return printable(text); }
   std::string operator()(std::integral auto value) const { return std::to_string(value); }
   std::string operator()(const std::vector<Index>& shape) const {
     return fmt::format("({})", fmt::join(shape, ", "));
@@ -82,7 +82,7 @@ std::string csv_cell(const Report::Value& value) {
     return json.is_null() ? "" : json.dump();
   }
   // Quotes do not stop a spreadsheet from running a formula; an apostrophe does.
-  const std::string line = io::detail::printable(*text);
+  const std::string line = printable(*text);
   const std::size_t start = line.find_first_not_of(' ');
   std::string cell = start != line.npos && line.find_first_of("=+-@") == start ? "\"'" : "\"";
   for (const char letter : line) cell.append(letter == '"' ? 2 : 1, letter);
@@ -100,7 +100,7 @@ void Report::print(bool wants_json) const {
 }
 
 std::string Report::as_json() const {
-  return to_json(*this).dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return printable(to_json(*this).dump(-1, ' ', false, Json::error_handler_t::replace)) + "\n";
 }
 
 std::string Report::as_table() const {
@@ -140,7 +140,7 @@ std::string csv_of(const std::vector<Report>& rows) {
 
 std::string heading_of(std::string key) {
   std::ranges::replace(key, '_', ' ');
-  return key;
+  return printable(key);
 }
 
 double rounded(double value) { return std::strtod(fmt::format("{:.3g}", value).c_str(), nullptr); }

@@ -2,17 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <span>
-
-#include <polykos/io/hdf5/output_calls.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/io/output_file.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::command {
 namespace {
 
 namespace fs = std::filesystem;
-using io::detail::is_same_file;
+using io::is_same_file;
 
 // A word may be FILE, FILE:/dataset, or --option=either.
 bool leads_to(const std::string& word, const fs::path& file) {
@@ -42,9 +40,8 @@ ReportFile::ReportFile(const Arguments& arguments, const std::string& option,
 
 void ReportFile::publish(std::string_view text) {
   if (!file_) return;
-  file_->write(0, std::as_bytes(std::span(text)));
-  file_->throw_if_failed();
-  file_->publish();
+  file_->write(text);
+  file_->commit();
 }
 
 }  // namespace pk::command

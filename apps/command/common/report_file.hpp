@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <polykos/io/file/staged_file.hpp>
+#include <polykos/io/output_file.hpp>
 
 #include "command/common/command.hpp"
 
@@ -27,10 +27,14 @@ class ReportFile {
 
   /// Whether the option was given.
   explicit operator bool() const { return file_.has_value(); }
+  /// For a long text, in parts.
+  void write(std::string_view text) { file_->write(text); }
+
+  /// Adds `text`, and puts the file in place.
   void publish(std::string_view text);
 
  private:
-  std::optional<io::detail::StagedFile> file_;
+  std::optional<io::TextWriter> file_;
 };
 
 }  // namespace pk::command

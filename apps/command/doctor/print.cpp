@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <polykos/io/detail/text.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::command {
 namespace {
@@ -137,8 +137,8 @@ std::string doctor_text(const Machine& machine) {
   text += section("Launch rate", rows_of(machine.launch_rates, launch_row));
   const std::vector<Warning> warnings = examine(machine);
   for (const Warning& warning : warnings) {
-    text += fmt::format("{}: {}\n  What to do: {}\n", warning.cause,
-                        io::detail::printable(warning.evidence), warning.fix);
+    text += fmt::format("{}: {}\n  What to do: {}\n", warning.cause, printable(warning.evidence),
+                        warning.fix);
   }
   return warnings.empty() ? text + "Nothing to warn of.\n" : text;
 }

@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
+#include <utility>
 
 #include <polykos/diagnose/explain.hpp>
 #include <polykos/diagnose/trace_reader.hpp>
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
+#include <polykos/trace/location.hpp>
 
 #include "command/common/command.hpp"
 #include "command/common/console.hpp"
@@ -53,20 +53,14 @@ Exit explain_saved(const Arguments& arguments) {
   return Exit::done;
 }
 
-void keep(const std::vector<fs::path>& files, io::detail::StagedFile& target) {
+void keep(const std::vector<fs::path>& files, ReportFile& target) {
   constexpr std::size_t chunk = 1 << 20;
   std::string pending;
-  const auto flush = [&] {
-    target.write(target.size(), std::as_bytes(std::span(pending)));
-    target.throw_if_failed();
-    pending.clear();
-  };
   diagnose::join_traces(files, [&](std::string_view text) {
     pending += text;
-    if (pending.size() >= chunk) flush();
+    if (pending.size() >= chunk) target.write(std::exchange(pending, {}));
   });
-  flush();
-  target.publish();
+  target.publish(pending);
 }
 
 /// A program that never used a device has done nothing wrong.
@@ -77,7 +71,7 @@ diagnose::Explanation explanation_of(const std::vector<fs::path>& files) {
   }
   diagnose::Explanation nothing;
   nothing.verdict = "No kernel or copy of the program was traced, so there is nothing to explain.";
-  if (!detail::find_tracer()) {
+  if (!find_tracer()) {
     nothing.notes.emplace_back(
         "The CUPTI tracer, libpolykos_tracer.so, was not found, so only Polykos programs on "
         "simulated devices can be traced. A CUDA build of Polykos has it.");
@@ -89,11 +83,8 @@ Exit explain_program(const Arguments& arguments) {
   const Words& words = arguments.all("PROGRAM");
   const bool wants_json = arguments.has("--json");
   Words others = words;
-  std::optional<io::detail::StagedFile> kept;
-  if (ReportFile(arguments, "--trace", others)) {
-    kept.emplace(arguments.text("--trace"));
-    others.push_back(arguments.text("--trace"));
-  }
+  ReportFile kept(arguments, "--trace", others);
+  if (kept) others.push_back(arguments.text("--trace"));
   ReportFile page(arguments, "--report", others);
 
   const TracedRun run({words, {}, wants_json ? Launch::to_standard_error : Launch::passed_on});
@@ -104,7 +95,7 @@ Exit explain_program(const Arguments& arguments) {
     // Printed first, so that a full disk does not cost the answer to a long run.
     print_explanation(explanation, status, wants_json);
     if (kept && files.empty()) say("warning", "there is no trace to keep");
-    if (kept && !files.empty()) keep(files, *kept);
+    if (kept && !files.empty()) keep(files, kept);
     if (page) page.publish(explain_page(explanation, fmt::format("{}", fmt::join(words, " "))));
   } catch (const Error& error) {
     if (status == 0) throw;

@@ -14,7 +14,7 @@
 #include <cstring>
 
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
+#include <polykos/trace/location.hpp>
 
 #include "command/explain/output.hpp"
 
@@ -136,7 +136,7 @@ Ending run_program(const Launch& launch) {
 }
 
 TracedRun::TracedRun(Launch launch) {
-  for (const auto& [name, value] : detail::trace_environment(folder_.path())) {
+  for (const auto& [name, value] : trace_environment(folder_.path())) {
     launch.environment.push_back(fmt::format("{}={}", name, value));
   }
   // It would send a Polykos program's trace elsewhere.

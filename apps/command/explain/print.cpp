@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include <polykos/io/detail/text.hpp>
+#include <polykos/support/text.hpp>
 
 #include "command/common/report.hpp"
 
@@ -62,10 +62,10 @@ Report as_report(const Explanation& explanation) {
 /// Breaks lines between words, and indents all but the first as far as the label reaches.
 std::string paragraph(std::string_view label, std::string_view raw) {
   constexpr std::size_t line_width = 100;
-  const std::string printable = io::detail::printable(raw);
+  const std::string line = printable(raw);
   const std::size_t width = line_width - label.size();
   std::string text(label);
-  std::string_view rest = printable;
+  std::string_view rest = line;
   while (rest.size() > width) {
     std::size_t space = rest.rfind(' ', width);
     if (space == rest.npos) space = rest.find(' ');

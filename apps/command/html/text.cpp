@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <polykos/io/detail/text.hpp>
 #include <polykos/runtime/runtime.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::command {
 namespace {
@@ -81,7 +81,7 @@ ul { margin: 6px 0 0; padding-left: 18px; font-size: 14px; }
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char letter : io::detail::printable(text)) {
+  for (const char letter : printable(text)) {
     if (std::string_view("&<>\"'").find(letter) == std::string_view::npos) {
       safe += letter;
     } else {

@@ -20,8 +20,8 @@ std::vector<int> counts_from(const char* option, const std::string& list, int gp
     for (int count = 1; count < most; count *= 2) counts.insert(count);
     counts.insert(most);
   } else {
-    for (const std::string& item : detail::split_list(list)) {
-      counts.insert(static_cast<int>(parse_integer(option, item, 1, max_devices)));
+    for (const Index count : parse_integers(option, list, 1, max_devices)) {
+      counts.insert(static_cast<int>(count));
     }
   }
   return {counts.begin(), counts.end()};

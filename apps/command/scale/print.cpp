@@ -4,12 +4,10 @@
 
 #include <algorithm>
 
-#include <polykos/io/detail/text.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::command {
 namespace {
-
-using io::detail::printable;
 
 constexpr Index csv_format_version = 1;
 

@@ -42,7 +42,7 @@ std::string hash_of(std::string_view text) {
   if (text.find_first_not_of(" \t\r\n") == text.npos) return {};
   std::uint64_t digest = 0;
   Index position = 0;
-  for (const char letter : text) digest += detail::digest_term(position++, letter);
+  for (const char letter : text) digest += workload::detail::digest_term(position++, letter);
   return digest_text(digest);
 }
 

@@ -1,18 +1,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 
-#include <polykos/backend/detail/platform.hpp>
+#include <polykos/diagnose/survey.hpp>
 #include <polykos/runtime/group_options.hpp>
+#include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
 #include "command/common/console.hpp"
 #include "command/common/report_file.hpp"
-#include "command/common/whole_gpus.hpp"
 #include "command/html/page.hpp"
 #include "command/scale/print.hpp"
 #include "command/scale/runner.hpp"
@@ -29,7 +30,7 @@ std::string device_option(const Arguments& arguments, const Subject& subject, co
 std::vector<DeviceInfo> chosen_gpus(const std::string& list, bool has_launcher) {
   std::vector<DeviceInfo> gpus;
   try {
-    gpus = detail::find_gpus();
+    gpus = diagnose::visible_gpus();
   } catch (const DeviceError&) {
     // A launcher may start the ranks on other machines.
     if (!has_launcher || !list.empty()) throw;
@@ -37,7 +38,7 @@ std::vector<DeviceInfo> chosen_gpus(const std::string& list, bool has_launcher) 
   if (list.empty()) return gpus;
   GroupOptions options;
   options.set("--gpus", list);
-  return whole_gpus(options, gpus);
+  return diagnose::whole_gpus(options, gpus);
 }
 
 void check_lists(const Arguments& arguments) {
@@ -59,7 +60,7 @@ StudyOptions options_for(const Arguments& arguments, const Subject& subject) {
       slice.empty() ? 0 : static_cast<int>(parse_integer("--slice-sms", slice, 1, 4096));
   const std::vector<DeviceInfo> gpus =
       chosen_gpus(device_option(arguments, subject, "--gpus"), has_launcher);
-  if (!detail::has_cuda() && slice_sms != 0) {
+  if (backend_name() == "host" && slice_sms != 0) {
     throw UsageError("--slice-sms needs a GPU, and this host build has none; use a CUDA build");
   }
   const std::string devices = arguments.text("--devices");
@@ -70,7 +71,7 @@ StudyOptions options_for(const Arguments& arguments, const Subject& subject) {
                        arguments.has("--weak"), !arguments.has("--no-trace")};
   if (has_launcher) options.launcher.emplace(arguments.text("--launcher"));
   options.local_gpus = gpu_count;
-  const bool is_untimed = !detail::has_cuda() && subject.is_workload();
+  const bool is_untimed = backend_name() == "host" && subject.is_workload();
   options.warm_ups =
       arguments.integer("--warm-up", 0, 1000).value_or(is_untimed ? 0 : options.warm_ups);
   options.repeats =

@@ -8,7 +8,6 @@
 
 #include <polykos/filter/result.hpp>
 #include <polykos/lattice/result.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
@@ -108,7 +107,7 @@ std::string Subject::text() const {
 std::string Subject::suggestion() const {
   std::vector<std::string> names;
   for (const Command& command : workload_commands()) names.push_back(command.name);
-  return workload_ ? "" : detail::suggestion(words_[0], names, "");
+  return workload_ ? "" : pk::suggestion(words_[0], names, "");
 }
 
 std::vector<std::string> Subject::command_for(int devices) const {

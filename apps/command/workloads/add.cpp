@@ -51,9 +51,11 @@ Report row_for(const Measurement& size) {
 Report flag(const Cliff& cliff) {
   say("warning",
       fmt::format(
-          "at {} elements ({}), device {} took {:.1f} times as long for each byte as at the "
+          "at {} elements ({:.3g} GiB), device {} took {:.1f} times as long for each byte as at "
+          "the "
           "size before{}",
-          cliff.count, pk::detail::format_bytes(12 * cliff.count), cliff.device.index, cliff.factor,
+          cliff.count, static_cast<double>(12 * cliff.count) / 0x1p30, cliff.device.index,
+          cliff.factor,
           cliff.started_late ? fmt::format(", and started {:.3g} s late", cliff.start_delay) : ""));
   return {{"count", cliff.count},
           {"device", Index{cliff.device.index}},
@@ -75,7 +77,7 @@ Exit run_sweep(const Arguments& arguments, std::optional<Index> limit) {
   const Index largest =
       std::clamp<Index>(limit.value_or(most_elements), 1, count_that_fits(job.group(), 0.9));
   std::vector<Measurement> sizes;
-  const double seconds = pk::detail::seconds_for(
+  const double seconds = workload::detail::seconds_for(
       job.group(), [&] { sizes = sweep(job.group(), largest, job.progress()); });
   std::vector<Report> rows;
   std::ranges::transform(sizes, std::back_inserter(rows), row_for);

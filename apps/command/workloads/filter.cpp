@@ -4,8 +4,8 @@
 
 #include <polykos/filter/builtin.hpp>
 #include <polykos/io/reader.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
@@ -39,9 +39,8 @@ std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& 
                                given["init_var"]),
             given.report()};
   }
-  throw UsageError(
-      fmt::format("there is no model '{}'; {}", name,
-                  detail::suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
+  throw UsageError(fmt::format("there is no model '{}'; {}", name,
+                               suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
 }
 
 void warn_of_collapse(const filter::Result& result, Index particles) {
@@ -63,9 +62,9 @@ Exit run_filter(const Arguments& arguments) {
   options.seed = arguments.seed();
   const std::string transform = arguments.text("--transform", "none");
   if (transform != "none" && transform != "log-returns") {
-    throw UsageError(fmt::format(
-        "there is no transform '{}'; {}", transform,
-        detail::suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
+    throw UsageError(
+        fmt::format("there is no transform '{}'; {}", transform,
+                    suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
   }
   const io::Reader input(arguments.text("INPUT"));
   input.require_rank(1);

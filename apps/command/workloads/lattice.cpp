@@ -7,8 +7,8 @@
 
 #include <polykos/io/location.hpp>
 #include <polykos/lattice/builtin.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
@@ -36,8 +36,8 @@ std::pair<lattice::detail::BuiltinIntegrand, Report> choose_integrand(const std:
     }
     const std::string choices =
         fmt::format("use keister, genz-{}", fmt::join(genz_names, ", genz-"));
-    throw UsageError(fmt::format("there is no integrand '{}'; {}", name,
-                                 detail::suggestion(name, names, choices)));
+    throw UsageError(
+        fmt::format("there is no integrand '{}'; {}", name, suggestion(name, names, choices)));
   }
   const lattice::Genz usual;
   const Parameters given(owner, {{"a", usual.a, Parameters::Domain::positive}, {"u", usual.u}},

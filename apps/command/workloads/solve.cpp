@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include <polykos/comm/agreement.hpp>
 #include <polykos/io/location.hpp>
 #include <polykos/solve/solver.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
-#include <polykos/workload/first_rank.hpp>
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
@@ -21,9 +20,9 @@ Method parse_method(const std::string& name) {
   for (const Method method : {Method::automatic, Method::cg, Method::bicgstab}) {
     if (name == name_of(method)) return method;
   }
-  throw UsageError(fmt::format(
-      "there is no method '{}'; {}", name,
-      detail::suggestion(name, {"auto", "cg", "bicgstab"}, "use auto, cg or bicgstab")));
+  throw UsageError(
+      fmt::format("there is no method '{}'; {}", name,
+                  suggestion(name, {"auto", "cg", "bicgstab"}, "use auto, cg or bicgstab")));
 }
 
 solve::detail::Options parse_options(const Arguments& arguments) {
@@ -77,9 +76,9 @@ Exit run_solve(const Arguments& arguments) {
     say("error",
         fmt::format("{}: {}: {}", sources.name(task), name_of(outcome.status), outcome.message));
   }
-  const Index converged = pk::detail::from_first_rank(
-      job.group().ranks(),
-      std::ranges::count(result.outcomes, Status::converged, &Outcome::status));
+  const Index converged =
+      from_first_rank(job.group().ranks(),
+                      std::ranges::count(result.outcomes, Status::converged, &Outcome::status));
   Report results;
   results.add("tasks", std::move(tasks));
   results.add({{"systems", sources.size()}, {"converged", converged}});

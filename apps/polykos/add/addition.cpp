@@ -8,6 +8,7 @@
 
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
+#include <polykos/comm/agreement.hpp>
 #include <polykos/exchange/deep_copy.hpp>
 #include <polykos/repeat/balance.hpp>
 #include <polykos/workload/first_rank.hpp>
@@ -52,14 +53,14 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
   const Operands<WordFor<T>> operands(group, chunk);
   if (options.output != nullptr) options.output->create<T>("/sum", shape);
   const Index slab_size = std::max<Index>(host_chunk_bytes / 8 / row_size, 1) * row_size;
-  const bool writes = pk::detail::from_first_rank(group.ranks(), options.output != nullptr);
+  const bool writes = from_first_rank(group.ranks(), options.output != nullptr);
   std::vector<T> slab(writes ? std::min(chunk, slab_size) : 0);
 
   Result result{.count = count, .start_delays = std::vector<double>(group.size())};
   // Loads the kernel, which would otherwise look like a late start.
   operands.add(chunk);
   if (options.measure_balance) measure_balance(group, [&] { operands.add(chunk); });
-  result.seconds = pk::detail::seconds_for(group, [&] {
+  result.seconds = workload::detail::seconds_for(group, [&] {
     for (Index first = 0; first < count; first += chunk, ++result.chunks) {
       const Index size = std::min(chunk, count - first);
       load(operands, first, size);

@@ -19,7 +19,7 @@ struct DigestWords {
   View<const Word> words;
   Index first;
   POLYKOS_FUNCTION void operator()(Index i, std::uint64_t& digest) const {
-    digest += pk::detail::digest_term(first + i, words(i));
+    digest += workload::detail::digest_term(first + i, words(i));
   }
 };
 

@@ -40,7 +40,8 @@ struct Summarise {
     const T filtered = item.output[summary_size<T> + i];
     const double wide = filtered;
     summary.sum_of_squares = std::fma(wide, wide, summary.sum_of_squares);
-    summary.digest += pk::detail::digest_term(starts(item.channel) + item.position + i, filtered);
+    summary.digest +=
+        workload::detail::digest_term(starts(item.channel) + item.position + i, filtered);
     if (item.size - i <= ring_size) {
       item.state[(item.position + i) & (ring_size - 1)] = item.input[i];
     }

@@ -142,7 +142,7 @@ Result filter_as(const Group& group, const io::Reader& signal, const std::vector
                                   sizeof(T), store.saves().every()),
                    done);
   }
-  const double seconds = pk::detail::seconds_for(group, [&] {
+  const double seconds = workload::detail::seconds_for(group, [&] {
     TileSink<T> sink(group.ranks(), store);
     if (stream) totals = stream->run(sink);
     sink.finish();

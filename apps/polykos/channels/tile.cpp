@@ -63,7 +63,7 @@ std::uint64_t digest_of_signal(const io::Reader& signal, Rows channels, Index sa
           signal,
           {row, std::min(rows, channels.end - row), column, std::min(at_once, samples - column)},
           values);
-      for (const T value : values) digest += pk::detail::digest_term(position++, value);
+      for (const T value : values) digest += workload::detail::digest_term(position++, value);
     }
   }
   return digest;

@@ -75,8 +75,8 @@ class TileFilter {
     tile_.power[row * tile_.blocks(block_).columns + block] = result.power();
     const Index column = tile_.samples.first_column + block * block_;
     const std::uint64_t both =
-        result.summary.digest + pk::detail::digest_term(column, result.power());
-    tile_.digest += pk::detail::digest_term(tile_.samples.first_row + row, both);
+        result.summary.digest + workload::detail::digest_term(column, result.power());
+    tile_.digest += workload::detail::digest_term(tile_.samples.first_row + row, both);
     pending_.pop_front();
   }
 

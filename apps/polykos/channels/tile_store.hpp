@@ -23,17 +23,16 @@ class TileStore {
         options_(options),
         result_(result),
         saves_(ranks, options.checkpoint),
-        keeps_values_(pk::detail::from_first_rank(ranks, options.output != nullptr) ||
-                      saves_.is_on()) {}
+        keeps_values_(from_first_rank(ranks, options.output != nullptr) || saves_.is_on()) {}
 
-  const pk::detail::FirstRankSaves& saves() const { return saves_; }
+  const workload::detail::FirstRankSaves& saves() const { return saves_; }
 
   /// Takes over the tiles of earlier runs. Returns how many samples of each channel they cover.
   std::vector<Index> restore(const io::Reader& signal, Rows own, const std::vector<T>& taps) {
     std::vector<Index> done(result_.samples > 0 ? result_.channels : 0);
     if (!saves_.is_on()) return done;
     const std::uint64_t input =
-        pk::detail::sum_over(ranks_, digest_of_signal<T>(signal, own, result_.samples));
+        workload::detail::sum_over(ranks_, digest_of_signal<T>(signal, own, result_.samples));
     if (io::Checkpoint* checkpoint = options_.checkpoint) {
       expect_same_run(*checkpoint, input, taps);
       checkpoint->restore();
@@ -54,7 +53,7 @@ class TileStore {
     write(tile);
     if (io::Checkpoint* checkpoint = options_.checkpoint) {
       checkpoint->add_segment(
-          {pk::detail::bytes_of(tile.samples), pk::detail::bytes_of(tile.digest),
+          {workload::detail::bytes_of(tile.samples), workload::detail::bytes_of(tile.digest),
            std::as_bytes(std::span(tile.power)), std::as_bytes(std::span(tile.filtered))});
       checkpoint->save_if_due(blocks_done_);
     }
@@ -65,18 +64,18 @@ class TileStore {
     const auto kept = [&](const auto& values) {
       return std::as_bytes(std::span(values).first(keeps_values_ ? values.size() : 0));
     };
-    return pk::detail::joined({pk::detail::bytes_of(tile.samples),
-                               pk::detail::bytes_of(tile.digest), kept(tile.power),
-                               kept(tile.filtered)});
+    return workload::detail::joined({workload::detail::bytes_of(tile.samples),
+                                     workload::detail::bytes_of(tile.digest), kept(tile.power),
+                                     kept(tile.filtered)});
   }
 
   /// The result is valid until the next call.
   const Tile<T>& unpack(std::span<const std::byte> bytes) {
-    pk::detail::SegmentParts parts(bytes);
+    workload::detail::SegmentParts parts(bytes);
     Tile<T>& tile = unpacked_ = {parts.take<io::Block>(), parts.take<std::uint64_t>()};
     const auto [row, rows, column, columns] = tile.samples;
-    pk::detail::SegmentParts::require(result_.samples > 0 && row >= 0 && rows >= 0 &&
-                                      row <= result_.channels - rows);
+    workload::detail::SegmentParts::require(result_.samples > 0 && row >= 0 && rows >= 0 &&
+                                            row <= result_.channels - rows);
     if (!keeps_values_) return tile;
     tile.power = parts.take<double>(rows * tile.blocks(options_.block).columns);
     tile.filtered = parts.take<T>(rows * columns);
@@ -94,8 +93,8 @@ class TileStore {
     checkpoint.expect("precision", std::string(name_of(io::element_type_of<T>)));
     checkpoint.expect("block", std::to_string(options_.block));
     const std::vector<double> wide(taps.begin(), taps.end());
-    pk::detail::expect_input(checkpoint, "taps", pk::detail::digest_of({wide}));
-    pk::detail::expect_input(checkpoint, "input", input);
+    workload::detail::expect_input(checkpoint, "taps", workload::detail::digest_of({wide}));
+    workload::detail::expect_input(checkpoint, "input", input);
   }
 
   void write(const Tile<T>& tile) {
@@ -115,7 +114,7 @@ class TileStore {
   const Ranks& ranks_;
   const Options& options_;
   Result& result_;
-  pk::detail::FirstRankSaves saves_;
+  workload::detail::FirstRankSaves saves_;
   bool keeps_values_;
   Tile<T> unpacked_{};
   /// Of all channels together.

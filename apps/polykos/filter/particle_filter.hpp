@@ -85,11 +85,11 @@ class ParticleFilter {
     const auto run_some = [&](Index first, Index count, const ProgressCallback& report) {
       return repeat(
           group, count, [&](const Step& step) { advance(step); },
-          pk::detail::reporting_to(report, group, count, first));
+          workload::detail::reporting_to(report, group, count, first));
     };
-    const double seconds = pk::detail::seconds_for(group, [&] {
+    const double seconds = workload::detail::seconds_for(group, [&] {
       if (!is_resumed) draw_first_states();
-      pk::detail::run_steps(options_.checkpoint, series_.size(), options_.progress, run_some);
+      workload::detail::run_steps(options_.checkpoint, series_.size(), options_.progress, run_some);
     });
     Result result = detail::summarise(to_vector(history_), options_.particles);
     result.seconds = seconds;

@@ -10,7 +10,7 @@
 namespace pk::filter {
 
 std::uint64_t Result::digest() const {
-  return pk::detail::digest_of({{&log_likelihood, 1}, mean, variance, ess});
+  return workload::detail::digest_of({{&log_likelihood, 1}, mean, variance, ess});
 }
 
 std::span<const double> detail::checked(std::span<const double> series, const Options& options) {
@@ -48,7 +48,7 @@ std::vector<double> detail::log_returns(std::span<const double> prices, const st
 
 void detail::expect_same_run(io::Checkpoint& checkpoint, std::span<const double> series,
                              const Options& options) {
-  pk::detail::expect_input(checkpoint, "input", pk::detail::digest_of({series}));
+  workload::detail::expect_input(checkpoint, "input", workload::detail::digest_of({series}));
   checkpoint.expect("particles", std::to_string(options.particles));
   checkpoint.expect("seed", std::to_string(options.seed));
 }

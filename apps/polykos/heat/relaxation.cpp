@@ -45,7 +45,7 @@ struct Inspect {
     note((i * field.extent(1) + j) * field.extent(2) + k, field(i, j, k), digest, nans);
   }
   POLYKOS_FUNCTION static void note(Index at, double value, std::uint64_t& digest, Index& nans) {
-    digest += pk::detail::digest_term(at, value);
+    digest += workload::detail::digest_term(at, value);
     nans += std::isnan(value) ? 1 : 0;
   }
 };
@@ -109,8 +109,9 @@ Result Relaxation<Rank>::run(const Options& options) {
     return advance({count, options.tolerance, report, options.checkpoint});
   };
   Index steps = 0;
-  const double seconds = pk::detail::seconds_for(current_.group(), [&] {
-    steps = pk::detail::run_steps(options.checkpoint, options.steps, options.progress, run_some);
+  const double seconds = workload::detail::seconds_for(current_.group(), [&] {
+    steps =
+        workload::detail::run_steps(options.checkpoint, options.steps, options.progress, run_some);
   });
   return {steps, residual_, seconds};
 }
@@ -118,7 +119,7 @@ Result Relaxation<Rank>::run(const Options& options) {
 // The other field needs no saving: its boundary is the input's, and a step overwrites the rest.
 template <int Rank>
 void Relaxation<Rank>::restore(io::Checkpoint& checkpoint) {
-  pk::detail::expect_input(checkpoint, "input", digest());
+  workload::detail::expect_input(checkpoint, "input", digest());
   checkpoint.add("u", current_);
   checkpoint.add("residual", residual_);
   checkpoint.restore();
@@ -147,7 +148,7 @@ Result Relaxation<Rank>::run_fixed_steps(const Options& options) {
         relax(current_, next_);
         relax(next_, current_);
       },
-      pk::detail::reporting_to(options.progress, group, unmeasured / 2));
+      workload::detail::reporting_to(options.progress, group, unmeasured / 2));
   if (unmeasured % 2 == 1) {
     relax(current_, next_);
     std::swap(current_, next_);
@@ -175,7 +176,7 @@ Result Relaxation<Rank>::run_to_tolerance(const Options& options, double toleran
         step(next_, current_);
         stop_if(is_converged);
       },
-      pk::detail::reporting_to(options.progress, group, options.steps / 2));
+      workload::detail::reporting_to(options.progress, group, options.steps / 2));
   if (options.steps % 2 == 1 && !is_converged.value()) step(current_, next_);
   const Tally total = tally.value();
   if (total.steps % 2 == 1) std::swap(current_, next_);

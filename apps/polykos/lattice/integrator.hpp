@@ -72,10 +72,11 @@ class Integrator {
     const auto run_some = [&](Index first, Index count, const ProgressCallback& report) {
       return repeat(
           group, count, [&](const Step& step) { integrate_one_shift(step); },
-          pk::detail::reporting_to(report, group, count, first));
+          workload::detail::reporting_to(report, group, count, first));
     };
-    const double seconds = pk::detail::seconds_for(group, [&] {
-      pk::detail::run_steps(options_.checkpoint, options_.shifts, options_.progress, run_some);
+    const double seconds = workload::detail::seconds_for(group, [&] {
+      workload::detail::run_steps(options_.checkpoint, options_.shifts, options_.progress,
+                                  run_some);
     });
     Result result = detail::summarise(to_vector(estimates_), max_abs_.value());
     result.seconds = seconds;
@@ -88,7 +89,7 @@ class Integrator {
     checkpoint.expect("points", std::to_string(options_.points));
     checkpoint.expect("shifts", std::to_string(options_.shifts));
     checkpoint.expect("seed", std::to_string(options_.seed));
-    pk::detail::expect_input(checkpoint, "input", rule_digest_);
+    workload::detail::expect_input(checkpoint, "input", rule_digest_);
     checkpoint.add("estimates", estimates_);
     checkpoint.add("max_abs", max_abs_);
     checkpoint.restore();

@@ -11,7 +11,9 @@
 
 namespace pk::lattice {
 
-std::uint64_t Result::digest() const { return pk::detail::digest_of({estimates, {&max_abs, 1}}); }
+std::uint64_t Result::digest() const {
+  return workload::detail::digest_of({estimates, {&max_abs, 1}});
+}
 
 detail::Axis detail::make_axis(std::uint64_t component, Index points) {
   using Wide = __uint128_t;
@@ -43,7 +45,7 @@ std::vector<detail::Axis> detail::make_axes(const Rule& rule, const Options& opt
 std::uint64_t detail::digest_of(const Rule& rule, const Options& options) {
   std::uint64_t digest = 0;
   for (int j = 0; j < options.dimension; ++j)
-    digest += pk::detail::digest_term(j, rule.generator[j]);
+    digest += workload::detail::digest_term(j, rule.generator[j]);
   return digest;
 }
 

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cctype>
 #include <charconv>
 #include <filesystem>
 
@@ -54,11 +55,10 @@ Rule read_text_rule(const std::filesystem::path& path) {
 }
 
 bool is_named_as_table(const std::filesystem::path& path) {
-  std::string ending = path.extension().string();
-  for (char& letter : ending) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return ending == ".csv" || ending == ".tsv" || ending == ".mtx" || ending == ".mm";
+  const std::string ending = path.extension();
+  return std::ranges::any_of(std::array{".csv", ".tsv", ".mtx", ".mm"}, [&](const char* known) {
+    return strcasecmp(ending.c_str(), known) == 0;
+  });
 }
 
 }  // namespace

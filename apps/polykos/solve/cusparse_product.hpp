@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cusparse.h>
-#include <dlfcn.h>
 
 #include <memory>
 #include <string>
 
 #include <polykos/solve/team.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/shared_library.hpp>
 
 // The worker loads cuSPARSE at first use. Linking it would slow the start of every other command.
 #define POLYKOS_CUSPARSE(name) CusparseFunction<decltype(name)>(#name)
@@ -18,7 +18,7 @@ template <class Function>
 class CusparseFunction {
  public:
   explicit CusparseFunction(const char* name)
-      : name_(name), function_(reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name))) {
+      : name_(name), function_(SharedLibrary().find<Function>(name)) {
     if (function_ == nullptr) throw DeviceError(std::string("cuSPARSE has no ") + name);
   }
   Function* get() const { return function_; }

@@ -32,9 +32,9 @@ std::vector<Index> ResultStore::restore() {
     expect_same_run(*checkpoint, input);
     checkpoint->restore();
     checkpoint->for_each_segment([&](std::span<const std::byte> segment) {
-      pk::detail::SegmentParts parts(segment);
+      workload::detail::SegmentParts parts(segment);
       const auto entry = parts.take<Entry>();
-      pk::detail::SegmentParts::require(entry.task >= 0 && entry.task < sources_.size());
+      workload::detail::SegmentParts::require(entry.task >= 0 && entry.task < sources_.size());
       write(entry, parts.take<double>(entry.rows));
     });
   }
@@ -43,7 +43,7 @@ std::vector<Index> ResultStore::restore() {
     if (result_.outcomes[task].status == Status::interrupted) left.push_back(task);
   }
   if (!saves_.is_on()) return left;
-  left.resize(pk::detail::from_first_rank(ranks_, left.size()));
+  left.resize(from_first_rank(ranks_, left.size()));
   ranks_.broadcast(std::as_writable_bytes(std::span(left)));
   return left;
 }
@@ -55,14 +55,15 @@ void ResultStore::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t inpu
                                           ? fmt::to_string(*options_.most_iterations)
                                           : "the default");
   checkpoint.expect("systems", fmt::to_string(sources_.size()));
-  pk::detail::expect_input(checkpoint, "input", input);
-  if (options_.b) pk::detail::expect_input(checkpoint, "rhs", pk::detail::digest_of({*options_.b}));
+  workload::detail::expect_input(checkpoint, "input", input);
+  if (options_.b)
+    workload::detail::expect_input(checkpoint, "rhs", workload::detail::digest_of({*options_.b}));
 }
 
 void ResultStore::add(const Entry& entry, std::span<const double> x) {
   write(entry, x);
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
-    checkpoint->add_segment({pk::detail::bytes_of(entry), std::as_bytes(x)});
+    checkpoint->add_segment({workload::detail::bytes_of(entry), std::as_bytes(x)});
     checkpoint->save_if_due(done_);
   }
 }
@@ -76,7 +77,7 @@ void ResultStore::write(const Entry& entry, std::span<const double> x) {
     options_.progress(static_cast<double>(done_) / static_cast<double>(sources_.size()));
   }
   if (!std::isfinite(entry.residual)) return;
-  result_.digest += pk::detail::digest_term(entry.task, pk::detail::digest_of({x}));
+  result_.digest += workload::detail::digest_term(entry.task, workload::detail::digest_of({x}));
   if (output_ == nullptr) return;
   const std::string& name = sources_.name(entry.task);
   const auto turn = sources_.take_turn();

@@ -46,7 +46,7 @@ class ResultStore {
   const Options& options_;
   io::Writer* output_;
   Result& result_;
-  pk::detail::FirstRankSaves saves_;
+  workload::detail::FirstRankSaves saves_;
   Index done_ = 0;
 };
 

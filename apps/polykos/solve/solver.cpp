@@ -29,8 +29,9 @@ struct pk::Shipping<pk::solve::detail::Solution> {
   };
 
   static Ranks::Bytes pack(const Solution& solution) {
-    return detail::joined(
-        {detail::bytes_of(Head{*solution.state, solution.method}), std::as_bytes(solution.x)});
+    return workload::detail::joined(
+        {workload::detail::bytes_of(Head{*solution.state, solution.method}),
+         std::as_bytes(solution.x)});
   }
   static Solution unpack(std::span<const std::byte> bytes) {
     const auto* head = reinterpret_cast<const Head*>(bytes.data());

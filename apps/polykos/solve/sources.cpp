@@ -28,7 +28,7 @@ template <class Values>
 std::uint64_t digest_of_all(const Values& values) {
   std::uint64_t digest = 0;
   Index position = 0;
-  for (const auto value : values) digest += pk::detail::digest_term(position++, value);
+  for (const auto value : values) digest += workload::detail::digest_term(position++, value);
   return digest;
 }
 
@@ -122,10 +122,10 @@ std::uint64_t Sources::digest(const Ranks& ranks) const {
   }
   std::uint64_t term = 0;
   for (Index task = ranks.rank(); task < size(); task += ranks.size()) {
-    term += pk::detail::digest_term(2 * task, digest_of_all(name(task))) +
-            pk::detail::digest_term(2 * task + 1, digest_of_contents(task));
+    term += workload::detail::digest_term(2 * task, digest_of_all(name(task))) +
+            workload::detail::digest_term(2 * task + 1, digest_of_contents(task));
   }
-  return pk::detail::sum_over(ranks, term);
+  return workload::detail::sum_over(ranks, term);
 }
 
 // A matrix that cannot be read fails alone when its turn comes.

@@ -8,7 +8,7 @@
 
 // A result's digest is the sum of a hash of each element's bits and position. Sums of integers do
 // not depend on their order, so devices and chunks can each do their own part.
-namespace pk::detail {
+namespace pk::workload::detail {
 
 // The multipliers are those of SplitMix64's finaliser.
 POLYKOS_FUNCTION std::uint64_t scramble(std::uint64_t word) {
@@ -35,4 +35,4 @@ inline std::uint64_t digest_of(std::initializer_list<std::span<const double>> pa
   return digest;
 }
 
-}  // namespace pk::detail
+}  // namespace pk::workload::detail

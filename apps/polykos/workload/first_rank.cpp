@@ -6,7 +6,7 @@
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/workload/first_rank.hpp>
 
-namespace pk::detail {
+namespace pk::workload::detail {
 
 std::uint64_t sum_over(const Ranks& ranks, std::uint64_t term) {
   const std::vector<std::uint64_t> terms = ranks.each(term);
@@ -35,4 +35,4 @@ void FirstRankSaves::finish(Index step, bool was_cut_short) const {
   throw io::Stopped(*first, "stopped by a signal and saved by rank 0; resume to go on");
 }
 
-}  // namespace pk::detail
+}  // namespace pk::workload::detail

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 
+#include <polykos/comm/agreement.hpp>
 #include <polykos/comm/ranks.hpp>
 #include <polykos/farm/interrupt.hpp>
 
@@ -13,13 +13,7 @@ namespace io {
 class Checkpoint;
 }
 
-namespace detail {
-
-template <class T>
-T from_first_rank(const Ranks& ranks, T value) {
-  ranks.broadcast(std::as_writable_bytes(std::span(&value, 1)));
-  return value;
-}
+namespace workload::detail {
 
 /// Of every rank's term, wrapping around as a digest does.
 std::uint64_t sum_over(const Ranks& ranks, std::uint64_t term);
@@ -46,5 +40,5 @@ class FirstRankSaves {
   std::optional<InterruptWatch> signals_;
 };
 
-}  // namespace detail
+}  // namespace workload::detail
 }  // namespace pk

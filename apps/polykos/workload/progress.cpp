@@ -3,7 +3,7 @@
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/workload/progress.hpp>
 
-namespace pk::detail {
+namespace pk::workload::detail {
 
 Index run_steps(io::Checkpoint* checkpoint, Index end, const ProgressCallback& progress,
                 const std::function<Index(Index, Index, const ProgressCallback&)>& advance) {
@@ -19,4 +19,4 @@ void expect_input(io::Checkpoint& checkpoint, const std::string& name, std::uint
   checkpoint.expect(name + " digest", fmt::format("{:016x}", digest));
 }
 
-}  // namespace pk::detail
+}  // namespace pk::workload::detail

@@ -16,7 +16,7 @@ class Checkpoint;
 /// Hears how much of a workload the devices have finished, from 0 to 1.
 using ProgressCallback = std::function<void(double)>;
 
-namespace detail {
+namespace workload::detail {
 
 /// Loop options that call `report` a few dozen times, or never if it is empty.
 inline RepeatOptions reporting_to(const ProgressCallback& report, const Group& group, Index steps,
@@ -49,5 +49,5 @@ inline double seconds_for(const Group& group, const std::function<void()>& work)
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-}  // namespace detail
+}  // namespace workload::detail
 }  // namespace pk

@@ -9,7 +9,7 @@
 #include <polykos/support/error.hpp>
 #include <polykos/support/index.hpp>
 
-namespace pk::detail {
+namespace pk::workload::detail {
 
 template <class T>
 std::span<const std::byte> bytes_of(const T& value) {
@@ -56,4 +56,4 @@ class SegmentParts {
   std::span<const std::byte> rest_;
 };
 
-}  // namespace pk::detail
+}  // namespace pk::workload::detail

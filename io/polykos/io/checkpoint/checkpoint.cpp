@@ -151,7 +151,7 @@ void Checkpoint::add_segment(std::initializer_list<std::span<const std::byte>> p
   State& state = *state_;
   state.require_restored();
   detail::on_first_rank(state.ranks, [&] { state.store.segments().add(parts); });
-  state.segments = detail::of_first_rank(state.ranks, state.store.segments().contents());
+  state.segments = from_first_rank(state.ranks, state.store.segments().contents());
 }
 
 void Checkpoint::for_each_segment(
@@ -161,12 +161,12 @@ void Checkpoint::for_each_segment(
   // Before each one, rank 0 says whether there is another.
   if (ranks.rank() == 0) {
     state_->store.segments().for_each([&](std::span<const std::byte> segment) {
-      detail::of_first_rank(ranks, true);
+      from_first_rank(ranks, true);
       for (int other = 1; other < ranks.size(); ++other) ranks.send(other, segment);
       visit(segment);
     });
   }
-  while (detail::of_first_rank(ranks, false)) visit(ranks.receive(0));
+  while (from_first_rank(ranks, false)) visit(ranks.receive(0));
 }
 
 void Checkpoint::discard_segments() {

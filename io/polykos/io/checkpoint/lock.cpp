@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,6 +11,7 @@
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/hdf5/output_calls.hpp>
+#include <polykos/support/detail/file_lock.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
@@ -25,8 +25,9 @@ CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem
   for (;; close(descriptor_)) {
     descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail_to_write(file_, errno);
-    is_enforced_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
-    if (!is_enforced_ && errno == EWOULDBLOCK) {
+    const auto lock = pk::detail::try_lock_file(descriptor_);
+    is_enforced_ = lock == pk::detail::FileLock::taken;
+    if (lock == pk::detail::FileLock::busy) {
       if (std::chrono::steady_clock::now() > deadline) break;
       std::this_thread::sleep_for(10ms);
       continue;

@@ -149,7 +149,7 @@ std::string CheckpointFile::open_on_every_rank() {
     if (!seal.starts_with("Polykos checkpoint\n")) bytes_->refuse("is damaged, or no checkpoint");
   });
   ranks_.broadcast(std::as_writable_bytes(std::span(seal)));
-  const Index size = of_first_rank(ranks_, bytes_ ? bytes_->size() : 0);
+  const Index size = from_first_rank(ranks_, bytes_ ? bytes_->size() : 0);
   // Another machine's stale or separate view is no damage, and must not cost the newest checkpoint.
   together(ranks_, [&] {
     std::string fault = printable(path_.native()) + " differs";

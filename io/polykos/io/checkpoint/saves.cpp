@@ -8,6 +8,7 @@
 #include <polykos/io/checkpoint/state.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/support/text.hpp>
+#include <polykos/support/thread.hpp>
 
 // When a checkpoint is saved, and how that stays out of the run's way.
 namespace pk::io {
@@ -57,8 +58,7 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
   for (const detail::CheckpointItem& item : items) layouts.push_back(item.layout);
 
   step = next_step;
-  saved = {step, header.segments.bytes};
-  running = std::async(std::launch::async, [this, header, layouts] {
+  running = pk::detail::start_async("saving " + name, [this, header, layouts] {
     detail::write_on_first_rank(saving_ranks, std::bind_front(&detail::Snapshot::stream, &snapshot),
                                 [&](const detail::StreamItem& stream) {
                                   if (header.segments.bytes > 0) store.segments().sync();
@@ -67,6 +67,7 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
                                   });
                                 });
   });
+  saved = {step, header.segments.bytes};
   if (!has_room) running.wait();
 }
 

@@ -58,8 +58,8 @@ CheckpointStore::CheckpointStore(const fs::path& path, Ranks ranks, const Warn& 
 
 bool CheckpointStore::has_files() const {
   std::error_code ignored;
-  return of_first_rank(ranks_,
-                       fs::exists(paths_.newest, ignored) || fs::exists(paths_.previous, ignored));
+  return from_first_rank(
+      ranks_, fs::exists(paths_.newest, ignored) || fs::exists(paths_.previous, ignored));
 }
 
 std::unique_ptr<CheckpointFile> CheckpointStore::verified(const fs::path& path) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
+#include <polykos/comm/agreement.hpp>
 #include <polykos/comm/detail/failure.hpp>
 
 // Keeps ranks on one path, whatever each of them meets. All ranks make these calls together.
@@ -16,12 +16,5 @@ void on_first_rank(const Ranks& ranks, const std::function<void()>& work);
 
 bool on_any_rank(const Ranks& ranks, bool own);
 inline bool on_every_rank(const Ranks& ranks, bool own) { return !on_any_rank(ranks, !own); }
-
-/// Rank 0's.
-template <class T>
-T of_first_rank(const Ranks& ranks, T value) {
-  ranks.broadcast(std::as_writable_bytes(std::span(&value, 1)));
-  return value;
-}
 
 }  // namespace pk::io::detail

@@ -51,19 +51,6 @@ std::string lower_case(std::string_view text) {
   return is_ascii ? lower : lower_case_beyond_ascii(lower);
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const char character : text) {
-    const auto code = static_cast<unsigned char>(character);
-    if (code < 0x20 || code == 0x7f) {
-      result += fmt::format("\\x{:02x}", code);
-    } else {
-      result += character;
-    }
-  }
-  return result;
-}
-
 std::string printable(const Location& location) {
   return printable(location.file.native() + ':' + location.dataset);
 }

@@ -2,6 +2,7 @@
 
 #include <polykos/io/location.hpp>
 #include <polykos/support/index.hpp>
+#include <polykos/support/text.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,10 +10,9 @@
 
 namespace pk::io::detail {
 
-/// The text with control characters escaped, so that it stays on one line.
-std::string printable(std::string_view text);
+using pk::printable;
 
-/// "file:/dataset", escaped likewise.
+/// "file:/dataset", made printable.
 std::string printable(const Location& location);
 
 /// For UTF-8 in any script, whatever the program's locale. Other bytes stay as they are.

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <fstream>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/read_fully.hpp>
+#include <polykos/support/detail/file_lock.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
 #include <random>
@@ -20,6 +20,8 @@ namespace pk::io::detail {
 namespace {
 
 namespace fs = std::filesystem;
+using pk::detail::FileLock;
+using pk::detail::try_lock_file;
 
 constexpr mode_t permission_bits = 0777;
 constexpr mode_t new_file_permissions = 0666;  // less the umask
@@ -40,7 +42,7 @@ fs::path usual_name_beside(const fs::path& target) {
 void remove_if_abandoned(const fs::path& path) {
   const int descriptor = open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return;
-  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_open_as(path, descriptor))
+  if (try_lock_file(descriptor) == FileLock::taken && is_open_as(path, descriptor))
     unlink(path.c_str());
   close(descriptor);
 }
@@ -86,7 +88,7 @@ void StagedFile::claim_usual_name(mode_t permissions) {
   remove_if_abandoned(name);
   if (!create(name, permissions)) return;
   // Until it is locked, another writer may take it for abandoned.
-  const bool is_lost = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  const bool is_lost = try_lock_file(descriptor_) == FileLock::busy;
   if (!is_lost && is_open_as(name, descriptor_)) return;
   close(std::exchange(descriptor_, -1));
   temporary_.clear();

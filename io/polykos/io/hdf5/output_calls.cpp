@@ -59,15 +59,6 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-bool is_same_file(const fs::path& first, const fs::path& second) {
-  std::error_code ignored;
-  if (fs::equivalent(first, second, ignored)) return true;
-  const fs::path one = follow_links(fs::absolute(first, ignored));
-  const fs::path other = follow_links(fs::absolute(second, ignored));
-  return one.filename() == other.filename() &&
-         fs::equivalent(one.parent_path(), other.parent_path(), ignored);
-}
-
 bool is_open_as(const fs::path& path, int descriptor) {
   struct stat opened {};
   struct stat named {};

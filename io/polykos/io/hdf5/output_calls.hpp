@@ -14,9 +14,6 @@ namespace pk::io::detail {
 /// Unlike `canonical`, this also follows a link to a file that does not exist yet.
 std::filesystem::path follow_links(std::filesystem::path path);
 
-/// Whether both paths lead to one inode, or would once the file is made.
-bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
-
 /// Whether the path still leads to this open file.
 bool is_open_as(const std::filesystem::path& path, int descriptor);
 

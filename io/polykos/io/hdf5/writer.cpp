@@ -8,6 +8,7 @@
 #include <polykos/io/file/staged_file.hpp>
 #include <polykos/io/hdf5/dataset.hpp>
 #include <polykos/io/hdf5/output_driver.hpp>
+#include <polykos/io/output_file.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
 
@@ -256,7 +257,7 @@ void Writer::commit() {
 }
 
 void require_distinct(const fs::path& output, const fs::path& input) {
-  if (!detail::is_same_file(output, input)) return;
+  if (!is_same_file(output, input)) return;
   throw UsageError(
       fmt::format("the output {} is the same file as the input {}; choose another output",
                   printable(output.native()), printable(input.native())));

@@ -2,18 +2,18 @@
 // program that took them from libcuda.so.1 could not even start on a machine with no driver.
 
 #include <cuda.h>
-#include <dlfcn.h>
+
+#include <type_traits>
+
+#include <polykos/support/shared_library.hpp>
 
 namespace {
 
 // The name is the caller's `__func__`, which has any suffix that cuda.h adds, such as _v2.
 template <auto function, class... Arguments>
 CUresult call_driver(const char* name, Arguments... arguments) {
-  static const auto found = [name] {
-    // Never closed: the driver keeps threads in it.
-    void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-    return reinterpret_cast<decltype(function)>(driver != nullptr ? dlsym(driver, name) : nullptr);
-  }();
+  static const auto found =
+      pk::SharedLibrary("libcuda.so.1").find<std::remove_pointer_t<decltype(function)>>(name);
   return found != nullptr ? found(arguments...) : CUDA_ERROR_NOT_FOUND;
 }
 

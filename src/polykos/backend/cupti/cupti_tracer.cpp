@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -13,6 +14,7 @@
 #include <polykos/backend/cupti/cupti_tracer.hpp>
 #include <polykos/backend/cupti/host_calls.hpp>
 #include <polykos/backend/cupti/records.hpp>
+#include <polykos/support/thread.hpp>
 
 namespace pk::detail::cupti {
 namespace {
@@ -21,14 +23,14 @@ constexpr std::chrono::milliseconds writing_period{50};
 
 /// A thread that takes none of the program's signals.
 template <class Body>
-std::thread start_deaf_thread(Body body) {
+std::jthread start_without_signals(Body body) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread thread(std::move(body));
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return thread;
+  const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before, restore);
+  return start_thread("writing the trace", std::move(body));
 }
 
 /// The program's threads only note what happens. A thread of our own turns that into text.
@@ -39,7 +41,7 @@ class CuptiTracer final : public Tracer {
         calls_(std::in_place),
         activity_(std::in_place, has_started),
         records_(*this),
-        writer_thread_(start_deaf_thread([this] { keep_writing(); })) {}
+        writer_thread_(start_without_signals([this] { keep_writing(); })) {}
 
   ~CuptiTracer() override { CuptiTracer::close(); }
 
@@ -82,7 +84,7 @@ class CuptiTracer final : public Tracer {
   std::mutex closing_mutex_;
   std::condition_variable closing_;
   bool is_closing_ = false;
-  std::thread writer_thread_;
+  std::jthread writer_thread_;
 };
 
 }  // namespace

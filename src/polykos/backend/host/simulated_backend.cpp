@@ -13,6 +13,7 @@
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/annotation.hpp>
+#include <polykos/trace/detail/tracer.hpp>
 
 namespace pk::detail {
 namespace {
@@ -20,6 +21,19 @@ namespace {
 constexpr std::size_t alignment = 256;
 constexpr std::size_t backlog_limit = 4096;
 constexpr std::size_t large_allocation = std::size_t{16} << 20;
+
+/// `work`, which also writes its event if the thread has an annotation now.
+Work traced_when_run(const Work& work) {
+  const AnnotationPtr annotation = current_annotation();
+  if (!annotation) return work;
+  return [work, annotation, issued = trace_clock()](const Space& space) {
+    DeviceEvent event{.category = "kernel", .name = {}, .start = trace_clock(), .issued = issued};
+    work(space);
+    event.end = trace_clock();
+    annotation->apply_to(event);
+    annotation->tracer->write(event);
+  };
+}
 
 // Old Kokkos is not thread-safe at all, so the simulated devices of all groups take turns.
 std::recursive_mutex kokkos_mutex;

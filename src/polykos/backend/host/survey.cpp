@@ -1,10 +1,9 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
 
 #include <polykos/backend/detail/survey.hpp>
+#include <polykos/support/shared_library.hpp>
 
 namespace pk::detail {
 namespace {
@@ -23,17 +22,16 @@ class Nvml {
   static constexpr int success = 0;
   static constexpr int insufficient_size = 7;
 
-  explicit Nvml(const std::string& library) : library_(dlopen(library.c_str(), RTLD_NOW)) {}
+  explicit Nvml(const std::string& library) : library_(library) {}
 
   template <class... Parameters>
   int call(const char* name, Parameters... parameters) const {
-    void* const function = library_ != nullptr ? dlsym(library_, name) : nullptr;
-    if (function == nullptr) return -1;
-    return reinterpret_cast<int (*)(Parameters...)>(function)(parameters...);
+    const auto function = library_.find<int(Parameters...)>(name);
+    return function != nullptr ? function(parameters...) : -1;
   }
 
  private:
-  void* library_;  // Never closed: the driver keeps threads in it.
+  SharedLibrary library_;
 };
 
 GpuLoad load_of(const Nvml& nvml, void* gpu) {

@@ -8,33 +8,33 @@
 
 #include <cublas_v2.h>
 #include <cusparse.h>
-#include <dlfcn.h>
 
 #include <polykos/backend/cuda/calls.hpp>
+#include <polykos/support/shared_library.hpp>
 
 namespace pk::detail {
 namespace {
 
-/// A shared library that stays loaded, with its names visible to the whole process.
-class Loaded {
+/// A library of the CUDA Toolkit, with its names visible to the whole process.
+class ToolkitLibrary {
  public:
-  Loaded(const std::string& name, int version)
+  ToolkitLibrary(const std::string& name, int version)
       : file_("lib" + name + ".so." + std::to_string(version)),
-        library_(dlopen(file_.c_str(), RTLD_LAZY | RTLD_GLOBAL)) {
-    if (library_ != nullptr) return;
-    throw DeviceError(std::string(dlerror()) + "; add the CUDA Toolkit to LD_LIBRARY_PATH");
+        library_(file_, SharedLibrary::Scope::global) {
+    if (library_.failure().empty()) return;
+    throw DeviceError(library_.failure() + "; add the CUDA Toolkit to LD_LIBRARY_PATH");
   }
 
   template <class Function>
   Function* find(const char* name) const {
-    void* address = dlsym(library_, name);
+    Function* const address = library_.find<Function>(name);
     if (address == nullptr) throw DeviceError(file_ + " has no " + name + "; upgrade it");
-    return reinterpret_cast<Function*>(address);
+    return address;
   }
 
  private:
   std::string file_;
-  void* library_;
+  SharedLibrary library_;
 };
 
 #define POLYKOS_FIND(name) library().find<decltype(name)>(#name)
@@ -70,8 +70,8 @@ class Cublas final : public LibraryHandle {
   }
 
  private:
-  static const Loaded& library() {
-    static const Loaded loaded("cublas", CUBLAS_VER_MAJOR);
+  static const ToolkitLibrary& library() {
+    static const ToolkitLibrary loaded("cublas", CUBLAS_VER_MAJOR);
     return loaded;
   }
   void check(cublasStatus_t status) const { require_success(status, "cuBLAS", gpu_); }
@@ -101,8 +101,8 @@ class Cusparse final : public LibraryHandle {
   }
 
  private:
-  static const Loaded& library() {
-    static const Loaded loaded("cusparse", CUSPARSE_VER_MAJOR);
+  static const ToolkitLibrary& library() {
+    static const ToolkitLibrary loaded("cusparse", CUSPARSE_VER_MAJOR);
     return loaded;
   }
   void check(cusparseStatus_t status) const { require_success(status, "cuSPARSE", gpu_); }

@@ -67,4 +67,7 @@ class Link {
 
 std::shared_ptr<Communicator> make_communicator(std::shared_ptr<Link> link);
 
+/// The ranks of a caller's communicator. Throws UsageError before MPI_Init, and for a null one.
+std::shared_ptr<Communicator> join(MPI_Comm communicator);
+
 }  // namespace pk::detail::mpi

@@ -13,6 +13,6 @@ bool owns_world() { return false; }
 
 Announcement announce_failure(int /*status*/, const std::string& /*message*/) { return {}; }
 
-std::string mpi_version() { return "no MPI"; }
+std::string mpi_library_version() { return "no MPI"; }
 
 }  // namespace pk::detail

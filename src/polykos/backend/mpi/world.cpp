@@ -12,10 +12,8 @@
 
 #include <polykos/backend/mpi/link.hpp>
 #include <polykos/backend/mpi/world.hpp>
-#include <polykos/mpi.hpp>
 
-namespace pk {
-namespace detail {
+namespace pk::detail {
 namespace {
 
 using mpi::Link;
@@ -87,10 +85,10 @@ Announcement announce_failure(int status, const std::string& message) {
   const auto heard = leave_and_wait(world, {status, hash});
   const auto is_alike = [&](const auto& other) { return other && other->message_hash == hash; };
   return {hash != 0 && std::ranges::find_if(heard, is_alike) - heard.begin() == world.rank(),
-          !std::ranges::all_of(heard, is_alike)};
+          !std::ranges::all_of(heard, is_alike), world.rank()};
 }
 
-std::string mpi_version() {
+std::string mpi_library_version() {
   char library[MPI_MAX_LIBRARY_VERSION_STRING] = {};
   int length = 0;
   MPI_Get_library_version(library, &length);
@@ -99,16 +97,13 @@ std::string mpi_version() {
                      text.substr(0, text.find_first_of(",\n")));
 }
 
-}  // namespace detail
-
-Ranks ranks_of(MPI_Comm communicator) {
+std::shared_ptr<Communicator> mpi::join(MPI_Comm communicator) {
   int has_started = 0;
   MPI_Initialized(&has_started);
   if (has_started == 0 || communicator == MPI_COMM_NULL) {
     throw UsageError("ranks_of needs a communicator that this process is in, after MPI_Init");
   }
-  return detail::Internals::make<Ranks>(
-      detail::mpi::make_communicator(std::make_shared<detail::mpi::Link>(communicator)));
+  return make_communicator(std::make_shared<Link>(communicator));
 }
 
-}  // namespace pk
+}  // namespace pk::detail

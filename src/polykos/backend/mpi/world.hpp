@@ -33,6 +33,7 @@ struct Announcement {
   bool should_print = true;
   /// Whether some ranks did not have that message.
   bool is_particular = false;
+  int rank = 0;
 };
 
 /// Tells the other ranks that this one is about to exit with an error, and waits a while to hear
@@ -40,6 +41,6 @@ struct Announcement {
 Announcement announce_failure(int status, const std::string& message);
 
 /// Such as "MPI 3.1 (Open MPI v4.1.4)", or "no MPI". It does not start MPI.
-std::string mpi_version();
+std::string mpi_library_version();
 
 }  // namespace pk::detail

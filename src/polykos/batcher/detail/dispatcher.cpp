@@ -4,6 +4,7 @@
 
 #include <polykos/batcher/detail/dispatcher.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
+#include <polykos/support/thread.hpp>
 
 namespace pk::detail {
 
@@ -13,7 +14,7 @@ Dispatcher::Dispatcher(const Group& device, BatcherPlan plan)
       outputs_(pipeline_.pinned_outputs()),
       queue_(pipeline_.plan().options.queue_size, Internals::state(device)->options().wait),
       last_batch_(pipeline_.plan().bytes.state > 0 ? pipeline_.plan().channels.size() : 0),
-      thread_([this] { run(); }) {}
+      thread_(start_thread("a batcher's device", [this] { run(); })) {}
 
 Dispatcher::~Dispatcher() {
   queue_.close();

@@ -36,7 +36,7 @@ class Dispatcher {
   /// The last batch that each channel was considered for.
   std::vector<Index> last_batch_;
   std::atomic<Index> batches_{0};
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace pk::detail

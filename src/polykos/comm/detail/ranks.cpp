@@ -7,6 +7,7 @@
 
 #include <polykos/backend/mpi/world.hpp>
 #include <polykos/comm/ranks.hpp>
+#include <polykos/comm/version.hpp>
 #include <polykos/trace/detail/trace.hpp>
 #include <polykos/trace/detail/tracer.hpp>
 
@@ -105,6 +106,8 @@ Ranks Ranks::world() {
   if (detail::owns_world()) kept = joined;
   return joined;
 }
+
+std::string mpi_version() { return detail::mpi_library_version(); }
 
 int Ranks::rank() const { return state_ ? state_->communicator->rank() : 0; }
 int Ranks::size() const { return state_ ? state_->communicator->size() : 1; }

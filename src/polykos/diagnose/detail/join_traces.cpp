@@ -8,6 +8,7 @@
 
 #include <polykos/diagnose/trace_reader.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::diagnose {
 namespace {
@@ -37,7 +38,7 @@ std::string restamped(const std::string& line, double shift, std::int64_t proces
   OrderedJson event = OrderedJson::parse(line);
   event["pid"] = process;
   if (event.contains("ts")) event["ts"] = std::round(event["ts"].get<double>() * 1e3 + shift) / 1e3;
-  return event.dump();
+  return printable(event.dump());
 }
 
 }  // namespace
@@ -46,12 +47,16 @@ void join_traces(const std::vector<std::filesystem::path>& files,
                  const std::function<void(std::string_view)>& write) try {
   std::vector<OrderedJson> headers(files.size());
   std::ranges::transform(files, headers.begin(), header_of);
-  const auto origin = [](const OrderedJson& header) { return header.at("origin_ns").get<std::int64_t>(); };
+  const auto origin = [](const OrderedJson& header) {
+    return header.at("origin_ns").get<std::int64_t>();
+  };
   OrderedJson first = *std::ranges::min_element(headers, {}, origin);
-  if (std::ranges::any_of(headers, [](const OrderedJson& header) { return header.contains("merged"); })) {
+  if (std::ranges::any_of(headers,
+                          [](const OrderedJson& header) { return header.contains("merged"); })) {
     first["merged"] = true;
   }
-  write(fmt::format(R"({{"otherData":{},"displayTimeUnit":"ns","traceEvents":[)", first.dump()));
+  write(fmt::format(R"({{"otherData":{},"displayTimeUnit":"ns","traceEvents":[)",
+                    printable(first.dump())));
 
   bool is_complete = true;
   std::int64_t dropped = 0;

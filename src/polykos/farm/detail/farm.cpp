@@ -12,6 +12,7 @@
 #include <polykos/farm/farm.hpp>
 #include <polykos/farm/interrupt.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/thread.hpp>
 
 namespace pk {
 namespace {
@@ -161,10 +162,11 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
   std::vector<std::jthread> threads;
   try {
     for (int loader = 0; loader < options_.loaders; ++loader) {
-      threads.emplace_back([&] { run.load(); });
+      threads.push_back(start_thread("a farm's loader", [&] { run.load(); }));
     }
     for (int worker = 0; worker < workers; ++worker) {
-      threads.emplace_back([&, worker] { run.compute(worker, *workers_[worker]); });
+      threads.push_back(
+          start_thread("a farm's worker", [&, worker] { run.compute(worker, *workers_[worker]); }));
     }
     report.stored = Coordinator(queues, stages, ranks).run([&] { run.look_for_interrupt(); });
   } catch (...) {

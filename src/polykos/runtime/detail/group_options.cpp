@@ -3,7 +3,6 @@
 #include <array>
 
 #include <polykos/runtime/group_options.hpp>
-#include <polykos/support/detail/spelling.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
@@ -27,8 +26,8 @@ Route parse_route(std::string_view text) {
     if (name_of(route) == text) return route;
   }
   throw UsageError(fmt::format("there is no route '{}'; {}", text,
-                               detail::suggestion(text, {"auto", "peer", "staged", "zero-copy"},
-                                                  "use auto, peer, staged or zero-copy")));
+                               suggestion(text, {"auto", "peer", "staged", "zero-copy"},
+                                          "use auto, peer, staged or zero-copy")));
 }
 
 Wait parse_wait(std::string_view text) {
@@ -36,14 +35,13 @@ Wait parse_wait(std::string_view text) {
   if (text == "spin") return Wait::spin;
   if (text == "yield") return Wait::yield;
   if (text == "block") return Wait::block;
-  throw UsageError(fmt::format("there is no way to wait called '{}'; {}", text,
-                               detail::suggestion(text, {"auto", "spin", "yield", "block"},
-                                                  "use auto, spin, yield or block")));
+  throw UsageError(fmt::format(
+      "there is no way to wait called '{}'; {}", text,
+      suggestion(text, {"auto", "spin", "yield", "block"}, "use auto, spin, yield or block")));
 }
 
 std::vector<double> parse_weights(std::string_view text) {
-  if (const std::string meant = detail::suggestion(text, {"even", "measured"}, "");
-      !meant.empty()) {
+  if (const std::string meant = suggestion(text, {"even", "measured"}, ""); !meant.empty()) {
     throw UsageError(fmt::format("there is no balance '{}'; {}", text, meant));
   }
   std::vector<double> weights;

@@ -10,6 +10,7 @@
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/pattern.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::detail {
 namespace {
@@ -23,7 +24,7 @@ constexpr bool gpus_check_indices = false;
 GroupOptions with_default_warnings(GroupOptions options) {
   if (!options.warn) {
     options.warn = [](const std::string& message) {
-      fmt::print(stderr, "polykos: warning: {}\n", message);
+      fmt::print(stderr, "polykos: warning: {}\n", printable(message));
     };
   }
   return options;

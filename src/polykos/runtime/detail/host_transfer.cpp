@@ -9,6 +9,7 @@
 
 #include <polykos/backend/host/placement.hpp>
 #include <polykos/runtime/detail/host_transfer.hpp>
+#include <polykos/support/thread.hpp>
 
 namespace pk::detail {
 namespace {
@@ -36,7 +37,8 @@ class Fillers {
  public:
   explicit Fillers(Index count) {
     for (Index i = 0; i < count; ++i) {
-      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+      threads_.push_back(
+          start_thread("filling an array", [this](const std::stop_token& stop) { work(stop); }));
     }
   }
 

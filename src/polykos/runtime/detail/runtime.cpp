@@ -6,11 +6,11 @@
 #include <polykos/backend/detail/platform.hpp>
 #include <polykos/backend/detail/traced_backend.hpp>
 #include <polykos/backend/host/simulated_backend.hpp>
+#include <polykos/comm/detail/rank_trace.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/rank_devices.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
 #include <polykos/trace/detail/tracer.hpp>
 
 namespace pk {

@@ -43,6 +43,15 @@ Index parse_integer(std::string_view what, std::string_view text, Index least, I
   return *value;
 }
 
+std::vector<Index> parse_integers(std::string_view what, std::string_view text, Index least,
+                                  Index most) {
+  const std::vector<std::string> items = detail::split_list(text);
+  std::vector<Index> values;
+  values.reserve(items.size());
+  for (const std::string& item : items) values.push_back(parse_integer(what, item, least, most));
+  return values;
+}
+
 double parse_real(std::string_view what, std::string_view text) {
   const auto value = read_whole_text<double>(text);
   if (!value || !std::isfinite(*value)) {

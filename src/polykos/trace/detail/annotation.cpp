@@ -1,5 +1,4 @@
 #include <polykos/trace/detail/annotation.hpp>
-#include <polykos/trace/detail/tracer.hpp>
 
 namespace pk::detail {
 namespace {
@@ -22,17 +21,6 @@ ScopedLabel::ScopedLabel(const std::string& label) {
   Annotation part = **innermost;
   part.label = label;
   scope_.emplace(std::move(part));
-}
-
-Work traced_when_run(const Work& work) {
-  if (innermost == nullptr) return work;
-  return [work, annotation = *innermost, issued = trace_clock()](const Space& space) {
-    DeviceEvent event{.category = "kernel", .name = {}, .start = trace_clock(), .issued = issued};
-    work(space);
-    event.end = trace_clock();
-    annotation->apply_to(event);
-    annotation->tracer->write(event);
-  };
 }
 
 }  // namespace pk::detail

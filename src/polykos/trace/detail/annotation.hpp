@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/backend/detail/backend.hpp>
 #include <polykos/trace/detail/events.hpp>
 
 namespace pk::detail {
@@ -64,8 +63,5 @@ class ScopedLabel {
  private:
   std::optional<ScopedAnnotation> scope_;
 };
-
-/// For simulated devices: `work`, which also writes its event if the thread has an annotation now.
-Work traced_when_run(const Work& work);
 
 }  // namespace pk::detail

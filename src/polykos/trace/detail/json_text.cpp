@@ -3,6 +3,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include <polykos/support/text.hpp>
 #include <polykos/trace/detail/json_text.hpp>
 
 namespace pk::detail {
@@ -39,7 +40,8 @@ JsonText& JsonText::text(std::string_view key, std::string_view value) {
   if (std::ranges::all_of(value, is_plain)) {
     ((out_ += '"') += value) += '"';
   } else {
-    out_ += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    out_ += printable(
+        nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
   }
   return *this;
 }

@@ -1,25 +1,21 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
-#include <span>
 
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/rank_trace.hpp>
+#include <polykos/support/shared_library.hpp>
+#include <polykos/trace/detail/environment.hpp>
 #include <polykos/trace/detail/trace.hpp>
 #include <polykos/trace/detail/tracer.hpp>
+#include <polykos/trace/location.hpp>
 
 namespace pk::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* tracer_name = "libpolykos_tracer.so";
-constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
-constexpr const char* folder_variable = "POLYKOS_TRACE_DIR";
 
 struct OpenTrace {
   std::mutex mutex;
@@ -42,14 +38,9 @@ void close_at_exit() {
   if (const auto tracer = current_tracer()) tracer->close();
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 const TracerLibrary& load_tracer() {
   // A second copy of the library could not share CUPTI with the injected one.
-  const fs::path injected = variable(injection_variable);
+  const fs::path injected = environment_value(injection_variable);
   const auto path = injected.filename() == tracer_name ? injected : find_tracer();
   if (!path) {
     throw DeviceError(
@@ -57,28 +48,15 @@ const TracerLibrary& load_tracer() {
                     "POLYKOS_TRACER to its path",
                     tracer_name));
   }
-  void* library = dlopen(path->c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (library == nullptr) throw DeviceError(fmt::format("the tracer does not load: {}", dlerror()));
-  const void* entry = dlsym(library, tracer_symbol);
+  const SharedLibrary library(*path);
+  if (!library.failure().empty())
+    throw DeviceError("the tracer does not load: " + library.failure());
+  const auto* entry = library.find<const TracerLibrary>(tracer_symbol);
   if (entry == nullptr) {
     throw DeviceError(
         fmt::format("{} is not the tracer of this version of Polykos", path->string()));
   }
-  return *static_cast<const TracerLibrary*>(entry);
-}
-
-/// Where the loader looks for this program's libraries. The installed package adds its own folder
-/// to the RUNPATH of whatever links it.
-std::vector<fs::path> library_folders() {
-  const std::unique_ptr<void, int (*)(void*)> program(dlopen(nullptr, RTLD_LAZY), dlclose);
-  Dl_serinfo size{};
-  if (!program || dlinfo(program.get(), RTLD_DI_SERINFOSIZE, &size) != 0) return {};
-  std::vector<Dl_serinfo> buffer(size.dls_size / sizeof(Dl_serinfo) + 1, size);
-  if (dlinfo(program.get(), RTLD_DI_SERINFO, buffer.data()) != 0) return {};
-  const Dl_serpath* const paths = buffer.front().dls_serpath;
-  std::vector<fs::path> folders;
-  for (const Dl_serpath& path : std::span(paths, size.dls_cnt)) folders.emplace_back(path.dls_name);
-  return folders;
+  return *entry;
 }
 
 std::shared_ptr<Tracer> open_tracer(const TraceTarget& target, bool on_gpus) {
@@ -90,12 +68,13 @@ std::shared_ptr<Tracer> open_tracer(const TraceTarget& target, bool on_gpus) {
   return tracer;
 }
 
-/// What is asked for and not yet done.
+}  // namespace
+
 TraceRequest request_for(const std::string& path) {
   const std::shared_ptr<Tracer> tracer = current_tracer();
   if (tracer) return {path.empty() || tracer->has_file(trace_path(path)) ? "" : path};
-  return {path.empty() ? variable("POLYKOS_TRACE") : path, path.empty(),
-          !variable(folder_variable).empty()};
+  return {path.empty() ? environment_value("POLYKOS_TRACE") : path, path.empty(),
+          !environment_value(trace_folder_variable).empty()};
 }
 
 std::shared_ptr<Tracer> open_or_join(const TraceRequest& request,
@@ -105,7 +84,7 @@ std::shared_ptr<Tracer> open_or_join(const TraceRequest& request,
   std::shared_ptr<Tracer> tracer = state.tracer.lock();
   const TraceTarget target(request.file.empty() ? fs::path() : trace_path(request.file), share);
   if (!tracer) {
-    const std::string folder = variable(folder_variable);
+    const std::string folder = environment_value(trace_folder_variable);
     if (target.path.empty() && folder.empty()) return nullptr;
     tracer = open_tracer(folder.empty() ? target : TraceFile::unused_name_in(folder), on_gpus);
     state.tracer = tracer;
@@ -117,37 +96,10 @@ std::shared_ptr<Tracer> open_or_join(const TraceRequest& request,
   return tracer;
 }
 
-}  // namespace
-
 std::shared_ptr<Tracer> current_tracer() {
   if (!has_traced.load(std::memory_order_relaxed)) return nullptr;
   const std::lock_guard lock(open_trace().mutex);
   return open_trace().tracer.lock();
-}
-
-fs::path trace_path(const std::string& path) {
-  std::string name = path.empty() ? variable("POLYKOS_TRACE") : path;
-  for (std::size_t at = 0; (at = name.find("%p", at)) != std::string::npos;) {
-    name.replace(at, 2, std::to_string(getpid()));
-  }
-  return name;
-}
-
-std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus, const Ranks& all) {
-  if (all.size() == 1) return open_or_join(request_for(path), {}, on_gpus);
-  // So that the caller's count of messages stays its own.
-  const Ranks ranks = all.duplicate();
-  const TraceRequest request = agree_on(ranks, request_for(path));
-  if (request.file.empty() && !request.wants_folder) return current_tracer();
-  const TraceRank place = locate(ranks);
-  std::optional<TraceShare> share;
-  if (!request.file.empty() && request.file.find("%p") == std::string::npos) {
-    share = share_file(ranks, place, request.file, on_gpus);
-  }
-  std::shared_ptr<Tracer> tracer;
-  write_together(ranks, [&] { tracer = open_or_join(request, share, on_gpus); });
-  if (tracer) tracer->describe_rank(place);
-  return tracer;
 }
 
 IoSpan::IoSpan(std::string_view action, const fs::path& file, std::int64_t bytes)
@@ -162,29 +114,6 @@ IoSpan::~IoSpan() {
   HostEvent event{"io", name_, start_, trace_clock(), this_thread_number()};
   event.bytes = bytes_;
   tracer_->write(event);
-}
-
-std::optional<fs::path> find_tracer() {
-  std::error_code ignored;
-  if (const std::string named = variable("POLYKOS_TRACER"); !named.empty()) {
-    return fs::absolute(named, ignored);
-  }
-  const fs::path here = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  std::vector<fs::path> folders = library_folders();
-  folders.insert(folders.begin(), {here, here.parent_path() / "lib", here.parent_path() / "lib64"});
-  folders.emplace_back(POLYKOS_TRACER_FOLDER);
-  for (const fs::path& folder : folders) {
-    const fs::path tracer = folder / tracer_name;
-    if (fs::exists(tracer, ignored)) return fs::absolute(tracer, ignored);
-  }
-  return std::nullopt;
-}
-
-std::vector<std::pair<std::string, std::string>> trace_environment(const fs::path& folder) {
-  std::vector<std::pair<std::string, std::string>> variables;
-  variables.emplace_back(folder_variable, fs::absolute(folder));
-  if (const auto tracer = find_tracer()) variables.emplace_back(injection_variable, *tracer);
-  return variables;
 }
 
 }  // namespace pk::detail

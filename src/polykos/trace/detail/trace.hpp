@@ -6,27 +6,30 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
-
-namespace pk {
-class Ranks;
-}
 
 // The process's trace. docs/tracing.md describes the file.
 namespace pk::detail {
 
 class Tracer;
 
-/// Opens the trace that `path` or the environment asks for, or joins the one that is open. Null if
-/// there is none. Throws WriteError if the file cannot be written, and DeviceError without CUPTI.
-/// All the ranks call it together, and write one file.
-std::shared_ptr<Tracer> start_trace(const std::string& path, bool on_gpus, const Ranks& all);
+struct TraceShare;
+
+struct TraceRequest {
+  std::string file;  ///< With any %p still in it; empty for none.
+  bool lasts_to_exit = false;
+  bool wants_folder = false;
+};
+
+/// What `path` or the environment asks for, and is not yet done.
+TraceRequest request_for(const std::string& path);
+
+/// Opens that trace, or joins the one that is open. Null if there is none. Throws WriteError if the
+/// file cannot be written, and DeviceError without CUPTI.
+std::shared_ptr<Tracer> open_or_join(const TraceRequest& request,
+                                     const std::optional<TraceShare>& share, bool on_gpus);
+
 /// Null if no trace is open.
 std::shared_ptr<Tracer> current_tracer();
-/// The file that `start_trace(path)` would write, POLYKOS_TRACE_DIR aside; empty for none.
-std::filesystem::path trace_path(const std::string& path);
-
 /// Records its own lifetime as file I/O of this thread. With no trace open it does nothing.
 class IoSpan {
  public:
@@ -44,11 +47,5 @@ class IoSpan {
   std::int64_t start_ = 0;
   std::int64_t bytes_;
 };
-
-/// The library that records CUDA programs. A host build has none.
-std::optional<std::filesystem::path> find_tracer();
-/// The variables that make a program and its children each leave a trace in `folder`.
-std::vector<std::pair<std::string, std::string>> trace_environment(
-    const std::filesystem::path& folder);
 
 }  // namespace pk::detail

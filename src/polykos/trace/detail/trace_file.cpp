@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,7 +8,9 @@
 #include <tuple>
 #include <utility>
 
+#include <polykos/support/detail/file_lock.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 #include <polykos/trace/detail/trace_file.hpp>
 
 namespace pk::detail {
@@ -26,10 +27,7 @@ bool is_shared_by_ranks(int descriptor) {
 }  // namespace
 
 void refuse_trace(const std::filesystem::path& path, const std::string& cause) {
-  std::string name = path.string();
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return c < ' '; }, '?');
-  throw WriteError("the trace '" + name + "' cannot be written: " + cause);
+  throw WriteError("the trace '" + printable(path.native()) + "' cannot be written: " + cause);
 }
 
 bool write_at(int descriptor, std::size_t offset, std::string_view text) {
@@ -60,8 +58,7 @@ std::string TraceFile::prepare() const {
   if (::fstat(descriptor_, &status) != 0) return last_error();
   if (S_ISFIFO(status.st_mode)) return "it is a pipe; name a file";
   if (!S_ISREG(status.st_mode)) return {};
-  if (is_shared_by_ranks(descriptor_) ||
-      (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) {
+  if (is_shared_by_ranks(descriptor_) || try_lock_file(descriptor_) == FileLock::busy) {
     return "another process is tracing to it; put %p in the name for a file each";
   }
   if (char first = 0; ::pread(descriptor_, &first, 1, 0) == 1 && first != '{' && first != '[') {

@@ -1,14 +1,15 @@
-#pragma once
-
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace pk::detail {
+#include <polykos/support/text.hpp>
+
+namespace pk {
+namespace {
 
 /// A name without what people misremember: its leading dashes, its case, and `_` against `-`.
-inline std::string plain_spelling(std::string_view name) {
+std::string plain_spelling(std::string_view name) {
   std::string plain(name.substr(std::min(name.find_first_not_of('-'), name.size())));
   for (char& letter : plain) {
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
@@ -18,7 +19,7 @@ inline std::string plain_spelling(std::string_view name) {
 }
 
 /// How many letters must be added, dropped, replaced or swapped with a neighbour to turn a into b.
-inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector edits(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
     for (std::size_t j = 0; j <= b.size(); ++j) {
@@ -36,10 +37,10 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return edits[a.size()][b.size()];
 }
 
-/// The end of a message about an unknown name: "did you mean 'x'?" for the nearest known name that
-/// it misspells, cuts short or spells out, and `otherwise` if there is none.
-inline std::string suggestion(std::string_view unknown, const std::vector<std::string>& known,
-                              const std::string& otherwise) {
+}  // namespace
+
+std::string suggestion(std::string_view unknown, const std::vector<std::string>& known,
+                       const std::string& otherwise) {
   const std::string typed = plain_spelling(unknown);
   std::string advice = otherwise;
   std::size_t least = std::string::npos;
@@ -58,4 +59,4 @@ inline std::string suggestion(std::string_view unknown, const std::vector<std::s
   return advice;
 }
 
-}  // namespace pk::detail
+}  // namespace pk

@@ -1,13 +1,13 @@
-#include "command/doctor/probe.hpp"
-
 #include <algorithm>
 #include <future>
 #include <limits>
 #include <utility>
 
 #include <polykos/backend/host/placement.hpp>
+#include <polykos/diagnose/detail/probe.hpp>
+#include <polykos/support/thread.hpp>
 
-namespace pk::command {
+namespace pk::diagnose::detail {
 namespace {
 
 using namespace pk::detail;
@@ -70,7 +70,7 @@ double Probe::seconds_for(const std::vector<Operation>& operations, int tries) {
   return best;
 }
 
-diagnose::HostBandwidth Probe::host_bandwidth(DeviceId device) {
+HostBandwidth Probe::host_bandwidth(DeviceId device) {
   const ScopedPlacement near(cpus_near(executor_->backend().devices()[device.index].pci_address));
   const Region sample = sample_on(device);
   const Place host{device, true};
@@ -91,7 +91,7 @@ diagnose::HostBandwidth Probe::host_bandwidth(DeviceId device) {
           download(pageable.data())};
 }
 
-diagnose::RouteSpeed Probe::speed_of(Route route, DeviceId first, DeviceId second) {
+RouteSpeed Probe::speed_of(Route route, DeviceId first, DeviceId second) {
   const auto slower_way = [&](Index bytes, int tries) {
     const auto seconds = [&](DeviceId from, DeviceId to) {
       const Transfer transfer{sample_on(from).part(0, bytes), {sample_on(to).part(0, bytes)}};
@@ -103,9 +103,9 @@ diagnose::RouteSpeed Probe::speed_of(Route route, DeviceId first, DeviceId secon
           slower_way(tiny, latency_tries)};
 }
 
-diagnose::Link Probe::link(DeviceId first, DeviceId second) {
+Link Probe::link(DeviceId first, DeviceId second) {
   Backend& backend = executor_->backend();
-  diagnose::Link link{first.index, second.index};
+  Link link{first.index, second.index};
   link.is_peer_offered =
       backend.enable_peer_access(first, second) && backend.enable_peer_access(second, first);
   link.does_peer_deliver = router_for(Route::peer).route(first, second) == Route::peer;
@@ -133,7 +133,7 @@ double Probe::launch_rate(int threads, std::chrono::duration<double> period) {
   const auto end = start + std::chrono::duration_cast<Clock::duration>(period);
   std::vector<std::future<Index>> counts(threads);
   for (int thread = 0; thread < threads; ++thread) {
-    counts[thread] = std::async(std::launch::async, [&, thread] {
+    counts[thread] = start_async("timing launches", [&, thread] {
       Executor& launcher = *launchers_[thread];
       bind_this_thread(cpus_near(launcher.backend().devices().front().pci_address));
       return launch_until(launcher, words[thread], end);
@@ -144,4 +144,4 @@ double Probe::launch_rate(int threads, std::chrono::duration<double> period) {
   return static_cast<double>(total) / seconds_since(start);
 }
 
-}  // namespace pk::command
+}  // namespace pk::diagnose::detail
