@@ -1,6 +1,6 @@
 #include "harness/expect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

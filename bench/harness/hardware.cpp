@@ -1,6 +1,6 @@
 #include "harness/hardware.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "harness/cuda_check.hpp"
 

@@ -1,5 +1,6 @@
 // channels and solve, whose ranks work at their own pace and send their results to rank 0.
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,5 +1,7 @@
 #include "workloads/ranks.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <regex>
 

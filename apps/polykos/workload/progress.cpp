@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/workload/progress.hpp>

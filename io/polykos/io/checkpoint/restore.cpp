@@ -1,6 +1,7 @@
 #include <polykos/io/checkpoint/restore.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include <polykos/io/reader.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <polykos/io/detail/text.hpp>

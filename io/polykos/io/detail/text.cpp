@@ -1,6 +1,7 @@
 #include <polykos/io/detail/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cwchar>

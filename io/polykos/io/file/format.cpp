@@ -1,6 +1,6 @@
 #include <polykos/io/file/format.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include <polykos/io/file/input_file.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/format.hpp>

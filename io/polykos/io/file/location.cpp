@@ -1,6 +1,6 @@
 #include <polykos/io/location.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/format.hpp>

@@ -1,6 +1,6 @@
 #include <polykos/io/hdf5/catalog.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/hdf5/listing.hpp>

@@ -1,6 +1,6 @@
 #include <polykos/io/hdf5/dataset_source.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

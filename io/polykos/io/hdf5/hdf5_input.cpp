@@ -1,6 +1,6 @@
 #include <polykos/io/hdf5/hdf5_input.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <polykos/io/hdf5/output_calls.hpp>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include <polykos/io/hdf5/packing.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include <polykos/io/version.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <polykos/io/hdf5/hdf5.hpp>
 

@@ -1,6 +1,6 @@
 #include <polykos/io/writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <polykos/io/detail/text.hpp>

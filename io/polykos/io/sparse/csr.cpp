@@ -1,6 +1,6 @@
 #include <polykos/io/sparse/csr.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

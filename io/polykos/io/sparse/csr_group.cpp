@@ -1,6 +1,6 @@
 #include <polykos/io/sparse/csr_group.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <polykos/io/table/column.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <polykos/io/table/extent.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include <polykos/io/table/header.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
