@@ -7,10 +7,10 @@
 namespace pk::test {
 namespace {
 
-constexpr Index ranks = 3;
-constexpr Index devices = 2 * ranks;
-constexpr Index pairs = ranks * (ranks - 1);
-constexpr Index shared = devices * (ranks - 1);
+constexpr Index rank_count = 3;
+constexpr Index device_count = 2 * rank_count;
+constexpr Index rank_pairs = rank_count * (rank_count - 1);
+constexpr Index shared = device_count * (rank_count - 1);
 
 class Costs : public Command {
  protected:
@@ -23,7 +23,7 @@ class Costs : public Command {
   static Traffic of_a_step(const Words& shorter, const Words& longer) {
     const auto report = [](const Words& arguments) {
       const Outcome outcome =
-          run_ranks(ranks, "polykos", arguments + Words{"--devices", "2", "--json"});
+          run_ranks(rank_count, "polykos", arguments + Words{"--devices", "2", "--json"});
       EXPECT_LE(outcome.status, 1) << outcome.err;
       return nlohmann::json::parse(outcome.out);
     };
@@ -42,8 +42,8 @@ TEST_F(Costs, HeatSendsARowEachWayAndItsResidualIfAsked) {
   field[0] = field[1] = 1;
   const Words heat{"heat", dataset("u.h5", field, {60, 50})};
   const Traffic plain = of_a_step(heat + Words{"--steps", "12"}, heat + Words{"--steps", "22"});
-  EXPECT_EQ(plain.messages, 2 * (ranks - 1));
-  EXPECT_EQ(plain.bytes, 2 * (ranks - 1) * 8 * 50);
+  EXPECT_EQ(plain.messages, 2 * (rank_count - 1));
+  EXPECT_EQ(plain.bytes, 2 * (rank_count - 1) * 8 * 50);
   const Words testing = heat + Words{"--tolerance", "0", "--steps"};
   const Traffic tested = of_a_step(testing + Words{"12"}, testing + Words{"22"});
   EXPECT_EQ(tested.messages, plain.messages + shared);
@@ -69,9 +69,10 @@ TEST_F(Costs, FilterSendsItsTilesAndOnlyTheAncestorsThatCross) {
     return Words{"filter", dataset(file, std::vector(steps, 0.5)), "--particles", "2^16"};
   };
   const Traffic step = of_a_step(filter("short.h5", 4), filter("long.h5", 14));
-  EXPECT_GE(step.messages, shared + pairs);
-  EXPECT_LE(step.messages, shared + 2 * pairs);
-  const Index fixed = 48 * detail::Tiling::of(particles, 1).count() * (ranks - 1) + 8 * pairs;
+  EXPECT_GE(step.messages, shared + rank_pairs);
+  EXPECT_LE(step.messages, shared + 2 * rank_pairs);
+  const Index fixed =
+      48 * detail::Tiling::of(particles, 1).count() * (rank_count - 1) + 8 * rank_pairs;
   EXPECT_GT(step.bytes, fixed);
   EXPECT_LT((step.bytes - fixed) / 16, particles / 100);
 }
@@ -80,8 +81,8 @@ TEST_F(Costs, AddSendsOneReductionAChunk) {
   REQUIRE_MPI();
   const Words add{"add", "--chunk", "1000", "--size"};
   const Traffic chunk = of_a_step(add + Words{"2000"}, add + Words{"12000"});
-  EXPECT_EQ(chunk.messages, shared + 3 * pairs);
-  EXPECT_EQ(chunk.bytes, 304 * shared + 48 * pairs);
+  EXPECT_EQ(chunk.messages, shared + 3 * rank_pairs);
+  EXPECT_EQ(chunk.bytes, 304 * shared + 48 * rank_pairs);
 }
 
 TEST_F(Costs, EachOfFourRanksNeedsAQuarterOfTheMemoryForHeat) {

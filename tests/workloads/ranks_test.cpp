@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::HasSubstr;
 
-const Words names{"filter", "add", "lattice", "heat", "channels", "solve"};
+const Words workload_names{"filter", "add", "lattice", "heat", "channels", "solve"};
 
 class Workloads : public OnRanks, public testing::WithParamInterface<std::string> {
  protected:
@@ -43,10 +43,10 @@ class Workloads : public OnRanks, public testing::WithParamInterface<std::string
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Ranks, Workloads, testing::ValuesIn(names),
+INSTANTIATE_TEST_SUITE_P(Ranks, Workloads, testing::ValuesIn(workload_names),
                          [](const auto& one) { return one.param; });
 
-// Between them, any four neighbours in `names` try each count of ranks and devices on each
+// Between them, any four neighbours in `workload_names` try each count of ranks and devices on each
 // transport.
 TEST_P(Workloads, GiveTheResultsOfOneProcess) {
   const Words words = workload() + reporting();
@@ -54,7 +54,8 @@ TEST_P(Workloads, GiveTheResultsOfOneProcess) {
   EXPECT_FALSE(json::parse(alone.out).contains("ranks"));
   const json expected = results(GetParam(), alone);
   for (int ranks = 1; ranks <= 4; ++ranks) {
-    const auto turn = std::ranges::find(names, GetParam()) - names.begin() + ranks;
+    const auto turn =
+        std::ranges::find(workload_names, GetParam()) - workload_names.begin() + ranks;
     const int devices = turn % 2 == 0 ? 1 : 2;
     const Transport transport = turn % 4 < 2 ? Transport::shared_memory : Transport::loopback_tcp;
     SCOPED_TRACE(fmt::format("{} ranks of {} devices", ranks, devices));
