@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(Polykos VERSION 0.1.0 LANGUAGES CXX
+set(version_header ${CMAKE_CURRENT_SOURCE_DIR}/src/polykos/version.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+file(STRINGS ${version_header} version REGEX "^#define POLYKOS_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(Polykos VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Kokkos kernels on one or many GPUs, with the same bits on any number")
 
 option(POLYKOS_BUILD_IO "Build the HDF5 layer" ON)

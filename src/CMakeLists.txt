@@ -132,7 +132,6 @@ add_library(polykos_host OBJECT
   polykos/farm/detail/worker_state.cpp
   polykos/repeat/detail/repeat.cpp
   polykos/runtime/detail/runtime.cpp)
-target_compile_definitions(polykos_host PRIVATE POLYKOS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(polykos_host PRIVATE polykos_core fmt::fmt)
 polykos_build_settings(polykos_host)
 

@@ -7,7 +7,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 
 # From the bottom. Folders on one line may use each other.
 LAYERS = [
-    ["support"],
+    ["support", "version.hpp"],
     ["trace"],
     ["backend"],
     ["comm", "mpi.hpp"],

@@ -32,3 +32,4 @@
 #include <polykos/resample/weigh.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/version.hpp>

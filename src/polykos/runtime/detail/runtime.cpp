@@ -12,6 +12,7 @@
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/tracer.hpp>
+#include <polykos/version.hpp>
 
 namespace pk {
 namespace {
@@ -101,7 +102,8 @@ Group Runtime::devices(const GroupOptions& options) const {
 std::string backend_name() { return detail::has_cuda() ? "cuda" : "host"; }
 
 std::string version_text() {
-  return fmt::format("Polykos {} ({})", POLYKOS_VERSION, detail::platform_versions());
+  return fmt::format("Polykos {}.{}.{} ({})", POLYKOS_VERSION_MAJOR, POLYKOS_VERSION_MINOR,
+                     POLYKOS_VERSION_PATCH, detail::platform_versions());
 }
 
 }  // namespace pk
