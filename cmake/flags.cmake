@@ -1,11 +1,14 @@
-# Compilers fuse a*x + b*y differently in a loop and outside it, which would make the bits depend on
-# where a shard ends. Whatever links Polykos gets these flags, and so do the benchmarks' rivals.
+# Host compilers fuse a*x + b*y differently in a loop and outside it, which would make the bits depend
+# on where a shard ends. Under nvcc, the kernels' shapes rule that out. Whatever links Polykos gets
+# these flags.
 add_library(polykos_float_flags INTERFACE)
+target_compile_options(polykos_float_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+set(POLYKOS_NO_CONTRACTION "")
+if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  set(POLYKOS_NO_CONTRACTION $<$<COMPILE_LANGUAGE:CXX>:--fmad=false>)
+endif()
 if(NOT POLYKOS_CONTRACTION)
-  target_compile_options(polykos_float_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
-  if(Kokkos_ENABLE_CUDA AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-    target_compile_options(polykos_float_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:--fmad=false>)
-  endif()
+  target_compile_options(polykos_float_flags INTERFACE ${POLYKOS_NO_CONTRACTION})
 endif()
 
 # Under CMAKE_UNITY_BUILD, a target's files in one folder compile together, which takes a third of

@@ -20,6 +20,7 @@ set_source_files_properties(polykos/trace/detail/location.cpp PROPERTIES
 # Everything that only schedules. It sees no Kokkos, so nvcc never has to compile it.
 add_library(polykos_core STATIC
   $<TARGET_OBJECTS:polykos_trace_file>
+  polykos/array/detail/array_shape.cpp
   polykos/array/detail/array_state.cpp
   polykos/array/detail/binding.cpp
   polykos/array/detail/partition.cpp
@@ -27,8 +28,11 @@ add_library(polykos_core STATIC
   polykos/array/detail/replicated_state.cpp
   polykos/array/detail/resource.cpp
   polykos/array/detail/row_map.cpp
+  polykos/array/detail/shards.cpp
   polykos/array/detail/split.cpp
   polykos/array/detail/tiling.cpp
+  polykos/backend/detail/box_copy.cpp
+  polykos/backend/detail/grid.cpp
   polykos/backend/detail/traced_backend.cpp
   polykos/backend/host/host_memory.cpp
   polykos/backend/host/inverse_normal.cpp
@@ -43,17 +47,18 @@ add_library(polykos_core STATIC
   polykos/comm/detail/rank_clock.cpp
   polykos/comm/detail/rank_trace.cpp
   polykos/comm/detail/ranks.cpp
+  polykos/exchange/detail/box_moves.cpp
   polykos/exchange/detail/deep_copy.cpp
   polykos/exchange/detail/exchange.cpp
   polykos/exchange/detail/row_moves.cpp
   polykos/farm/detail/collector.cpp
   polykos/farm/detail/interrupt.cpp
   polykos/kernels/detail/array_result.cpp
-  polykos/kernels/detail/for_layout.cpp
   polykos/kernels/detail/launch.cpp
   polykos/kernels/detail/launch_rules.cpp
   polykos/kernels/detail/league_plan.cpp
   polykos/kernels/detail/mailboxes.cpp
+  polykos/kernels/detail/results.cpp
   polykos/kernels/detail/segments.cpp
   polykos/repeat/detail/balance.cpp
   polykos/repeat/detail/recorder.cpp
@@ -61,6 +66,7 @@ add_library(polykos_core STATIC
   polykos/repeat/detail/step.cpp
   polykos/resample/detail/outboxes.cpp
   polykos/resample/detail/weights.cpp
+  polykos/runtime/detail/call_cache.cpp
   polykos/runtime/detail/executor.cpp
   polykos/runtime/detail/group.cpp
   polykos/runtime/detail/group_options.cpp
@@ -75,6 +81,7 @@ add_library(polykos_core STATIC
   polykos/runtime/detail/scratch.cpp
   polykos/runtime/detail/select_devices.cpp
   polykos/runtime/detail/staging.cpp
+  polykos/runtime/detail/strided_transfer.cpp
   polykos/runtime/detail/timeline.cpp
   polykos/runtime/detail/usage_log.cpp
   polykos/support/detail/error_kind.cpp
@@ -157,7 +164,8 @@ set(POLYKOS_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  add_library(polykos_cuda STATIC ${cuda_sources})
+  target_sources(polykos PRIVATE polykos/backend/kokkos/grid_launch.cpp)
+  add_library(polykos_cuda STATIC ${cuda_sources} polykos/backend/cuda/block_tuner.cpp)
   target_link_libraries(polykos_cuda
     PUBLIC polykos_core
     PRIVATE CUDA::cudart fmt::fmt ${CMAKE_DL_LIBS})

@@ -31,10 +31,18 @@ void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType typ
 
 }  // namespace detail
 
+/// Fills an array that you have made, with any layout and split. Throws InputError unless the
+/// dataset has its shape.
+template <class T, int Rank, class Layout>
+void read(const Array<T, Rank, Layout>& array, const Reader& reader) {
+  reader.require_rank(Rank);
+  detail::upload(pk::detail::state_of(array), reader, element_type_of<T>);
+}
+
 /// A new array with the dataset's values, named after it. Throws InputError if the rank differs, or
 /// if a value does not fit `T` exactly. The last slabs may still be on their way when it returns.
-template <class T, int Rank = 1>
-Array<T, Rank> read(const Group& group, const Reader& reader, Halo halo = {}) {
+template <class T, int Rank = 1, class Layout = LayoutRight>
+Array<T, Rank, Layout> read(const Group& group, const Reader& reader, Halo halo = {}, Along along = {}) {
   reader.require_rank(Rank);
   std::array<Index, Rank> extents{reader.size()};
   if constexpr (Rank > 1) std::ranges::copy(reader.shape(), extents.begin());
@@ -42,24 +50,24 @@ Array<T, Rank> read(const Group& group, const Reader& reader, Halo halo = {}) {
   const std::string name = where.dataset.empty()
                                ? where.file.stem().string()
                                : where.dataset.substr(where.dataset.rfind('/') + 1);
-  Array<T, Rank> array(group, name, Shape<Rank>(extents), halo);
-  detail::upload(pk::detail::state_of(array), reader, element_type_of<T>);
+  Array<T, Rank, Layout> array(group, name, Shape<Rank>(extents), halo, along);
+  read(array, reader);
   return array;
 }
 
 /// The same for any location that a Reader opens.
-template <class T, int Rank = 1>
-Array<T, Rank> read(const Group& group, std::string_view location, Halo halo = {}) {
-  return read<T, Rank>(group, Reader(location), halo);
+template <class T, int Rank = 1, class Layout = LayoutRight>
+Array<T, Rank, Layout> read(const Group& group, std::string_view location, Halo halo = {}, Along along = {}) {
+  return read<T, Rank, Layout>(group, Reader(location), halo, along);
 }
 
 /// Adds the array to a file that is being written. Waits for the values. Where the group spans
 /// several ranks, all call it and only rank 0 writes; the others may pass null.
-template <class T, int Rank>
-void write(Writer* writer, std::string_view dataset, const Array<T, Rank>& array) {
+template <class T, int Rank, class Layout>
+void write(Writer* writer, std::string_view dataset, const Array<T, Rank, Layout>& array) {
   if (array.group().ranks().rank() != 0) writer = nullptr;
   if (writer != nullptr) writer->create<T>(dataset, array.shape().extents);
-  detail::for_each_slab<T>(array.extent(), array.extent(1) * array.extent(2),
+  detail::for_each_slab<T>(array.extent(), array.size() / std::max<Index>(array.extent(), 1),
                            [&](Index first, std::span<T> slab) {
                              download_rows(slab, array, first, Audience::first_rank);
                              if (writer != nullptr) writer->write_rows<T>(dataset, first, slab);
@@ -67,8 +75,8 @@ void write(Writer* writer, std::string_view dataset, const Array<T, Rank>& array
 }
 
 /// The same for a group in one process.
-template <class T, int Rank>
-void write(Writer& writer, std::string_view dataset, const Array<T, Rank>& array) {
+template <class T, int Rank, class Layout>
+void write(Writer& writer, std::string_view dataset, const Array<T, Rank, Layout>& array) {
   if (array.group().ranks().rank() != 0) {
     throw UsageError("only rank 0 writes '" + array.name() +
                      "'; open the Writer there alone, and pass a null Writer* on the other ranks");
@@ -78,8 +86,8 @@ void write(Writer& writer, std::string_view dataset, const Array<T, Rank>& array
 
 /// Writes `file.h5:/dataset`, or a dataset with the array's name in `file.h5`. The file's other
 /// datasets stay, and a failure leaves the file as it was.
-template <class T, int Rank>
-void write(std::string_view location, const Array<T, Rank>& array) {
+template <class T, int Rank, class Layout>
+void write(std::string_view location, const Array<T, Rank, Layout>& array) {
   const Location target = parse_location(location);
   const Ranks& ranks = array.group().ranks();
   std::optional<Writer> writer;

@@ -76,8 +76,8 @@ class Checkpoint {
 
   // These register state, in place of what had that name before. An element that is not a number
   // is stored as a row of bytes, or of doubles with `add<double>`.
-  template <class Part = std::uint8_t, class T, int Rank>
-  void add(const std::string& name, const Array<T, Rank>& array) {
+  template <class Part = std::uint8_t, class T, int Rank, class Layout>
+  void add(const std::string& name, const Array<T, Rank, Layout>& array) {
     const auto extents = array.shape().extents;
     add_item({detail::layout_of<T, Part>(name, {extents.begin(), extents.end()}),
               pk::detail::Internals::state(array)});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -22,31 +23,56 @@ struct Rows {
   Index size() const { return end - begin; }
 };
 
-/// An array in C order whose rows, along the first dimension, are spread over a group. Like a
-/// Kokkos View it is a handle: copies share the elements. Kernels capture its views, never itself.
-template <class T, int Rank = 1>
+/// An array whose rows are spread over a group. A row is one index of the split dimension, which is
+/// the first unless `Along` names another. Like a Kokkos View it is a handle: copies share the
+/// elements. Kernels capture its views, never itself.
+template <class T, int Rank = 1, class Layout = LayoutRight>
 class Array : public detail::NotIndexable<T> {
   static_assert(detail::is_valid_element<T>());
   static_assert(!std::is_pointer_v<T> && !std::is_array_v<T>,
-                "the rank is a number: Kokkos's View<double**> is pk::Array<double, 2>");
+                "the rank is a number: Kokkos's View<double**> is pk::Array<double, 2>, or "
+                "pk::ArrayOf<double**>");
+  static constexpr int fixed_count = detail::LayoutTraits<Layout>::fixed_count;
+  static_assert(Rank <= 0 || fixed_count < Rank,
+                "an array needs an extent that is not fixed, to be split along; a small table is a "
+                "pk::Replicated");
 
  public:
   using value_type = T;
   static constexpr int rank = Rank;
 
+  /// All its extents or, as in Kokkos, those that are not fixed.
+  struct Dimensions : Shape<Rank> {
+    Dimensions(const Shape<Rank>& all) : Shape<Rank>(all) {}
+    template <std::integral... Extent>
+    Dimensions(Extent... first) requires(sizeof...(Extent) == Rank ||
+                                         sizeof...(Extent) == Rank - fixed_count)
+        : Shape<Rank>(std::array<Index, Rank>{static_cast<Index>(first)...}) {
+      for (int dimension = sizeof...(Extent); dimension < Rank; ++dimension) {
+        this->extents[dimension] =
+            detail::LayoutTraits<Layout>::fixed_extent(dimension - (Rank - fixed_count));
+      }
+    }
+  };
+  using Extents = std::conditional_t<fixed_count == 0, Shape<Rank>, Dimensions>;
+
   Array() = default;
 
   /// Zero-filled, and split by the group's balance. Throws MemoryError if it does not fit.
-  Array(const Group& group, const std::string& name, const Shape<Rank>& shape, Halo halo = {})
-      : state_(std::make_shared<detail::ArrayState>(group, name, detail::padded(shape),
-                                                    Index{sizeof(T)}, halo)) {}
+  Array(const Group& group, const std::string& name, const Extents& shape, Halo halo = {},
+        Along along = {})
+      : Array(group, name, detail::padded(shape), halo, along, std::nullopt) {}
+  template <std::same_as<Along> SplitAlong>
+  Array(const Group& group, const std::string& name, const Extents& shape, SplitAlong along)
+      : Array(group, name, shape, {}, along) {}
 
   /// Zero-filled, with the rows of `split`.
   Array(const Split& split, const std::string& name, Halo halo = {}) requires(Rank == 1)
-      : Array(split, name, halo, {split.size(), 1, 1}) {}
-  Array(const Split& split, const std::string& name, const Shape<Rank>& shape,
-        Halo halo = {}) requires(Rank > 1)
-      : Array(split, name, halo, detail::padded(shape)) {}
+      : Array(split.group(), name, {split.size()}, halo, {}, detail::Internals::state(split)) {}
+  Array(const Split& split, const std::string& name, const Extents& shape, Halo halo = {},
+        Along along = {}) requires(Rank > 1)
+      : Array(split.group(), name, detail::padded(shape), halo, along,
+              detail::Internals::state(split)) {}
 
   // Kokkos's spellings get one message each.
   template <std::integral First, std::integral Second, class... Rest>
@@ -70,7 +96,7 @@ class Array : public detail::NotIndexable<T> {
     if (dimension >= Rank) return 1;
     return state().extents()[detail::require_dimension(dimension, Rank, "an array")];
   }
-  Index size() const { return state().rows() * state().row_size(); }
+  Index size() const { return state().size(); }
   Halo halo() const { return state().halo(); }
 
   Shape<Rank> shape() const {
@@ -88,52 +114,67 @@ class Array : public detail::NotIndexable<T> {
 
   Split split() const { return detail::Internals::make<Split>(group(), state().partition()); }
 
-  Range<Rank> range() const { return {group(), shape()}; }
+  /// The dimension that is split.
+  Along along() const { return {state().shape().split}; }
+
+  Range<Rank> range() const { return Range<Rank>(group(), shape()).along(along().dimension); }
   /// The range without a margin as wide as the halo, or of 1 if there is none.
   Range<Rank> interior() const { return range().interior(std::max<Index>(halo().width, 1)); }
 
   // In these three, an iteration may use only its own row.
-  View<const T, Rank> read() const { return view<const T>(detail::Mode::read); }
-  View<T, Rank> write() const { return view<T>(detail::Mode::write); }
-  View<T, Rank> read_write() const { return view<T>(detail::Mode::read_write); }
+  View<const T, Rank, Layout> read() const { return view<const T>(detail::Mode::read); }
+  View<T, Rank, Layout> write() const { return view<T>(detail::Mode::write); }
+  View<T, Rank, Layout> read_write() const { return view<T>(detail::Mode::read_write); }
 
   /// Also reaches the rows within the halo's width. Call `exchange_halo` after each change.
-  View<const T, Rank> read_with_halo() const { return view<const T>(detail::Mode::read_with_halo); }
+  View<const T, Rank, Layout> read_with_halo() const {
+    return view<const T>(detail::Mode::read_with_halo);
+  }
   /// Reaches every row. Call `all_gather` after each change.
-  View<const T, Rank> read_all() const { return view<const T>(detail::Mode::read_all); }
+  View<const T, Rank, Layout> read_all() const { return view<const T>(detail::Mode::read_all); }
 
   /// For `scatter_add`, to the rows that the iteration's device owns or has in its halos.
-  ScatterView<T, Rank> add() const { return adder(detail::Mode::add); }
+  ScatterView<T, Rank, Layout> add() const { return adder(detail::Mode::add); }
   /// For `scatter_add`, to any row. Every device then keeps sums for the whole array.
-  ScatterView<T, Rank> add_anywhere() const { return adder(detail::Mode::add_anywhere); }
+  ScatterView<T, Rank, Layout> add_anywhere() const { return adder(detail::Mode::add_anywhere); }
 
  private:
   friend detail::Internals;
-  Array(const Split& split, const std::string& name, Halo halo, const detail::Extents& extents)
-      : state_(std::make_shared<detail::ArrayState>(split.group(), name, extents, Index{sizeof(T)},
-                                                    halo, detail::Internals::state(split))) {}
+  Array(const Group& group, const std::string& name, const detail::Extents& extents, Halo halo,
+        Along along, const std::optional<detail::Partition>& partition)
+      : state_(std::make_shared<detail::ArrayState>(
+            group, name, detail::declared_shape<Rank, Layout>(name, extents, along),
+            Index{sizeof(T)}, halo, partition)) {}
   explicit Array(std::shared_ptr<detail::ArrayState> shared) : state_(std::move(shared)) {}
 
   detail::ArrayState& state() const { return detail::require_state(state_); }
 
   template <class Element>
-  View<Element, Rank> view(detail::Mode mode) const {
-    return detail::Internals::make<View<Element, Rank>>(state().id(), mode, state().extents());
+  View<Element, Rank, Layout> view(detail::Mode mode) const {
+    return detail::Internals::make<View<Element, Rank, Layout>>(state().id(), mode,
+                                                                state().extents(), along().dimension);
   }
 
-  ScatterView<T, Rank> adder(detail::Mode mode) const {
-    return detail::Internals::make<ScatterView<T, Rank>>(state().id(), mode, state().extents());
+  ScatterView<T, Rank, Layout> adder(detail::Mode mode) const {
+    return detail::Internals::make<ScatterView<T, Rank, Layout>>(state().id(), mode,
+                                                                 state().shape());
   }
 
   detail::Handle<detail::ArrayState> state_;
 };
 
-/// A new array of zeros with the shape, halo and split of `model`.
-template <class T, class U, int Rank>
-Array<T, Rank> zeros_like(const Array<U, Rank>& model, const std::string& name) {
+/// An array spelled as a Kokkos View is, such as `ArrayOf<double**[4], LayoutLeft>`.
+template <class Data, class Layout = LayoutRight>
+using ArrayOf = Array<typename detail::DataType<Data, Layout>::Element,
+                      detail::DataType<Data, Layout>::rank,
+                      typename detail::DataType<Data, Layout>::Layout>;
+
+/// A new array of zeros with the shape, layout, halo and split of `model`.
+template <class T, class U, int Rank, class Layout>
+Array<T, Rank, Layout> zeros_like(const Array<U, Rank, Layout>& model, const std::string& name) {
   const detail::ArrayState& state = detail::state_of(model);
-  return detail::Internals::make<Array<T, Rank>>(std::make_shared<detail::ArrayState>(
-      state.group(), name, state.extents(), Index{sizeof(T)}, state.halo(), state.partition()));
+  return detail::Internals::make<Array<T, Rank, Layout>>(std::make_shared<detail::ArrayState>(
+      state.group(), name, state.shape(), Index{sizeof(T)}, state.halo(), state.partition()));
 }
 
 }  // namespace pk

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
-#include <polykos/array/scatter_view.hpp>
 #include <polykos/array/view.hpp>
 #include <polykos/backend/execution_space.hpp>
 
@@ -35,72 +35,111 @@ inline constexpr Cut cut_of = IndexPair<Slice>                      ? Cut::part
                               : std::is_convertible_v<Slice, Index> ? Cut::index
                                                                     : Cut::all;
 
+template <class T, int Rank, class Layout>
+POLYKOS_FUNCTION T* bound_origin(const View<T, Rank, Layout>& view) {
+  const SelfBinding& binding = Internals::state(view);
+  if (binding.origin == nullptr) binding.reject(IndexReport::row, 0, {});
+  return reinterpret_cast<T*>(binding.origin);
+}
+
+/// Whether its shards have no gaps, on any number of devices.
+template <class T, int Rank, class Layout>
+POLYKOS_FUNCTION bool is_gapless(const View<T, Rank, Layout>& view) {
+  bool has_one_plane = true;
+  const int split = Internals::state(view).spec.split;
+  POLYKOS_UNROLL(6)
+  for (int dimension = 0; dimension < Rank; ++dimension) {
+    const bool is_slower = LayoutTraits<Layout>::is_left ? dimension > split : dimension < split;
+    if (is_slower && view.extent(dimension) > 1) has_one_plane = false;
+  }
+  return has_one_plane;
+}
+
+/// A view's layout in Kokkos's terms, with `rows` rows, or all if that is negative.
+template <class Wanted, class T, int Rank, class Layout>
+POLYKOS_FUNCTION Wanted kokkos_layout(const View<T, Rank, Layout>& view, Index rows = -1) {
+  Wanted layout;
+  POLYKOS_UNROLL(6)
+  for (int dimension = 0; dimension < Rank; ++dimension) {
+    const bool is_cut = rows >= 0 && dimension == Internals::state(view).spec.split;
+    layout.dimension[dimension] = is_cut ? rows : view.extent(dimension);
+    if constexpr (std::is_same_v<Wanted, Kokkos::LayoutStride>) {
+      layout.stride[dimension] = view.stride(dimension);
+    }
+  }
+  return layout;
+}
+
+template <class Wanted, class T, int Rank, class Layout>
+POLYKOS_FUNCTION PlainView<T, Rank, Wanted> plain_view(const View<T, Rank, Layout>& view) {
+  T* origin = bound_origin(view);
+  if (!std::is_same_v<Wanted, Kokkos::LayoutStride> && !is_gapless(view)) {
+    Internals::state(view).refuse_strides();
+  }
+  return PlainView<T, Rank, Wanted>(origin, kokkos_layout<Wanted>(view));
+}
+
 }  // namespace detail
 
 /// Inside a kernel, an unmanaged Kokkos View of the same elements, with the same global indices.
-/// It reaches the same rows, but checks nothing.
-template <class T, int Rank>
-POLYKOS_FUNCTION detail::PlainView<T, Rank> as_kokkos(const View<T, Rank>& view) {
-  const detail::SelfBinding& binding = detail::Internals::state(view);
-  if (binding.origin == nullptr) binding.reject(0, 0, {});
-  Kokkos::LayoutRight layout;
-  for (int dimension = 0; dimension < Rank; ++dimension) {
-    layout.dimension[dimension] = view.extent(dimension);
-  }
-  return detail::PlainView<T, Rank>(reinterpret_cast<T*>(binding.origin), layout);
+/// It reaches the same rows, but checks nothing. For LayoutLeft it has Kokkos::LayoutStride. For
+/// LayoutRight it has that layout, so the array must be split along its first dimension.
+template <class T, int Rank, class Layout>
+POLYKOS_FUNCTION auto as_kokkos(const View<T, Rank, Layout>& view) {
+  constexpr bool is_left = detail::LayoutTraits<Layout>::is_left && Rank > 1;
+  return detail::plain_view<std::conditional_t<is_left, Kokkos::LayoutStride, LayoutRight>>(view);
 }
 
 /// Part of a view, from `subview`. It reaches the rows that the whole view reaches.
-template <class T, detail::Cut... Cuts>
+template <class Whole, detail::Cut... Cuts>
 class Subview {
   static constexpr int whole_rank = sizeof...(Cuts);
 
  public:
-  using value_type = T;
-  using non_const_value_type = std::remove_const_t<T>;
+  using value_type = typename Whole::value_type;
+  using non_const_value_type = std::remove_const_t<value_type>;
   static constexpr int rank = (0 + ... + (Cuts != detail::Cut::index ? 1 : 0));
 
   Subview() = default;
 
   template <class... Slices>
-  POLYKOS_FUNCTION explicit Subview(const View<T, whole_rank>& whole, Slices... slices)
-      : whole_(whole) {
+  POLYKOS_FUNCTION explicit Subview(const Whole& whole, Slices... slices) : whole_(whole) {
     int dimension = 0;
     int kept = 0;
     (take(slices, dimension++, kept), ...);
   }
 
-  POLYKOS_FUNCTION Index extent(int dimension = 0) const { return extents_[dimension]; }
+  POLYKOS_FUNCTION Index extent(int dimension = 0) const {
+    return dimension >= 0 && dimension < rank ? extents_[dimension] : 1;
+  }
   POLYKOS_FUNCTION int extent_int(int dimension = 0) const {
-    return static_cast<int>(extents_[dimension]);
+    return static_cast<int>(extent(dimension));
   }
 
   template <class... Indices>
-  POLYKOS_FUNCTION typename View<T, whole_rank>::reference operator()(Indices... indices) const {
+  POLYKOS_FUNCTION typename Whole::reference operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank, "a view takes one index for each dimension");
     const Index given[] = {static_cast<Index>(indices)..., 0};
-    Index at[3] = {};
     int dimension = 0;
     int kept = 0;
-    ((at[dimension] = first_[dimension] + (Cuts != detail::Cut::index ? given[kept++] : 0),
-      ++dimension),
-     ...);
-    if constexpr (whole_rank == 1) {
-      return whole_(at[0]);
-    } else if constexpr (whole_rank == 2) {
-      return whole_(at[0], at[1]);
-    } else {
-      return whole_(at[0], at[1], at[2]);
-    }
+    const Index at[] = {(first_[dimension++] + (Cuts != detail::Cut::index ? given[kept++] : 0))...};
+    return element(at, std::make_index_sequence<whole_rank>{});
   }
 
-  template <detail::KokkosViewOf<T, rank> Plain>
+  template <detail::KokkosViewOf<value_type, rank> Plain>
   POLYKOS_FUNCTION operator Plain() const {
     return detail::KokkosConversion<Plain>::from(*this);
   }
 
-  /// What `Kokkos::subview` would give for a LayoutRight View.
-  POLYKOS_FUNCTION auto plain() const { return plain(std::make_index_sequence<whole_rank>{}); }
+  /// What `Kokkos::subview` would give for `as_kokkos` of the whole view.
+  POLYKOS_FUNCTION auto plain() const {
+    return cut_from(as_kokkos(whole_), std::make_index_sequence<whole_rank>{});
+  }
+  /// The same with Kokkos::LayoutStride, which suits any split.
+  POLYKOS_FUNCTION auto strided() const {
+    return cut_from(detail::plain_view<Kokkos::LayoutStride>(whole_),
+                    std::make_index_sequence<whole_rank>{});
+  }
 
  private:
   template <class Slice>
@@ -116,6 +155,12 @@ class Subview {
     }
   }
 
+  template <std::size_t... Dimension>
+  POLYKOS_FUNCTION typename Whole::reference element(
+      const Index* at, std::index_sequence<Dimension...> /*dimensions*/) const {
+    return whole_(at[Dimension]...);
+  }
+
   template <detail::Cut How>
   POLYKOS_FUNCTION auto slice(std::size_t dimension) const {
     if constexpr (How == detail::Cut::index) {
@@ -127,33 +172,34 @@ class Subview {
     }
   }
 
-  template <std::size_t... Dimension>
-  POLYKOS_FUNCTION auto plain(std::index_sequence<Dimension...> /*dimensions*/) const {
-    return Kokkos::subview(as_kokkos(whole_), slice<Cuts>(Dimension)...);
+  template <class Plain, std::size_t... Dimension>
+  POLYKOS_FUNCTION auto cut_from(const Plain& all,
+                                 std::index_sequence<Dimension...> /*dimensions*/) const {
+    return Kokkos::subview(all, slice<Cuts>(Dimension)...);
   }
 
-  View<T, whole_rank> whole_;
+  Whole whole_;
   Index first_[whole_rank] = {};
   Index end_[whole_rank] = {};
   Index extents_[whole_rank] = {};
 };
 
-template <class T, detail::Cut... Cuts>
-POLYKOS_FUNCTION auto as_kokkos(const Subview<T, Cuts...>& view) {
+template <class Whole, detail::Cut... Cuts>
+POLYKOS_FUNCTION auto as_kokkos(const Subview<Whole, Cuts...>& view) {
   return view.plain();
 }
 
 /// Each slice is an index, a pair or `Kokkos::ALL`. It works in a kernel, and on the host for a
 /// kernel to capture.
-template <class T, int Rank, class... Slices>
-POLYKOS_FUNCTION auto subview(const View<T, Rank>& view, Slices... slices) {
+template <class T, int Rank, class Layout, class... Slices>
+POLYKOS_FUNCTION auto subview(const View<T, Rank, Layout>& view, Slices... slices) {
   static_assert(sizeof...(Slices) == Rank, "subview takes one slice for each dimension");
-  return Subview<T, detail::cut_of<Slices>...>(view, slices...);
+  return Subview<View<T, Rank, Layout>, detail::cut_of<Slices>...>(view, slices...);
 }
 
 /// In a kernel only. It gives a Kokkos View.
-template <class T, detail::Cut... Cuts, class... Slices>
-POLYKOS_FUNCTION auto subview(const Subview<T, Cuts...>& view, Slices... slices) {
+template <class Whole, detail::Cut... Cuts, class... Slices>
+POLYKOS_FUNCTION auto subview(const Subview<Whole, Cuts...>& view, Slices... slices) {
   return Kokkos::subview(view.plain(), slices...);
 }
 
@@ -165,55 +211,31 @@ struct KokkosConversion {
   POLYKOS_FUNCTION static Plain from(const Ours& view) {
     using Wanted = typename Plain::array_layout;
     using Given = typename decltype(as_kokkos(view))::array_layout;
+    constexpr bool is_whole = std::is_base_of_v<AnyView, Ours>;
+    constexpr bool is_strided = std::is_same_v<Wanted, Kokkos::LayoutStride>;
     constexpr bool keeps_const =
         std::is_const_v<typename Plain::value_type> || !std::is_const_v<typename Ours::value_type>;
-    constexpr bool fits = std::is_same_v<Wanted, Given> ||
-                          std::is_same_v<Wanted, Kokkos::LayoutStride> ||
+    constexpr bool is_own = requires { requires std::is_same_v<Wanted, typename Ours::array_layout>; };
+    constexpr bool fits = is_strided || is_own || std::is_same_v<Wanted, Given> ||
                           (Ours::rank <= 1 && !std::is_same_v<Given, Kokkos::LayoutStride>);
     static_assert(keeps_const, "a read view can only become a Kokkos View of const elements");
     static_assert(fits,
-                  "Polykos arrays are in C order; give the Kokkos View parameter "
-                  "Kokkos::LayoutRight, or Kokkos::LayoutStride for a column");
-    if constexpr (keeps_const && fits) {
-      return as_kokkos(view);
-    } else {
+                  "Polykos arrays are in C order unless they have LayoutLeft; give the Kokkos View "
+                  "parameter the array's layout, or Kokkos::LayoutStride for a column");
+    if constexpr (!keeps_const || !fits) {
       return {};
+    } else if constexpr (is_whole && Ours::rank > 1) {
+      return plain_view<Wanted>(view);
+    } else if constexpr (is_strided && !is_whole) {
+      return view.strided();
+    } else {
+      return as_kokkos(view);
     }
   }
 };
 
-template <class Element>
-concept ScatterElement = requires {
-  typename Element::is_scatter_element_t;
-};
-
-namespace atomics {
-
-template <ScatterElement Element, class Term>
-POLYKOS_FUNCTION void atomic_add(Element element, const Term& term) {
-  element += term;
-}
-
-template <ScatterElement Element, class Term>
-POLYKOS_FUNCTION void atomic_sub(Element element, const Term& term) {
-  element -= term;
-}
-
-template <ScatterElement Element>
-POLYKOS_FUNCTION void atomic_inc(Element element) {
-  ++element;
-}
-
-}  // namespace atomics
 }  // namespace detail
 }  // namespace pk
 
-// Kernels name these with their namespace, so only overloads there leave the kernels unchanged.
-// NOLINTBEGIN(misc-unused-using-decls, readability-identifier-naming)
-namespace Kokkos {
-using pk::subview;
-using pk::detail::atomics::atomic_add;
-using pk::detail::atomics::atomic_inc;
-using pk::detail::atomics::atomic_sub;
-}  // namespace Kokkos
-// NOLINTEND(misc-unused-using-decls, readability-identifier-naming)
+// It comes last, since it names what is above.
+#include <polykos/array/detail/kokkos_overloads.hpp>

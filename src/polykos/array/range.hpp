@@ -11,18 +11,34 @@ namespace detail {
 
 /// Global indices in each dimension. Unused dimensions are [0, 1).
 struct Box {
-  Interval along[max_rank];
+  Interval along[max_rank] = {{0, 0}, {0, 1}, {0, 1}, {0, 1}, {0, 1}, {0, 1}};
+  int rank = 1;
+  /// The dimension of its rows. A range may leave that to its kernel's arrays, with -1.
+  int split = 0;
+  /// Whether threads follow the first dimension, and not the last.
+  bool is_left = false;
 
-  POLYKOS_FUNCTION Index row_size() const { return along[1].size() * along[2].size(); }
+  Interval& rows() { return along[split]; }
+  const Interval& rows() const { return along[split]; }
+  Index row_size() const {
+    Index items = 1;
+    for (int dimension = 0; dimension < rank; ++dimension) {
+      if (dimension != split) items *= along[dimension].size();
+    }
+    return items;
+  }
+  Index size() const { return rows().size() * row_size(); }
+  /// Axis 0 runs fastest.
+  int dimension_of(int axis) const { return is_left ? axis : rank - 1 - axis; }
 };
 
 /// Throws UsageError for a negative extent, and MemoryError for more than 2^52 items.
-Box box_of(const Extents& extents, std::string_view name);
+Box box_of(const Extents& extents, std::string_view name, int rank = 1);
 /// Returns the dimension. Throws UsageError unless `owner`, such as "a range", has it.
 int require_dimension(int dimension, int rank, std::string_view owner);
 /// Throws UsageError unless `part` lies within that dimension of the box.
-Box narrowed(Box box, int rank, int dimension, Interval part);
-Box shrunk(Box box, int rank, Index margin);
+Box narrowed(Box box, int dimension, Interval part);
+Box shrunk(Box box, Index margin);
 
 }  // namespace detail
 
@@ -32,25 +48,35 @@ template <int Rank = 1>
 class Range {
  public:
   Range(Group group, const Shape<Rank>& shape)
-      : group_(std::move(group)), state_(detail::box_of(detail::padded(shape), "a range")) {}
+      : group_(std::move(group)), state_(detail::box_of(detail::padded(shape), "a range", Rank)) {
+    state_.split = -1;
+  }
 
   const Group& group() const { return group_; }
-  Index begin(int dimension = 0) const { return along(dimension).begin; }
-  Index end(int dimension = 0) const { return along(dimension).end; }
+  Index begin(int dimension = 0) const { return indices(dimension).begin; }
+  Index end(int dimension = 0) const { return indices(dimension).end; }
 
   /// The part with indices [first, last) in one dimension.
   Range slice(Index first, Index last, int dimension = 0) const {
-    return {group_, detail::narrowed(state_, Rank, dimension, {first, last})};
+    return {group_, detail::narrowed(state_, dimension, {first, last})};
   }
 
   /// All but `margin` indices at both ends of every dimension. It may be empty.
-  Range interior(Index margin = 1) const { return {group_, detail::shrunk(state_, Rank, margin)}; }
+  Range interior(Index margin = 1) const { return {group_, detail::shrunk(state_, margin)}; }
+
+  /// Says which of its dimensions indexes the arrays' rows. That is needed only where its kernel
+  /// puts another index in front, as in `f(q, i, j)` over (i, j).
+  Range along(int dimension) const {
+    Range marked = *this;
+    marked.state_.split = detail::require_dimension(dimension, Rank, "a range");
+    return marked;
+  }
 
  private:
   friend detail::Internals;
   Range(Group group, const detail::Box& box) : group_(std::move(group)), state_(box) {}
 
-  detail::Interval along(int dimension) const {
+  detail::Interval indices(int dimension) const {
     return state_.along[detail::require_dimension(dimension, Rank, "a range")];
   }
 

@@ -65,7 +65,7 @@ class RowMap {
   View<const Index> read() const {
     const detail::ArrayState& offsets = state().offsets();
     return detail::Internals::make<View<const Index>>(offsets.id(), detail::Mode::read_offsets,
-                                                      detail::Extents{offsets.rows() + 1, 1, 1});
+                                                      detail::Extents{offsets.rows() + 1});
   }
 
  private:

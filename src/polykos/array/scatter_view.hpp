@@ -10,8 +10,10 @@ namespace pk {
 
 /// Adds to an array or a table by global index, in a kernel of `scatter_add`. It cannot read.
 /// A row that it does not reach is a UsageError at the host's next wait.
-template <class T, int Rank = 1>
-class ScatterView : public detail::Shaped<Rank> {
+template <class T, int Rank = 1, class Layout = LayoutRight>
+class ScatterView : public detail::Shaped<Rank, Layout> {
+  using Base = detail::Shaped<Rank, Layout>;
+  using Point = typename Base::Point;
   static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
                 "scatter_add needs elements that are numbers of 4 or 8 bytes");
 
@@ -23,7 +25,7 @@ class ScatterView : public detail::Shaped<Rank> {
    public:
     POLYKOS_FUNCTION void operator+=(T term) const {
       if (word_ < 0) return;
-      if (POLYKOS_ON_GPU && sums_.team_word >= 0) {
+      if (POLYKOS_HAS_LANES && sums_.team_word >= 0) {
         add<true>(detail::team_memory() + sums_.team_word + static_cast<int>(word_), term);
       } else {
         add<false>(reinterpret_cast<detail::AtomicWord*>(sums_.origin) + word_, term);
@@ -69,17 +71,19 @@ class ScatterView : public detail::Shaped<Rank> {
   POLYKOS_FUNCTION Element operator()(Index i, Columns... columns) const {
     static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");
     constexpr int words = std::is_floating_point_v<T> ? detail::UnorderedSum::words : 1;
-    Index slot = i - sums_.rows.begin;
-    if (i < sums_.rows.begin || i >= sums_.rows.end) {
-      slot = detail::find_ghost(table_, i);
+    const Point point{{i, static_cast<Index>(columns)...}};
+    const Index row = point.along(sums_.spec.split);
+    Index slot = row - sums_.rows.begin;
+    if (row < sums_.rows.begin || row >= sums_.rows.end) {
+      slot = detail::find_ghost(table_, row);
       if (slot < 0) {
-        sums_.reject(0, i, sums_.rows);
+        sums_.reject(detail::IndexReport::row, row, sums_.rows);
         return {sums_, -1};
       }
       slot += sums_.rows.size();
     }
-    if (this->check_columns(sums_, columns...) != nullptr) return {sums_, -1};
-    return {sums_, this->offset(slot, columns...) * words};
+    if (this->check_columns(sums_, point) != nullptr) return {sums_, -1};
+    return {sums_, Base::packed_offset(point, strides_, sums_.spec.split, slot) * words};
   }
 
   /// For kernels that were written for Kokkos's ScatterView.
@@ -88,14 +92,15 @@ class ScatterView : public detail::Shaped<Rank> {
  private:
   friend detail::Internals;
 
-  ScatterView(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents,
+  ScatterView(std::uint64_t resource, detail::Mode mode, const detail::ArrayShape& shape,
               std::uint64_t plan = 0)
-      : detail::Shaped<Rank>(extents),
-        sums_({resource, plan, mode, std::is_floating_point_v<T>}),
-        table_({plan}) {}
+      : Base(shape.extents),
+        sums_({resource, plan, mode, std::is_floating_point_v<T>, static_cast<std::int8_t>(shape.split)}),
+        table_({plan}), strides_(Base::packed_strides(shape)) {}
 
   detail::SelfBinding sums_;
   detail::SelfBinding table_;
+  Point strides_;
 };
 
 }  // namespace pk

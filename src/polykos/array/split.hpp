@@ -14,6 +14,11 @@ class Split {
   /// By the group's balance, with every shard starting at a multiple of `multiple` rows.
   Split(const Group& group, Index rows, Index multiple = 1);
 
+  /// The same, but balanced to within one multiple on any number of devices, up to 2^15 multiples.
+  /// It suits long rows. Reductions over its arrays add in another order, and over short rows they
+  /// are slower.
+  static Split by_rows(const Group& group, Index rows, Index multiple = 1);
+
   const Group& group() const { return group_; }
   Index size() const { return state_.rows(); }
 

@@ -2,53 +2,12 @@
 
 #include <type_traits>
 
-#include <polykos/array/detail/binding.hpp>
-#include <polykos/array/shape.hpp>
+#include <polykos/array/detail/shaped.hpp>
 #include <polykos/backend/detail/load.hpp>
 #include <polykos/runtime/group.hpp>
 
 namespace pk {
 namespace detail {
-
-/// The extents that every kind of view has, and the C order of its elements.
-template <int Rank>
-class Shaped {
- public:
-  static constexpr int rank = Rank;
-
-  /// The whole array's extent, not this device's.
-  POLYKOS_FUNCTION Index extent(int dimension = 0) const { return extents_[dimension]; }
-  POLYKOS_FUNCTION int extent_int(int dimension = 0) const {
-    return static_cast<int>(extents_[dimension]);
-  }
-  POLYKOS_FUNCTION Index size() const { return Rank == 0 ? 1 : offset(extents_[0]); }
-
- protected:
-  Shaped() = default;
-  explicit Shaped(const Extents& extents) {
-    for (int dimension = 0; dimension < Rank; ++dimension) extents_[dimension] = extents[dimension];
-  }
-
-  POLYKOS_FUNCTION Index offset(Index i, Index j = 0, Index k = 0) const {
-    if constexpr (Rank >= 2) i = i * extents_[1] + j;
-    if constexpr (Rank >= 3) i = i * extents_[2] + k;
-    return i;
-  }
-
-  /// Null, or for a wrong index the memory to use instead.
-  POLYKOS_FUNCTION void* check_columns(const SelfBinding& binding, Index j = 0, Index k = 0) const {
-    const Index indices[] = {0, j, k};
-    for (int dimension = 1; POLYKOS_CHECKS_INDICES && dimension < Rank; ++dimension) {
-      if (indices[dimension] < 0 || indices[dimension] >= extents_[dimension]) {
-        return binding.reject(dimension, indices[dimension], {0, extents_[dimension]});
-      }
-    }
-    return nullptr;
-  }
-
- private:
-  Index extents_[greater(Rank, 1)] = {};
-};
 
 template <class Plain, class T, int Rank>
 concept KokkosViewOf =
@@ -67,23 +26,38 @@ struct KokkosConversion;
 
 /// What a kernel captures, by value, to reach an array, a table or a scalar with global indices.
 /// It owns nothing, and works only inside a kernel. `View<const T>` only reads, and returns values.
-template <class T, int Rank = 1>
-class View : public detail::Shaped<Rank> {
+template <class T, int Rank = 1, class Layout = LayoutRight>
+class View : public detail::Shaped<Rank, Layout> {
+  using Base = detail::Shaped<Rank, Layout>;
+  using Point = typename Base::Point;
+
  public:
   using value_type = T;
   using non_const_value_type = std::remove_const_t<T>;
   using reference = std::conditional_t<std::is_const_v<T>, detail::Loaded<T>, T&>;
 
   View() = default;
+  View& operator=(const View&) = default;
+  POLYKOS_FUNCTION View(const View& other)
+      : Base(other), state_(other.state_), strides_(other.strides_) {
+#if !POLYKOS_ON_GPU
+    if constexpr (Rank > 1) strides_ = this->shard_strides(state_);
+#endif
+  }
 
   template <class... Indices>
   POLYKOS_FUNCTION reference operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "a view takes one index for each dimension");
     if constexpr (std::is_const_v<T>) {
-      return detail::load_read_only(address(static_cast<Index>(indices)...));
+      return detail::load_read_only(address(indices...));
     } else {
-      return *address(static_cast<Index>(indices)...);
+      return *address(indices...);
     }
+  }
+
+  /// The elements from one index to the next in this device's memory. Only a kernel can know.
+  POLYKOS_FUNCTION Index stride(int dimension = 0) const {
+    return Rank > 1 && dimension >= 0 && dimension < Rank ? strides_.at[dimension] : 1;
   }
 
   /// Lets a kernel pass it to a function that takes a Kokkos View, as `as_kokkos` would.
@@ -95,21 +69,32 @@ class View : public detail::Shaped<Rank> {
  private:
   friend detail::Internals;
 
-  View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents)
-      : detail::Shaped<Rank>(extents), state_({resource, 0, mode}) {}
+  View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents, int split = 0)
+      : Base(extents), state_({resource, 0, mode, false, static_cast<std::int8_t>(split)}) {}
 
-  POLYKOS_FUNCTION T* address(Index i = 0, Index j = 0, Index k = 0) const {
+  template <class... Indices>
+  POLYKOS_FUNCTION T* address(Indices... indices) const {
+    Point point;
+    if constexpr (sizeof...(Indices) == Rank) point = {{static_cast<Index>(indices)...}};
 #if POLYKOS_CHECKS_INDICES
-    if (i < state_.rows.begin || i >= state_.rows.end) {
-      return static_cast<T*>(state_.reject(0, i, state_.rows));
+    if (const Index row = point.along(state_.spec.split);
+        row < state_.rows.begin || row >= state_.rows.end) {
+      return static_cast<T*>(state_.reject(detail::IndexReport::row, row, state_.rows));
     }
-    if (void* sink = this->check_columns(state_, j, k)) return static_cast<T*>(sink);
+    if (void* sink = this->check_columns(state_, point)) return static_cast<T*>(sink);
 #endif
-    return reinterpret_cast<T*>(state_.origin) + this->offset(i, j, k);
+    return reinterpret_cast<T*>(state_.origin) + Base::offset(point, strides_);
   }
 
   detail::SelfBinding state_;
+  Point strides_;
 };
+
+/// The view of an `ArrayOf`, such as `ViewOf<const double**[4], LayoutLeft>`.
+template <class Data, class Layout = LayoutRight>
+using ViewOf = View<typename detail::DataType<Data, Layout>::Element,
+                    detail::DataType<Data, Layout>::rank,
+                    typename detail::DataType<Data, Layout>::Layout>;
 
 namespace detail {
 

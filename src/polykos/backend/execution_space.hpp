@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 
 #include <polykos/backend/detail/space.hpp>
+#include <polykos/backend/kokkos/detail/block_tuner.hpp>
 
 namespace pk {
 
@@ -25,10 +26,15 @@ class KokkosSpace final : public Space {
   void copy(const std::string& label, void* to, const void* from, std::size_t bytes) const override;
   void copy_by_kernel(const std::string& label, void* to, const void* from,
                       std::size_t bytes) const override;
+  void copy_box(const std::string& label, void* to, const void* from,
+ const BoxCopy& box) const override;
   void zero(const std::string& label, void* to, std::size_t bytes) const override;
+
+  BlockTuner& tuner() const { return tuner_; }
 
  private:
   ExecutionSpace instance_;
+  mutable BlockTuner tuner_;
 };
 
 inline const ExecutionSpace& instance_of(const Space& space) {

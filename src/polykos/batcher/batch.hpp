@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/launch_teams.hpp>
 #include <polykos/batcher/batcher.hpp>
 #include <polykos/kernels/reducers.hpp>
 
@@ -51,7 +51,7 @@ struct BatchForKernel {
 
   POLYKOS_FUNCTION Index teams_each() const { return divide_up(count, per_team); }
   POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const auto [which, part] = Team::divide(team.rank(), teams_each());
+    const auto [which, part] = divide_teams(team.rank(), teams_each());
     const auto item = items(which);
     const Index end = lesser(stops_at_size ? item.size : count, (part + 1) * per_team);
     for (Index i = part * per_team + team.lane(); i < end; i += Team::size) functor(item, i);
@@ -104,7 +104,7 @@ class Batch {
   void parallel_reduce(const std::string& label, const Functor& functor, const Reducer& reducer,
                        const Finish& finish) const {
     using Kernel = detail::BatchReduceKernel<Items, Functor, Reducer, Finish>;
-    detail::launch_teams(space_, label, size(), Kernel{items_, functor, reducer, finish});
+    launch_teams(detail::instance_of(space_), label, size(), Kernel{items_, functor, reducer, finish});
   }
 
   /// For plain Kokkos: queue on this instance, and do not fence it.
@@ -123,7 +123,7 @@ class Batch {
   void launch_for(const std::string& label, const Functor& functor, Index count,
                   bool stops_at_size) const {
     const detail::BatchForKernel<Items, Functor> kernel{items_, functor, count, stops_at_size};
-    detail::launch_teams(space_, label, size() * kernel.teams_each(), kernel);
+    launch_teams(detail::instance_of(space_), label, size() * kernel.teams_each(), kernel);
   }
 
   const detail::Space& space_;

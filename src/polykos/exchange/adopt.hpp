@@ -21,7 +21,7 @@ inline constexpr int rank_of = static_cast<int>(Plain::traits::rank);
 
 template <class Plain>
 Extents extents_of(const Plain& view) {
-  Extents extents{1, 1, 1};
+  Extents extents;
   for (int dimension = 0; dimension < rank_of<Plain>; ++dimension) {
     extents[dimension] = static_cast<Index>(view.extent(dimension));
   }
@@ -41,8 +41,8 @@ auto packed_like(const Plain& view) {
       Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("polykos packed view")), layout);
 }
 
-template <class T, int Rank, class Plain>
-void require_same_shape(const Array<T, Rank>& array, const Plain& view) {
+template <class T, int Rank, class Plain, class Layout>
+void require_same_shape(const Array<T, Rank, Layout>& array, const Plain& view) {
   static_assert(std::is_same_v<T, typename Plain::non_const_value_type> && Rank == rank_of<Plain>,
                 "the array and the Kokkos View must have the same element type and rank");
   require_extents(state_of(array), view.label(), extents_of(view));
@@ -50,8 +50,8 @@ void require_same_shape(const Array<T, Rank>& array, const Plain& view) {
 
 }  // namespace detail
 
-template <class T, int Rank, detail::PlainKokkosView Plain>
-void deep_copy(const Array<T, Rank>& to, const Plain& from) {
+template <class T, int Rank, detail::PlainKokkosView Plain, class Layout>
+void deep_copy(const Array<T, Rank, Layout>& to, const Plain& from) {
   detail::require_same_shape(to, from);
   const auto packed = detail::packed_like<typename Plain::memory_space>(from);
   Kokkos::deep_copy(packed, from);
@@ -59,22 +59,22 @@ void deep_copy(const Array<T, Rank>& to, const Plain& from) {
   upload_rows(to, 0, {host.data(), host.size()});
 }
 
-template <detail::PlainKokkosView Plain, class T, int Rank>
-void deep_copy(const Plain& to, const Array<T, Rank>& from) {
+template <detail::PlainKokkosView Plain, class T, int Rank, class Layout>
+void deep_copy(const Plain& to, const Array<T, Rank, Layout>& from) {
   detail::require_same_shape(from, to);
   const auto host = detail::packed_like<Kokkos::HostSpace>(to);
   download_rows({host.data(), host.size()}, from, 0);
   Kokkos::deep_copy(to, Kokkos::create_mirror_view_and_copy(typename Plain::memory_space{}, host));
 }
 
-/// A new array with the View's label, shape and values. It is a copy, in C order.
-template <detail::PlainKokkosView Plain>
-auto adopt(const Group& group, const Plain& view, Halo halo = {}) {
+/// A new array with the View's label, shape and values. It is a copy, in the layout that you name.
+template <detail::PlainKokkosView Plain, class Layout = LayoutRight>
+auto adopt(const Group& group, const Plain& view, Halo halo = {}, Along along = {},
+           const Layout& /*layout*/ = Layout()) {
   constexpr int rank = detail::rank_of<Plain>;
   std::array<Index, rank> extents{};
   std::copy_n(detail::extents_of(view).begin(), rank, extents.begin());
-  Array<typename Plain::non_const_value_type, rank> array(group, view.label(), Shape<rank>(extents),
-                                                          halo);
+  Array<typename Plain::non_const_value_type, rank, Layout> array(group, view.label(), Shape<rank>(extents), halo, along);
   deep_copy(array, view);
   return array;
 }

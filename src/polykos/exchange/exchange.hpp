@@ -27,35 +27,35 @@ void broadcast(ReplicatedState& table, DeviceId from);
 
 /// Brings the array's halos up to date, for `read_with_halo`. The next kernel that reads them
 /// starts its interior at once, and its edges when they have arrived.
-template <class T, int Rank>
-void exchange_halo(const Array<T, Rank>& array) {
+template <class T, int Rank, class Layout>
+void exchange_halo(const Array<T, Rank, Layout>& array) {
   detail::exchange_halo(detail::state_of(array));
 }
 
 /// Gives every device a copy of the whole array, for `read_all`. The first call allocates the
 /// copies. From then on, a `parallel_for` that writes the array runs in chunks, and each chunk
 /// leaves while the next is computed.
-template <class T, int Rank>
-void all_gather(const Array<T, Rank>& array) {
+template <class T, int Rank, class Layout>
+void all_gather(const Array<T, Rank, Layout>& array) {
   detail::all_gather(detail::state_of(array));
 }
 
 /// Splits the array again, with one weight for each device. Its handles, views and ranges stay
 /// valid, and its halos become stale. It needs room for a second copy, and waits for the move.
-template <class T, int Rank>
-void redistribute(const Array<T, Rank>& array, const std::vector<double>& weights) {
+template <class T, int Rank, class Layout>
+void redistribute(const Array<T, Rank, Layout>& array, const std::vector<double>& weights) {
   detail::redistribute(detail::state_of(array), weights);
 }
 
 /// The same, to a given split, such as a matrix's rows.
-template <class T, int Rank>
-void redistribute(const Array<T, Rank>& array, const Split& split) {
+template <class T, int Rank, class Layout>
+void redistribute(const Array<T, Rank, Layout>& array, const Split& split) {
   detail::redistribute(detail::state_of(array), split.group(), detail::Internals::state(split));
 }
 
-/// Fills every copy of the table with whole rows of the array, from `first_row` on.
-template <class T, int Rank>
-void broadcast(const Replicated<T>& to, const Array<T, Rank>& from, Index first_row) {
+/// Fills every copy of the table with whole rows of the array, from `first_row` on, in C order.
+template <class T, int Rank, class Layout>
+void broadcast(const Replicated<T>& to, const Array<T, Rank, Layout>& from, Index first_row) {
   detail::broadcast(detail::state_of(to), detail::state_of(from), first_row);
 }
 

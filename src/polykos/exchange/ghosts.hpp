@@ -18,8 +18,8 @@ class Ghosts {
   /// Each device gets the rows of `rows` that its own part of `indices` names, such as a matrix's
   /// columns. Waits for the indices, and reads them again if the group is rebalanced. Throws
   /// UsageError, with its position and value, for an index out of range.
-  template <std::integral I, int Rank>
-  Ghosts(const Split& rows, const Array<I, Rank>& indices)
+  template <std::integral I, int Rank, class Layout>
+  Ghosts(const Split& rows, const Array<I, Rank, Layout>& indices)
       : state_(std::make_shared<detail::GhostPlan>(rows, detail::Internals::state(indices),
                                                    detail::index_reader<I>)) {}
 
@@ -30,18 +30,18 @@ class Ghosts {
   }
 
   /// Reaches the device's own rows and its ghosts. Call `exchange_ghosts` after each change.
-  template <class T, int Rank>
-  GhostView<T, Rank> read(const Array<T, Rank>& array) const {
+  template <class T, int Rank, class Layout>
+  GhostView<T, Rank, Layout> read(const Array<T, Rank, Layout>& array) const {
     const detail::ArrayState& values = detail::state_of(array);
-    return detail::Internals::make<GhostView<T, Rank>>(values.id(), state().id(), values.extents());
+    return detail::Internals::make<GhostView<T, Rank, Layout>>(values.id(), state().id(), values.shape());
   }
 
   /// For `scatter_add`, to the same rows.
-  template <class T, int Rank>
-  ScatterView<T, Rank> add(const Array<T, Rank>& array) const {
+  template <class T, int Rank, class Layout>
+  ScatterView<T, Rank, Layout> add(const Array<T, Rank, Layout>& array) const {
     const detail::ArrayState& values = detail::state_of(array);
-    return detail::Internals::make<ScatterView<T, Rank>>(values.id(), detail::Mode::add,
-                                                         values.extents(), state().id());
+    return detail::Internals::make<ScatterView<T, Rank, Layout>>(values.id(), detail::Mode::add,
+                                                         values.shape(), state().id());
   }
 
  private:
@@ -52,8 +52,8 @@ class Ghosts {
 };
 
 /// Queues the copies that bring the array's ghosts up to date, and moves nothing else.
-template <class T, int Rank>
-void exchange_ghosts(const Array<T, Rank>& array, const Ghosts& plan) {
+template <class T, int Rank, class Layout>
+void exchange_ghosts(const Array<T, Rank, Layout>& array, const Ghosts& plan) {
   detail::state_of(plan).exchange(detail::state_of(array));
 }
 

@@ -17,7 +17,7 @@ namespace detail {
 /// A few teams do the work of many, so that their shared sums are seldom cleared and handed in.
 template <int Rank, class Functor>
 struct ScatterKernel {
-  ForKernel<Rank, Functor> work;
+  GridOfTeams<Rank, Functor> work;
   Index teams;
   TeamSums sums;
   int shared_bytes;
@@ -26,7 +26,8 @@ struct ScatterKernel {
     AtomicWord* shared = team_memory();
     for (int word = team.lane(); word < sums.words; word += Team::size) shared[word] = 0;
     Team::barrier();
-    for (Index rank = team.rank(); rank < work.layout.teams; rank += teams) {
+    POLYKOS_UNROLL(1)
+    for (Index rank = team.rank(); rank < work.grid.blocks(); rank += teams) {
       work(Team(rank, team.lane()));
     }
     Team::barrier();
@@ -40,16 +41,16 @@ struct ScatterKernel {
 };
 
 template <int Rank, class Functor>
-void emit_scatter(const Launch& launch, const Segment& segment, Box box, const Functor& functor,
+void emit_scatter(const Launch& launch, const Segment& segment, const Functor& functor,
                   const TeamSums& sums) {
   constexpr Index teams_per_sm = 32;
-  box.along[0] = segment.rows;
   const int sms = launch.group().info(segment.queue.device).sms;
-  const ForLayout layout =
-      ForLayout::of(box, Rank, Team::size, ForKernel<Rank, Functor>::full_depth, sms);
-  const Index teams = sums.words > 0 ? lesser(layout.teams, teams_per_sm * sms) : layout.teams;
+  const GridWork work = launch.grid_work(segment);
+  const Grid grid(work, usual_block(work, sms, Block::anchored_width));
+  const Index teams =
+      sums.words > 0 ? lesser(grid.blocks(), teams_per_sm * greater(sms, 1)) : grid.blocks();
   emit_teams(launch.group(), segment.queue, launch.label(), launch.accesses(segment), teams,
-             ScatterKernel<Rank, Functor>{{launch.bind(functor, segment), layout},
+             ScatterKernel<Rank, Functor>{{launch.bind(functor, segment), grid, launch.box().is_left},
                                           teams,
                                           sums,
                                           sums.words * int{sizeof(AtomicWord)}});
@@ -70,7 +71,7 @@ void scatter_add(const std::string& label, const Range<Rank>& range, const Funct
     const ScatterPlan plan(launch, Team::size > 1);
     for (const DeviceId device : launch.group().ids()) {
       for (const Segment& segment : launch.segments(device)) {
-        emit_scatter<Rank>(launch, segment, box, functor, plan.team_sums(device));
+        emit_scatter<Rank>(launch, segment, functor, plan.team_sums(device));
       }
     }
     plan.deliver();
@@ -81,7 +82,7 @@ template <class Functor>
 void scatter_add(const std::string& label, const TeamPolicy& policy, const Functor& functor) {
   using namespace detail;
   if constexpr (is_for_functor<Functor, 0, const TeamMember&>()) {
-    const LeaguePlan& league = Internals::state(policy);
+    const LeaguePlan league = plan_for(policy, functor);
     Launch launch(policy.group(), label, Launch::Kind::scatter, league.checked_rows(label, 0),
                   AnyFunctor(functor), league.rows_per_team);
     const ScatterPlan plan(launch, false);
@@ -93,10 +94,10 @@ void scatter_add(const std::string& label, const TeamPolicy& policy, const Funct
 /// The reverse of `gather`: queues `to(indices(i), ...) += values(i, ...)` for every i, with the
 /// same sums as above. The terms travel instead of the sums, so a device keeps only its own rows'.
 /// An index out of range is a UsageError at the next wait.
-template <class T, int Rank>
-void scatter_add(const Array<T, Rank>& to, const Array<T, Rank>& values,
+template <class T, int Rank, class Layout>
+void scatter_add(const Array<T, Rank, Layout>& to, const Array<T, Rank, Layout>& values,
                  const Array<Index>& indices) {
-  using Number = typename ScatterView<T, Rank>::value_type;
+  using Number = typename ScatterView<T, Rank, Layout>::value_type;
   detail::scatter_rows(detail::state_of(to), detail::state_of(values), detail::state_of(indices),
                        std::is_floating_point_v<Number>);
 }

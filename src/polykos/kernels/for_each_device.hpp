@@ -9,8 +9,8 @@
 namespace pk {
 
 /// A plain Kokkos View of one device's part of an array. Its row 0 is the part's first row.
-template <class T, int Rank = 1>
-using ShardView = detail::PlainView<T, Rank>;
+template <class T, int Rank = 1, class Layout = LayoutRight>
+using ShardView = detail::PlainView<T, Rank, Layout>;
 
 /// One device, as `for_each_device` hands it over.
 class Device {
@@ -20,30 +20,38 @@ class Device {
   const ExecutionSpace& space() const { return space_; }
 
   /// The global rows that a captured view reaches here, halos included.
-  template <class T, int Rank>
-  Rows rows(const View<T, Rank>& view) const {
+  template <class T, int Rank, class Layout>
+  Rows rows(const View<T, Rank, Layout>& view) const {
     const detail::Binding& binding = detail::Internals::state(view);
     if (binding.origin == nullptr) detail::throw_unbound_view();
     return {binding.rows.begin, binding.rows.end};
   }
 
-  /// Those rows, as a Kokkos View that is valid for work on `space()` queued in this call.
-  template <class T, int Rank>
-  ShardView<T, Rank> shard(const View<T, Rank>& view) const {
-    const Rows own = rows(view);
-    Kokkos::LayoutRight layout;
-    Index row_size = 1;
-    for (int dimension = 0; dimension < Rank; ++dimension) {
-      layout.dimension[dimension] = dimension == 0 ? own.size() : view.extent(dimension);
-      if (dimension > 0) row_size *= view.extent(dimension);
-    }
-    T* first = reinterpret_cast<T*>(detail::Internals::state(view).origin) + own.begin * row_size;
-    return ShardView<T, Rank>(first, layout);
+  /// Those rows, as a Kokkos View that is valid for work on `space()` queued in this call. Throws
+  /// UsageError unless the array is split along its slowest dimension.
+  template <class T, int Rank, class Layout>
+  auto shard(const View<T, Rank, Layout>& view) const {
+    if (!detail::is_gapless(view)) detail::throw_strided_view();
+    return shard_as<typename detail::LayoutTraits<Layout>::Order>(view);
+  }
+
+  /// The same for any split, with Kokkos::LayoutStride.
+  template <class T, int Rank, class Layout>
+  auto strided_shard(const View<T, Rank, Layout>& view) const {
+    return shard_as<Kokkos::LayoutStride>(view);
   }
 
  private:
   friend detail::Internals;
   Device(DeviceId device, const ExecutionSpace& instance) : id_(device), space_(instance) {}
+
+  template <class Wanted, class T, int Rank, class Layout>
+  ShardView<T, Rank, Wanted> shard_as(const View<T, Rank, Layout>& view) const {
+    const Rows own = rows(view);
+    const Index stride = view.stride(detail::Internals::state(view).spec.split);
+    return ShardView<T, Rank, Wanted>(detail::bound_origin(view) + own.begin * stride,
+                                      detail::kokkos_layout<Wanted>(view, own.size()));
+  }
 
   DeviceId id_;
   const ExecutionSpace& space_;

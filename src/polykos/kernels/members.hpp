@@ -51,7 +51,7 @@ detail::Tagged<Tag, Functor> tagged(const Functor& functor) {
 template <class Functor, class... Views>
 detail::WithOnly<Functor, sizeof...(Views)> with_only(const Functor& functor,
                                                       const Views&... views) {
-  static_assert((std::is_base_of_v<detail::Shaped<Views::rank>, Views> && ...),
+  static_assert((std::is_base_of_v<detail::AnyView, Views> && ...),
                 "with_only takes views, such as x.read() or x.write(), not the arrays themselves");
   detail::WithOnly<Functor, sizeof...(Views)> wrapped{functor, {}};
   [[maybe_unused]] detail::ViewSpec* next = wrapped.listed_specs;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <polykos/backend/detail/atomics.hpp>
+#include <polykos/kernels/detail/emit.hpp>
 #include <polykos/kernels/detail/joint_reducer.hpp>
 #include <polykos/kernels/detail/reduction_tree.hpp>
 #include <polykos/kernels/detail/tile_walk.hpp>
@@ -23,13 +24,13 @@ struct ReduceKernel {
   Reducer reducer;
   TileWalk<Rank> walk;
   LocalTree<Value> tree;
-  int first_tile;
+  Interval tiles;
   /// Null on a lone device, whose one subtree is the result.
   Value* mailbox;
   typename Reducer::Outlets outlets;
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const int tile = first_tile + static_cast<int>(team.rank());
+    const auto tile = static_cast<int>(walk.tile_for(team, tiles.begin, tiles.size()));
     Value value = reducer.identity();
     Reducer::accumulate(walk, team, tile, functor, value);
     value = team.reduce(reducer, value);
@@ -38,7 +39,7 @@ struct ReduceKernel {
     if (mailbox != nullptr) {
       mailbox[root.slot()] = value;
     } else {
-      Reducer::put(outlets, value);
+      reducer.put(outlets, value);
     }
   }
 };
@@ -56,38 +57,31 @@ struct JoinKernel {
     const auto value =
         join_subtrees(team, reducer, table,
                       shared_bytes > 0 ? reinterpret_cast<decltype(roots)>(team_memory()) : roots);
-    if (team.lane() == 0) Reducer::put(outlets, value);
+    if (team.lane() == 0) reducer.put(outlets, value);
   }
 };
 
-/// Lets a kernel write `result` on one device, and adds that to its accesses.
-template <class T>
-Outlet<T> open_outlet(const Scalar<T>& result, DeviceId device, std::vector<Access>& accesses) {
-  ReplicatedState& state = state_of(result);
-  Outlet<T> outlet{access<T>(state.region(device), Usage::write, accesses)};
-  if (const BufferPtr mirror =
-          device == state.group_state().first_local() ? state.claim_mirror() : nullptr) {
-    outlet.mirror = access<T>(whole(mirror), Usage::write, accesses);
-  }
-  return outlet;
-}
-
-/// `items(segment, accesses)` gives the functor for a segment's tiles, and `open(device, accesses)`
-/// the outlets of the results.
-template <int Rank, class Reducer, class Items, class Open>
-void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& tiling,
-                  const Box& box, const Reducer& reducer, const Items& items, const Open& open) {
+/// `items(segment, accesses)` gives the functor for a segment's tiles.
+template <int Rank, class Reducer, class Items>
+void emit_reduction(const Launch& launch, const std::string& label, const Tiling& tiling,
+                    const Box& box, const Reducer& reducer, const Items& items,
+                    const Results& results) {
   using Value = typename Reducer::value_type;
   using Functor = std::invoke_result_t<Items, Segment, std::vector<Access>&>;
   constexpr Index mailbox_bytes = Subtree::slot_count * Index{sizeof(Value)};
   GroupState& group = launch.group();
   const Mailboxes mailboxes(group, launch.partition(), tiling, mailbox_bytes, 0);
   const bool is_alone = group.size() == 1 && tiling.count() > 0;
+  const auto open = [&](DeviceId device, std::vector<Access>& accesses) {
+    typename Reducer::Outlets outlets;
+    results.open(device, outlets.each, accesses);
+    return outlets;
+  };
 
   for (const DeviceId device : group.ids()) {
     const Interval own = mailboxes.tiles_of(device);
     const Index nodes = LocalTree<Value>::nodes_for(own.size());
-    for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_tile)) {
+    for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses;
       Functor functor = items(segment, accesses);
       const Interval tiles = tiling.tiles_of(segment.rows);
@@ -97,10 +91,10 @@ void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& 
                                   group.scratch().arrivals(device, nodes, accesses)};
       const ReduceKernel<Rank, Functor, Reducer> kernel{
           std::move(functor),
-          reducer,
+          launch.bind_reducer(reducer, device, accesses),
           {tiling, box},
           tree,
-          static_cast<int>(tiles.begin),
+          tiles,
           is_alone ? nullptr : access<Value>(mailboxes.of(device), Usage::write, accesses),
           is_alone ? open(device, accesses) : typename Reducer::Outlets{}};
       emit_teams(group, segment.queue, label, std::move(accesses), tiles.size(), kernel);
@@ -111,28 +105,32 @@ void reduce_tiles(const Launch& launch, const std::string& label, const Tiling& 
   const Index all_bytes = group.size() * mailbox_bytes;
   const bool fits_team = Team::size > 1 && all_bytes <= most_team_memory;
   for (const DeviceId device : group.ids()) {
+    if (results.may_stay_on_first() && device != group.first_local()) continue;
     std::vector<Access> accesses = mailboxes.reads();
     const JoinKernel<Reducer> kernel{
-        reducer, mailboxes.table(), fits_team ? static_cast<int>(all_bytes) : 0,
+        launch.bind_reducer(reducer, device, accesses), mailboxes.table(),
+        fits_team ? static_cast<int>(all_bytes) : 0,
         group.scratch().partials<Value>(device, group.size() * Subtree::slot_count, accesses),
         open(device, accesses)};
     emit_teams(group, {device}, label + " (join)", std::move(accesses), 1, kernel);
   }
 }
 
-template <int Rank, class Functor, class Reducer, class Open>
+template <int Rank, class Functor, class Reducer>
 void reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
-            const Reducer& reducer, const Open& open) {
-  const Box& box = Internals::state(range);
-  const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(functor));
-  const Tiling usual = Tiling::of(launch.tiled_partition().rows(), box.row_size());
+            const Reducer& reducer, const Results& results) {
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                      AnyFunctor(functor));
   // A slow tile at the end would leave most SMs idle for a long time.
-  const Tiling tiling = ComputeBound<Functor> ? usual.refined(1024) : usual;
+  const Tiling tiling = ComputeBound<Functor> ? launch.tiling().refined(1024) : launch.tiling();
   const auto bound = [&](const Segment& segment, std::vector<Access>& accesses) {
     accesses = launch.accesses(segment);
     return launch.bind(functor, segment);
   };
-  reduce_tiles<Rank>(launch, label, tiling, box, reducer, bound, open);
+  const CallKey key = Reducer::is_stateless ? key_of<Range<Rank>, Functor, Reducer>() : CallKey{};
+  launch.run(results.added_to(key), [&] {
+    emit_reduction<Rank>(launch, label, tiling, launch.box(), reducer, bound, results);
+  });
 }
 
 /// A Scalar for one reducer, and a tuple of them for several.
@@ -141,19 +139,35 @@ auto reduce_into_scalars(const std::string& label, const Policy& policy, const F
                          std::index_sequence<Position...> /*positions*/,
                          const Reducer&... reducers) {
   using Joint = JointReducer<std::index_sequence<Position...>, Reducer...>;
-  std::tuple<Scalar<typename Reducer::value_type>...> results{
+  std::tuple<Scalar<typename Reducer::value_type>...> scalars{
       unset_scalar<typename Reducer::value_type>(policy.group(), label)...};
   if constexpr (Signature::template fits<typename Reducer::value_type...>()) {
-    const auto open = [&](DeviceId device, std::vector<Access>& accesses) {
-      return typename Joint::Outlets{Slot<Position, Outlet<typename Reducer::value_type>>{
-          open_outlet(std::get<Position>(results), device, accesses)}...};
-    };
-    reduce(label, policy, functor, Joint{{Slot<Position, Reducer>{reducers}...}}, open);
+    const Results results(std::vector{&state_of(std::get<Position>(scalars))...});
+    reduce(label, policy, functor, Joint{{Slot<Position, Reducer>{reducers}...}}, results);
+    results.close(results.may_stay_on_first());
   }
   if constexpr (sizeof...(Reducer) == 1) {
-    return std::get<0>(std::move(results));
+    return std::get<0>(std::move(scalars));
   } else {
-    return results;
+    return scalars;
+  }
+}
+
+/// Kokkos heeds a functor's own methods only where there is one result.
+template <class Signature, class Policy, class Functor, class... Reducer>
+auto reduce_as_kokkos_does(const std::string& label, const Policy& policy, const Functor& functor,
+                           const Reducer&... reducers) {
+  if constexpr (sizeof...(Reducer) == 0) {
+    static_assert(NamesValueType<Functor>,
+                  "a reduction needs a reducer, such as pk::Sum<double>{}, or a functor that has a "
+                  "value_type");
+    return reduce_as_kokkos_does<Signature>(label, policy, functor, DefaultReducer<Functor>{});
+  } else if constexpr (sizeof...(Reducer) == 1) {
+    return reduce_into_scalars<Signature>(label, policy, functor, std::index_sequence<0>{},
+                                          reducer_for(functor, reducers)...);
+  } else {
+    return reduce_into_scalars<Signature>(label, policy, functor,
+                                          std::index_sequence_for<Reducer...>{}, reducers...);
   }
 }
 
@@ -161,15 +175,15 @@ auto reduce_into_scalars(const std::string& label, const Policy& policy, const F
 
 /// Queues `functor(indices..., values...)` over the range, with one running value for each reducer,
 /// and joins them in an order that depends on the global shape alone. Gives a Scalar for one
-/// reducer, and a tuple of them for several. The host does not wait.
+/// reducer, and a tuple of them for several. The host does not wait. With one Sum, or no reducer,
+/// the functor's own `init`, `join` and `final` take part, as in Kokkos.
 ///
 /// The functor is unrolled so that its loads overlap. One with `static constexpr bool
 /// is_compute_bound = true` is not, and gets smaller tiles, which spread more evenly over the SMs.
 template <int Rank, class Functor, detail::IsReducer... Reducer>
 auto parallel_reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
                      const Reducer&... reducers) {
-  return detail::reduce_into_scalars<detail::ReduceSignature<Functor, Rank>>(
-      label, range, functor, std::index_sequence_for<Reducer...>{}, reducers...);
+  return detail::reduce_as_kokkos_does<detail::ReduceSignature<Functor, Rank>>(label, range, functor, reducers...);
 }
 
 }  // namespace pk

@@ -23,8 +23,18 @@ struct TileTotalsKernel {
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     Value value = reducer.identity();
     const bool is_final = false;
-    walk.run<8>(team, first_tile + team.rank(), functor, value, is_final);
-    value = team.reduce(reducer, value);
+    if constexpr (HoldsFunctor<Reducer>) {
+      // Kokkos lets a scan's join depend on the order of its operands.
+      const Interval items = walk.items_of(first_tile + team.rank());
+      for (Index start = items.begin; start < items.end; start += Team::size) {
+        Value own[1] = {reducer.identity()};
+        if (start + team.lane() < items.end) functor(start + team.lane(), own[0], is_final);
+        team.scan_chunk(reducer, own, value);
+      }
+    } else {
+      walk.run<8>(team, first_tile + team.rank(), functor, value, is_final);
+      value = team.reduce(reducer, value);
+    }
     if (team.lane() == 0) totals[team.rank()] = value;
   }
 };
@@ -46,7 +56,7 @@ struct TilePrefixesKernel {
   TilePrefixes<Value> prefixes;
   unsigned* arrivals;
   int blocks;
-  Outlet<Value> total;
+  Outlet total;
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const int first = static_cast<int>(team.rank()) * block_size;
@@ -120,24 +130,23 @@ template <class Functor, class Reducer>
 Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
                                           const Functor& functor, const Reducer& reducer) {
   using Value = typename Reducer::value_type;
-  const Box& box = Internals::state(range);
-  const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(functor));
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range), AnyFunctor(functor));
   GroupState& group = launch.group();
   // Measured: tiles of two chunks stream faster than longer or shorter ones.
-  const Tiling tiling = Tiling::of(launch.tiled_partition().rows(), 1).refined(4096);
-  const TileWalk<1> walk(tiling, box);
+  const Tiling tiling = launch.tiling().refined(4096);
+  const TileWalk<1> walk(tiling, launch.box());
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, sizeof(Value));
   Scalar<Value> total = unset_scalar<Value>(range.group(), label);
+  const Results results({&state_of(total)});
 
   for (const DeviceId device : group.ids()) {
-    for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_tile)) {
+    for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses = launch.accesses(segment);
       const Interval tiles = tiling.tiles_of(segment.rows);
       Value* totals = access<Value>(mailboxes.of(device), Usage::write, accesses) +
                       (tiles.begin - mailboxes.tiles_of(device).begin);
-      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), tiles.size(),
-                 TileTotalsKernel<Functor, Reducer>{launch.bind(functor, segment), reducer, walk,
-                                                    tiles.begin, totals});
+      const TileTotalsKernel<Functor, Reducer> kernel{launch.bind(functor, segment), launch.bind_reducer(reducer, device, accesses), walk, tiles.begin, totals};
+      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), tiles.size(), kernel);
     }
   }
   mailboxes.share(label);
@@ -148,22 +157,25 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
       return TilePrefixes<Value>{room, room + blocks};
     };
     std::vector<Access> accesses = mailboxes.reads();
-    const TilePrefixesKernel<Reducer> kernel{reducer,
+    Outlet outlet;
+    results.open(device, &outlet, accesses);
+    const TilePrefixesKernel<Reducer> kernel{launch.bind_reducer(reducer, device, accesses),
                                              mailboxes.table(),
                                              prefixes_for(accesses),
                                              group.scratch().arrivals(device, 1, accesses),
                                              static_cast<int>(blocks),
-                                             open_outlet(total, device, accesses)};
+                                             outlet};
     emit_teams(group, {device}, label + " (prefixes)", std::move(accesses), blocks, kernel);
 
     const Segment all{{device}, launch.partition().rows_of(device)};
     if (all.rows.empty()) continue;
     accesses = launch.accesses(all);
     const Interval tiles = mailboxes.tiles_of(device);
-    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all), reducer, walk, tiles.end - 1,
+    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all), launch.bind_reducer(reducer, device, accesses), walk, tiles.end - 1,
                                             prefixes_for(accesses)};
     emit_teams(group, all.queue, label, std::move(accesses), tiles.size(), last);
   }
+  results.close(false);
   return total;
 }
 
@@ -171,15 +183,21 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
 
 /// A prefix scan with Kokkos's functor: `functor(i, partial, is_final)` joins item i into
 /// `partial`, and may store results only when `is_final`. Returns the total. The order of joins
-/// depends on the global size alone.
+/// depends on the global size alone. With Sum, the functor's own `init` and `join` take part.
 template <class Functor, detail::IsReducer Reducer>
 Scalar<typename Reducer::value_type> parallel_scan(const std::string& label, const Range<1>& range,
                                                    const Functor& functor, const Reducer& reducer) {
   if constexpr (detail::is_scan_functor<Functor, typename Reducer::value_type>()) {
-    return detail::scan(label, range, functor, reducer);
+    return detail::scan(label, range, functor, detail::reducer_for(functor, reducer));
   } else {
     return detail::unset_scalar<typename Reducer::value_type>(range.group(), label);
   }
+}
+
+/// The same, for a functor that has a `value_type`.
+template <detail::NamesValueType Functor>
+auto parallel_scan(const std::string& label, const Range<1>& range, const Functor& functor) {
+  return parallel_scan(label, range, functor, detail::DefaultReducer<Functor>{});
 }
 
 }  // namespace pk

@@ -90,31 +90,44 @@ void emit_for_teams(const Launch& launch, const LeaguePlan& plan, const Functor&
   }
 }
 
-template <class Functor, class Joint, class Open>
+/// The policy's plan, with the scratch that the functor itself asks for.
+template <class Functor>
+LeaguePlan plan_for(const TeamPolicy& policy, const Functor& functor) {
+  LeaguePlan plan = Internals::state(policy);
+  const auto& inner = Unwrapped<Functor>::of(functor);
+  if constexpr (requires { inner.team_shmem_size(1); }) {
+    plan.bytes_per_team[0] += static_cast<Index>(inner.team_shmem_size(plan.team_size));
+  } else if constexpr (requires { inner.shmem_size(1); }) {
+    plan.bytes_per_team[0] += static_cast<Index>(inner.shmem_size(plan.team_size));
+  }
+  return plan;
+}
+
+template <class Functor, class Joint>
 void reduce(const std::string& label, const TeamPolicy& policy, const Functor& functor,
-            const Joint& reducer, const Open& open) {
+            const Joint& reducer, const Results& results) {
   using Value = typename Joint::value_type;
-  const LeaguePlan& plan = Internals::state(policy);
+  const LeaguePlan plan = plan_for(policy, functor);
   const Launch launch(policy.group(), label, Launch::Kind::split,
                       plan.checked_rows(label, sizeof(Value)), AnyFunctor(functor),
                       plan.rows_per_team);
-  // A tile's items are teams, and it ends where shards may.
-  const Index rows = launch.tiled_partition().rows();
-  const Index tile_rows = SplitRule{rows, plan.rows_per_team}.granule();
-  const Tiling tiling{rows, 1, tile_rows, 1, tile_rows / plan.rows_per_team};
+  const Tiling tiling = plan.tiling(launch.tiled_partition().rule());
   const auto run_teams = [&](const Segment& segment, std::vector<Access>& accesses) {
     const Interval ranks = ranks_of(plan, segment.rows);
     const Region stored = launch.group().scratch().workspace(segment.queue.device,
                                                              ranks.size() * Index{sizeof(Value)});
     std::vector<Access> used = launch.accesses(segment);
-    const ReduceTeam<Functor, Joint> body{launch.bind(functor, segment), reducer,
+    const ReduceTeam<Functor, Joint> body{launch.bind(functor, segment), launch.bind_reducer(reducer, segment.queue.device, used),
                                           access<Value>(stored, Usage::write, used), ranks.begin};
     emit_league(launch, plan, segment, std::move(used), body, sizeof(Value));
-    return JoinTeams<Joint>{reducer, access<const Value>(stored, Usage::read, accesses),
+    return JoinTeams<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses), access<const Value>(stored, Usage::read, accesses),
                             ranks.begin};
   };
-  reduce_tiles<1>(launch, label + " (teams)", tiling, box_of({plan.league_size, 1, 1}, "a league"),
-                  reducer, run_teams, open);
+  const CallKey key = Joint::is_stateless ? plan.added_to(key_of<TeamPolicy, Functor, Joint>()) : CallKey{};
+  launch.run(results.added_to(key), [&] {
+    emit_reduction<1>(launch, label + " (teams)", tiling, box_of({plan.league_size}, "a league"),
+                      reducer, run_teams, results);
+  });
 }
 
 }  // namespace detail
@@ -124,10 +137,10 @@ template <class Functor>
 void parallel_for(const std::string& label, const TeamPolicy& policy, const Functor& functor) {
   using namespace detail;
   if constexpr (is_for_functor<Functor, 0, const TeamMember&>()) {
-    const LeaguePlan& plan = Internals::state(policy);
+    const LeaguePlan plan = plan_for(policy, functor);
     const Launch launch(policy.group(), label, Launch::Kind::split, plan.checked_rows(label, 0),
                         AnyFunctor(functor), plan.rows_per_team);
-    emit_for_teams(launch, plan, functor);
+    launch.run(plan.added_to(key_of<TeamPolicy, Functor>()), [&] { emit_for_teams(launch, plan, functor); });
   }
 }
 
@@ -137,9 +150,9 @@ void parallel_for(const std::string& label, const TeamPolicy& policy, const Func
 template <class Functor, detail::IsReducer... Reducer>
 auto parallel_reduce(const std::string& label, const TeamPolicy& policy, const Functor& functor,
                      const Reducer&... reducers) {
-  return detail::reduce_into_scalars<
+  return detail::reduce_as_kokkos_does<
       detail::ReduceSignature<Functor, 0, const detail::TeamMember&>>(
-      label, policy, functor, std::index_sequence_for<Reducer...>{}, reducers...);
+      label, policy, functor, reducers...);
 }
 
 }  // namespace pk

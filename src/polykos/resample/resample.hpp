@@ -29,7 +29,7 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
         access<const WeightScale>(state.table(device), Usage::read, accesses),
         access<const double>(state_of(offset).region(device), Usage::read, accesses),
         to.size(),
-        state.tiling().size,
+        state.tiling(),
         rows,
         state.tiling().tiles_of(rows),
         access<T>(target.shards().own_region(device), usage, accesses)};

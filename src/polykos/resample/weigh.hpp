@@ -21,6 +21,13 @@ POLYKOS_OUTLINED_FUNCTION AnchoredSums join_lanes(Team team, AnchoredSums own) {
   return {anchor, team.reduce(Sum<WeightSums>{}, own.relative_to(anchor))};
 }
 
+/// The number of devices decides which kernel reports, so both call one compiled copy.
+template <class Report>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+POLYKOS_OUTLINED_FUNCTION void report_apart(Report report, AnchoredSums all, Index item_count) {
+  report(all.summary(item_count));
+}
+
 /// One team turns the sums of all tiles into the table and the summary.
 template <class Report>
 struct Tabulate {
@@ -66,7 +73,7 @@ struct Tabulate {
       before[tile_count] = total;
       *scale = {all.anchor.log_weight, units, total, static_cast<double>(item_count) / total};
     }
-    if (team.lane() == 0) report(all.summary(item_count));
+    if (team.lane() == 0) report_apart(report, all, item_count);
   }
 };
 
@@ -126,9 +133,8 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
   using namespace detail;
   WeightsState& state = state_of(weights);
   const Range<1> range = state.log_weights().range();
-  const Box& box = Internals::state(range);
   const WeighItem<Functor> item{functor, state.log_weights().write()};
-  const Launch launch(range.group(), label, Launch::Kind::split, box, AnyFunctor(item));
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range), AnyFunctor(item));
   const Launch reporting(range.group(), label + " (report)", Launch::Kind::replicated, {},
                          AnyFunctor(report));
   GroupState& group = launch.group();
@@ -150,13 +156,13 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
   };
 
   for (const DeviceId device : group.ids()) {
-    for (const Segment& segment : launch.tiled_segments(device, tiling.size)) {
+    for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses = launch.accesses(segment);
       const Interval tiles = tiling.tiles_of(segment.rows);
       auto* own = access<AnchoredSums>(mailboxes.of(device), Usage::write, accesses);
       const WeighKernel<Functor, Report> kernel{
           launch.bind(item, segment),
-          {tiling, box},
+          {tiling, launch.box()},
           tiles.begin,
           own + (tiles.begin - mailboxes.tiles_of(device).begin),
           tabulate_on(device, is_alone ? own : nullptr, accesses)};

@@ -18,6 +18,13 @@
 #define POLYKOS_UNROLL(count)
 #endif
 
+// Whether this code runs in teams of many lanes. Tests give the host some, as fibres.
+#if POLYKOS_ON_GPU || defined(POLYKOS_HOST_LANES)
+#define POLYKOS_HAS_LANES 1
+#else
+#define POLYKOS_HAS_LANES 0
+#endif
+
 // Simulated devices exist to check; on a GPU the checks are a build option.
 #if !POLYKOS_ON_GPU || defined(POLYKOS_GPU_CHECKS)
 #define POLYKOS_CHECKS_INDICES 1

@@ -38,6 +38,11 @@ class StandInSpace final : public detail::Space {
     copy(label, to, from, bytes);
   }
 
+  void copy_box(const std::string& /*label*/, void* to, const void* from,
+                const detail::BoxCopy& box) const override {
+    launch(enter(), {{{to, 1}, {from, 1}}, [=] { box.run_on_host(to, from); }});
+  }
+
   void zero(const std::string& /*label*/, void* to, std::size_t bytes) const override {
     if (bytes > 0) launch(enter(), {{{to, bytes}}, [=] { std::memset(to, 0, bytes); }});
   }

@@ -61,15 +61,16 @@ void load(const CheckpointFile& file, const CheckpointItem& item) {
   const CheckpointFile::Dataset& dataset = *file.find(item.layout.name);
   if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&item.values)) {
     pk::detail::ArrayState& state = **array;
-    const std::vector<DeviceId> local = state.group().local_devices();
-    Index row = state.partition().rows_of(local.front()).begin;
-    const Index end = state.partition().rows_of(local.back()).end;
-    const pk::detail::Interval part{row * state.row_bytes(), end * state.row_bytes()};
+    const pk::detail::Interval own = pk::detail::local_host_rows(state);
+    const Index row_size = state.size() / std::max<Index>(state.extents()[0], 1);
+    const Index row_bytes = row_size * state.element_bytes();
+    Index row = own.begin;
     // Also on a rank without rows, or it would take the halos for fresh while the others do not.
     state.mark_written();
-    file.read_part(dataset, part, state.row_bytes(), [&](std::span<const std::byte> slab) {
-      const Index rows = std::ssize(slab) / state.row_bytes();
-      pk::detail::upload_rows(state, row, slab.data(), rows * state.row_size());
+    file.read_part(dataset, {own.begin * row_bytes, own.end * row_bytes}, row_bytes,
+                   [&](std::span<const std::byte> slab) {
+      const Index rows = std::ssize(slab) / row_bytes;
+      pk::detail::upload_rows(state, row, slab.data(), rows * row_size);
       row += rows;
     });
     return;

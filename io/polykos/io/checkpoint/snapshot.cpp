@@ -6,6 +6,7 @@
 #include <polykos/array/detail/array_state.hpp>
 #include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/backend/host/host_memory.hpp>
+#include <polykos/exchange/detail/box_moves.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/trace/detail/trace_writer.hpp>
 
@@ -57,8 +58,10 @@ void Snapshot::list_pieces(const std::vector<CheckpointItem>& items) {
   for (std::size_t item = 0; item < items.size(); ++item) {
     const auto& [layout, values] = items[item];
     if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&values)) {
+      // The pieces keep the copy's memory.
+      const auto copy = (*array)->shape().is_in_file_order() ? nullptr : pk::detail::copy_in_file_order(**array);
       for (const DeviceId device : (*array)->group().local_devices()) {
-        add(item, (*array)->shards().own_region(device));
+        add(item, (copy ? *copy : **array).shards().own_region(device));
       }
       total_bytes_ += layout.bytes();
     } else if (const auto* table = std::get_if<CheckpointItem::TablePtr>(&values)) {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <cstdint>
+#include <cstring>
+#include <numeric>
 #include <utility>
 
 #include <polykos/array/detail/array_state.hpp>
@@ -10,65 +10,95 @@
 namespace pk::detail {
 namespace {
 
-constexpr Index shard_alignment = 256;
-
-Extents checked(GroupState& group, const std::string& name, const Extents& extents, Halo halo,
-                const std::optional<Partition>& partition) {
+ArrayShape checked(GroupState& group, const std::string& name, const ArrayShape& shape, Halo halo,
+                   const std::optional<Partition>& partition) {
   group.require_outside_step("allocates the array", name);
   const std::string subject = fmt::format("array '{}'", name);
   if (halo.width < 0) {
     throw UsageError(fmt::format("{} cannot have a halo of width {}", subject, halo.width));
   }
-  if (partition && partition->rows() != extents[0]) {
-    throw UsageError(fmt::format("{} has {} rows, and its split has {}", subject, extents[0],
+  if (partition && partition->rows() != shape.rows()) {
+    throw UsageError(fmt::format("{} has {} rows, and its split has {}", subject, shape.rows(),
                                  partition->rows()));
   }
-  box_of(extents, subject);
-  box_of({halo.width, extents[1], extents[2]}, "the halo of " + subject);
-  return extents;
+  box_of(shape.extents, subject);
+  box_of({halo.width, shape.row_size()}, "the halo of " + subject);
+  return shape;
 }
 
 }  // namespace
 
-Shards::Shards(GroupState& group, const std::string& name, Partition partition, Index row_bytes,
-               Index halo_width)
-    : partition_(std::move(partition)),
-      row_bytes_(row_bytes),
-      front_bytes_(divide_up(halo_width * row_bytes, shard_alignment) * shard_alignment) {
-  for (const DeviceId device : group.ids()) {
-    const Index rows = partition_.rows_of(device).size();
-    const Index bytes = rows == 0 ? 0 : front_bytes_ + (rows + halo_width) * row_bytes;
-    buffers_.push_back(group.allocate({device}, bytes, name));
-  }
-}
-
-Index Shards::offset_of(DeviceId device, Index row) const {
-  return front_bytes_ + (row - partition_.rows_of(device).begin) * row_bytes_;
-}
-
-Region Shards::region(DeviceId device, Interval rows) const {
-  if (rows.empty()) return {buffer(device), {}};
-  return {buffer(device), {offset_of(device, rows.begin), offset_of(device, rows.end)}};
-}
-
-std::byte* Shards::origin(DeviceId device) const {
-  const auto start = reinterpret_cast<std::uintptr_t>(buffer(device)->data());
-  return reinterpret_cast<std::byte*>(start + offset_of(device, 0));
-}
-
-ArrayState::ArrayState(const Group& group, const std::string& name, const Extents& extents,
+ArrayState::ArrayState(const Group& group, const std::string& name, const ArrayShape& shape,
                        Index element_bytes, Halo halo, const std::optional<Partition>& partition)
     : Resource(group, name),
-      extents_(checked(group_state(), name, extents, halo, partition)),
+      shape_(checked(group_state(), name, shape, halo, partition)),
       element_bytes_(element_bytes),
       halo_(halo),
       shards_(group_state(), name, partition ? *partition : Partition(rows(), group.balance()),
-              row_bytes(), halo.width),
+              shape_, element_bytes, halo.width),
       pinned_copies_(group.size()) {
   for (const DeviceId device : group_state().ids()) {
     const Region all = whole(shards_.buffer(device));
     if (all.size() > 0) group_state().emit(zero_operation({device}, all));
   }
+  poison_beyond(halo.width);
+  warn_of_uneven_cuts();
+}
+
+void ArrayState::warn_of_uneven_cuts() const {
+  constexpr double tolerance = 1.1;
+  const SplitRule& rule = partition().rule();
+  if (rule.costs || partition().is_ragged() || rule.granule() == 1) return;
+  const std::vector<double>& weights = group().balance();
+  const Partition even(rule, weights);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (const DeviceId device : group_state().ids()) {
+    const double share = weights[device.index] / total * static_cast<double>(rows());
+    const Index own = even.rows_of(device).size();
+    if (static_cast<double>(own) <= tolerance * share + 1) continue;
+    if (!group_state().may_warn_of_cuts() || group().ranks().rank() != 0) return;
+    return group_state().options().warn(fmt::format(
+        "'{}' can be cut only every {} rows, so device {} gets {} where its share is {:.0f}; {}",
+        name(), rule.granule(), device.index, own, share,
+        rule.granule() == rule.multiple ? "a smaller multiple would balance it"
+                                        : "pk::Split::by_rows cuts anywhere"));
+  }
+}
+
+Box ArrayState::box_on(DeviceId device) const {
+  Box box = box_of(extents(), name(), shape_.rank);
+  box.split = shape_.split;
+  box.rows() = partition().rows_of(device);
+  return box;
+}
+
+// Every bit set is a NaN, or -1.
+void ArrayState::poison(DeviceId device, Interval some) const {
+  const Region region = shards_.region(device, some);
+  if (region.size() == 0) return;
+  group_state().emit(
+      {{device},
+       "polykos poison " + name(),
+       {{region, Usage::write}},
+       Work([first = region.data(), bytes = region.size(), planes = region.planes,
+             pitch = region.pitch](const Space& /*space*/) {
+         for (Index plane = 0; plane < planes; ++plane) std::memset(first + plane * pitch, 0xFF, bytes);
+       }),
+       /*is_check=*/true});
+}
+
+void ArrayState::poison_beyond(Index width) const {
+  if (shards_.margin() == halo_.width) return;
+  for (const DeviceId device : group_state().ids()) {
+    const Interval own = partition().rows_of(device);
+    if (own.empty()) continue;
+    poison(device, {own.begin - shards_.margin(), own.begin - width});
+    poison(device, {own.end + width, own.end + shards_.margin()});
+  }
+}
+
+void ArrayState::poison_stale_halos() const {
+  if (halo_.width > 0 && !is_halo_fresh_) poison_beyond(0);
 }
 
 void ArrayState::replace_shards(Shards shards) {
@@ -76,6 +106,7 @@ void ArrayState::replace_shards(Shards shards) {
   pinned_copies_.assign(pinned_copies_.size(), nullptr);
   is_halo_fresh_ = false;
   group_state().note_new_layout();
+  poison_beyond(halo_.width);
 }
 
 Interval ArrayState::widened(Interval some) const {
@@ -91,8 +122,18 @@ const std::vector<BufferPtr>& ArrayState::replicas() {
       made.push_back(group_state().allocate({device}, rows() * row_bytes(), name() + " replica"));
     }
     replicas_ = std::move(made);
+    group_state().calls().forget();
   }
   return replicas_;
+}
+
+Region ArrayState::replica_region(DeviceId device, Interval some) const {
+  const Index run_bytes = shape_.run_size() * element_bytes_;
+  if (some.empty() || size() == 0) return {replicas_[device.index], {}};
+  return {replicas_[device.index],
+          {some.begin * run_bytes, some.end * run_bytes},
+          shape_.planes(),
+          rows() * run_bytes};
 }
 
 Region ArrayState::pinned_copy(DeviceId device, Index bytes) {
@@ -145,14 +186,14 @@ Window ArrayState::window(const ViewSpec& spec, DeviceId device, Interval some) 
   if (mode == Mode::read_shard) some = partition().rows_of(device);
   if (mode == Mode::read_offsets && !some.empty()) ++some.end;
   if (mode == Mode::read_with_halo) some = widened(some);
-  return {shards_.origin(device), some, shards_.region(device, some)};
+  const Region region = shards_.region(device, some);
+  return {shards_.origin(device), some, region, region.pitch / element_bytes_};
 }
 
 void require_extents(const ArrayState& array, const std::string& other, const Extents& extents) {
   if (array.extents() == extents) return;
   throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", array.name(),
-                               fmt::join(array.extents(), " x "), other,
-                               fmt::join(extents, " x ")));
+                               array.shape().text(), other, ArrayShape{extents, array.shape().rank}.text()));
 }
 
 }  // namespace pk::detail

@@ -6,31 +6,9 @@
 #include <vector>
 
 #include <polykos/array/detail/resource.hpp>
+#include <polykos/array/detail/shards.hpp>
 
 namespace pk::detail {
-
-/// The memory of an array under one partition. Each shard has its halos around it.
-class Shards {
- public:
-  Shards(GroupState& group, const std::string& name, Partition partition, Index row_bytes,
-         Index halo_width);
-
-  const Partition& partition() const { return partition_; }
-  const BufferPtr& buffer(DeviceId device) const { return buffers_[device.index]; }
-  /// Rows that the device owns or has in its halos.
-  Region region(DeviceId device, Interval rows) const;
-  Region own_region(DeviceId device) const { return region(device, partition_.rows_of(device)); }
-  /// Where row 0 would be.
-  std::byte* origin(DeviceId device) const;
-
- private:
-  Index offset_of(DeviceId device, Index row) const;
-
-  Partition partition_;
-  Index row_bytes_;
-  Index front_bytes_;
-  std::vector<BufferPtr> buffers_;
-};
 
 /// What an array keeps on each device for one ghost plan.
 struct GhostCopies {
@@ -43,12 +21,16 @@ struct GhostCopies {
 class ArrayState final : public Resource {
  public:
   /// Filled with zero bytes, and split by the group's balance if no partition is given.
-  ArrayState(const Group& group, const std::string& name, const Extents& extents,
+  ArrayState(const Group& group, const std::string& name, const ArrayShape& shape,
              Index element_bytes, Halo halo, const std::optional<Partition>& partition = {});
 
-  const Extents& extents() const { return extents_; }
-  Index rows() const { return extents_[0]; }
-  Index row_size() const { return extents_[1] * extents_[2]; }
+  const ArrayShape& shape() const { return shape_; }
+  const Extents& extents() const { return shape_.extents; }
+  Index rows() const { return shape_.rows(); }
+  Index row_size() const { return shape_.row_size(); }
+  Index size() const { return rows() * row_size(); }
+  /// The elements of one device's shard.
+  Box box_on(DeviceId device) const;
   Index element_bytes() const { return element_bytes_; }
   Index row_bytes() const { return row_size() * element_bytes_; }
   Halo halo() const { return halo_; }
@@ -61,6 +43,7 @@ class ArrayState final : public Resource {
   Interval widened(Interval some) const;
   /// The whole array on each device, made at the first call. Empty on one device.
   const std::vector<BufferPtr>& replicas();
+  Region replica_region(DeviceId device, Interval some) const;
   bool has_replicas() const { return !replicas_.empty(); }
   /// Pinned memory through which devices without peer access read a shard, or part of one.
   Region pinned_copy(DeviceId device, Index bytes);
@@ -74,11 +57,18 @@ class ArrayState final : public Resource {
   /// Throws UsageError, naming the call to add, if a kernel would read stale values.
   void require_fresh(const ViewSpec& spec, const std::string& kernel) const;
 
+  /// Simulated devices: queues the poisoning of stale halos, for a kernel that is about to read.
+  void poison_stale_halos() const;
+
   Window window(const ViewSpec& spec, DeviceId device, Interval some) const override;
   void mark_written() override;
 
  private:
-  Extents extents_;
+  void poison(DeviceId device, Interval some) const;
+  void poison_beyond(Index width) const;
+  void warn_of_uneven_cuts() const;
+
+  ArrayShape shape_;
   Index element_bytes_;
   Halo halo_;
   Shards shards_;

@@ -30,4 +30,10 @@ void throw_unbound_view() {
       "capture it by value, and read on the host with deep_copy or value()");
 }
 
+void throw_strided_view() {
+  throw UsageError(
+      "a view was taken for a Kokkos View without gaps, but its array's shards are strided; use "
+      "Kokkos::LayoutStride, or split the array along its slowest dimension");
+}
+
 }  // namespace pk::detail

@@ -35,6 +35,8 @@ struct ViewSpec {
   Mode mode = Mode::read;
   /// Whether what it adds is floating point.
   bool is_real = false;
+  /// The array's split dimension.
+  std::int8_t split = 0;
 
   friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
 };
@@ -48,6 +50,8 @@ struct Binding {
   /// Where global row 0 would be. Only `rows` may be used.
   std::byte* origin = nullptr;
   Interval rows{};
+  /// The elements from one plane of the shard to the next, or 0 if it has but one.
+  Index pitch = 0;
   IndexReport* report = nullptr;
 };
 
@@ -71,6 +75,7 @@ class Binder {
 };
 
 [[noreturn]] void throw_unbound_view();
+[[noreturn]] void throw_strided_view();
 
 /// A Binding that offers each copy of itself to the binder.
 struct SelfBinding : Binding {
@@ -94,6 +99,15 @@ struct SelfBinding : Binding {
     }
     report->file(site, dimension, index, allowed);
     return report->sink;
+  }
+
+  /// Ends the kernel, since no memory is safe to use through the wrong strides.
+  POLYKOS_FUNCTION void refuse_strides() const {
+#if POLYKOS_ON_GPU
+    trap();
+#else
+    throw_strided_view();
+#endif
   }
 };
 

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
 #include <utility>
 
@@ -20,7 +22,21 @@ Index cut_at(const std::vector<Index>& costs, double share) {
 
 }  // namespace
 
-Index SplitRule::granule() const { return std::lcm(tile_size(rows), multiple); }
+Index SplitRule::tile_rows() const {
+  constexpr Index most_cuts = 32768;
+  constexpr Index fewest_cuts = 128;
+  if (is_fine) {
+    return multiple * static_cast<Index>(std::bit_ceil<std::uint64_t>(
+                          divide_up(divide_up(rows, multiple), most_cuts)));
+  }
+  const Index usual = tile_size(rows);
+  const Index both = std::lcm(usual, multiple);
+  if (both <= std::max({usual, multiple, rows / fewest_cuts})) return usual;
+  // Too few multiples are also ends of the usual tiles, so the tiles follow the multiples.
+  return multiple * static_cast<Index>(std::bit_ceil<std::uint64_t>(usual / multiple));
+}
+
+Index SplitRule::granule() const { return std::lcm(tile_rows(), multiple); }
 
 Partition::Partition(SplitRule rule, std::span<const double> weights) : rule_(std::move(rule)) {
   const Index granule = rule_.granule();

@@ -18,9 +18,13 @@ struct SplitRule {
   Index multiple = 1;
   /// Null where all rows cost the same.
   GranuleCounts costs{};
+  /// Whether any multiple is a place to cut, however small the tiles of reductions then are.
+  bool is_fine = false;
 
   /// Shards are made of runs of this many rows: whole tiles, and whole multiples.
   Index granule() const;
+  /// No tile crosses a multiple of this, which divides the granule.
+  Index tile_rows() const;
   friend bool operator==(const SplitRule&, const SplitRule&) = default;
 };
 

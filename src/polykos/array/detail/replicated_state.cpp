@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <utility>
 
 #include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/array/range.hpp>
@@ -11,7 +12,7 @@ namespace pk::detail {
 ReplicatedState::ReplicatedState(const Group& group, const std::string& name, Index count,
                                  Index element_bytes)
     : Resource(group, name), count_(count), element_bytes_(element_bytes) {
-  if (count != 1) box_of({count, 1, 1}, fmt::format("table '{}'", name));
+  if (count != 1) box_of({count}, fmt::format("table '{}'", name));
   storage_ = group_state().scratch().replicated(bytes(), name);
 }
 
@@ -48,9 +49,42 @@ void ReplicatedState::download(void* values) {
   std::memcpy(values, storage_.mirror->data(), bytes());
 }
 
-BufferPtr ReplicatedState::claim_mirror() {
-  is_mirrored_ = storage_.mirror && group_state().step() == nullptr;
-  return is_mirrored_ ? storage_.mirror : nullptr;
+BufferPtr ReplicatedState::mirror() const {
+  return group_state().step() == nullptr ? storage_.mirror : nullptr;
+}
+
+void ReplicatedState::mark_mirrored(bool is_on_first_only) {
+  is_mirrored_ = mirror() != nullptr;
+  is_on_first_only_ = is_on_first_only && group().size() > 1;
+}
+
+void ReplicatedState::prepare() const {
+  if (!std::exchange(is_on_first_only_, false)) return;
+  GroupState& group = group_state();
+  const auto fetch = [&] {
+    for (const DeviceId device : group.ids()) {
+      if (device == group.first_local()) continue;
+      Operation copy = copy_operation({device}, "polykos share " + name(), region(device),
+                                      whole(storage_.mirror).part(0, bytes()), true);
+      // Once, and not as part of a step that is being recorded.
+      if (group.step() != nullptr) {
+        group.executor().issue(copy);
+      } else {
+        group.emit(std::move(copy));
+      }
+    }
+  };
+  CallKey key;
+  if (group.calls().takes(1)) {
+    key = {key_word(&type_tag<ReplicatedState>), key_word(address()),
+           static_cast<std::uint64_t>(bytes())};
+  }
+  group.calls().run(std::move(key), fetch);
+}
+
+Region ReplicatedState::region(DeviceId device) const {
+  if (device != group_state().first_local()) prepare();
+  return {storage_.copies[device.index], {0, bytes()}};
 }
 
 Window ReplicatedState::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*rows*/) const {

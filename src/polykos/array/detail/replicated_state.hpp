@@ -15,7 +15,9 @@ class ReplicatedState final : public Resource {
   Index count() const { return count_; }
   Index element_bytes() const { return element_bytes_; }
   Index bytes() const { return count_ * element_bytes_; }
-  Region region(DeviceId device) const { return {storage_.copies[device.index], {0, bytes()}}; }
+  Region region(DeviceId device) const;
+  /// Tells its memory from any other's.
+  const void* address() const { return storage_.copies.front().get(); }
 
   void zero();
   void upload(const void* values, Index count);
@@ -23,10 +25,13 @@ class ReplicatedState final : public Resource {
   void download(void* values);
 
   /// Where the kernel that is about to write the first local device's copy should also leave the
-  /// value, which saves the host a copy. Null where there is no such place. Call after
-  /// `mark_written`.
-  BufferPtr claim_mirror();
+  /// value, which saves the host a copy. Null where there is no such place.
+  BufferPtr mirror() const;
+  /// Call once that kernel is queued. If it is the only one, the other devices fetch the value
+  /// when they first need it.
+  void mark_mirrored(bool is_on_first_only);
 
+  void prepare() const override;
   Window window(const ViewSpec& spec, DeviceId device, Interval rows) const override;
   void mark_written() override { is_mirrored_ = false; }
 
@@ -35,6 +40,7 @@ class ReplicatedState final : public Resource {
   Index element_bytes_;
   ReplicatedStorage storage_;
   bool is_mirrored_ = false;
+  mutable bool is_on_first_only_ = false;
 };
 
 }  // namespace pk::detail

@@ -18,6 +18,8 @@ struct Window {
   std::byte* origin = nullptr;
   Interval rows;
   Region region;
+  /// As in Binding.
+  Index pitch = 0;
 };
 
 /// What a view can refer to. Views hold only its number, which no other resource ever gets.
@@ -43,6 +45,8 @@ class Resource {
   virtual Window window(const ViewSpec& /*spec*/, DeviceId /*device*/, Interval /*rows*/) const {
     return {};
   }
+  /// Called before a kernel is given it.
+  virtual void prepare() const {}
   /// Whatever was derived from the values is now stale.
   virtual void mark_written() {}
   /// Called once all the group's arrays have been split again.

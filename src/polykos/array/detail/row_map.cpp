@@ -48,7 +48,7 @@ RowMapState::RowMapState(const Group& group, const std::string& name,
                          std::span<const Index> offsets, Index multiple, const Partition* model)
     : Resource(group, name),
       offsets_(
-          group, name, {checked_rows(name, offsets), 1, 1}, sizeof(Index), Halo{1},
+          group, name, {{checked_rows(name, offsets)}}, sizeof(Index), Halo{1},
           model != nullptr ? not_ragged(name, *model) : by_entries(group, name, offsets, multiple)),
       entries_(at_granules(offsets, offsets_.partition().rule().granule())) {
   std::vector<HostPiece<const std::byte>> pieces;

@@ -7,7 +7,7 @@ namespace pk {
 
 detail::SplitRule detail::checked_rule(Index rows, Index multiple) {
   constexpr Index largest_multiple = Index{1} << 24;
-  box_of({rows, 1, 1}, "a split");
+  box_of({rows}, "a split");
   if (multiple < 1 || multiple > largest_multiple) {
     throw UsageError(fmt::format("rows cannot be split in multiples of {}; use 1 to {}", multiple,
                                  largest_multiple));
@@ -17,5 +17,11 @@ detail::SplitRule detail::checked_rule(Index rows, Index multiple) {
 
 Split::Split(const Group& group, Index rows, Index multiple)
     : group_(group), state_(detail::checked_rule(rows, multiple), group.balance()) {}
+
+Split Split::by_rows(const Group& group, Index rows, Index multiple) {
+  detail::SplitRule rule = detail::checked_rule(rows, multiple);
+  rule.is_fine = true;
+  return {group, detail::Partition(rule, group.balance())};
+}
 
 }  // namespace pk

@@ -17,19 +17,23 @@ Index tile_size(Index count) {
                   static_cast<Index>(padded) / most_tiles);
 }
 
-Tiling Tiling::of(Index rows, Index row_size) {
-  if (row_size == 0) return {.rows = rows, .tiles_per_row = 0};
-  const Index wanted = tile_size(rows * row_size);
-  if (row_size > wanted) return {rows, row_size, 1, divide_up(row_size, wanted), wanted};
-  const auto fitting = static_cast<Index>(std::bit_floor<std::uint64_t>(wanted / row_size));
-  const Index rows_per_tile = std::min(fitting, tile_size(rows));
-  return {rows, row_size, rows_per_tile, 1, rows_per_tile * row_size};
+Tiling Tiling::of(const SplitRule& rule, Index row_size, bool is_strided) {
+  if (row_size == 0) return {.rows = rule.rows, .tiles_per_block = 0};
+  const Index wanted = tile_size(rule.rows * row_size);
+  Index block = rule.tile_rows();
+  if (!is_strided && std::has_single_bit<std::uint64_t>(block)) {
+    const auto fitting = static_cast<Index>(std::bit_floor<std::uint64_t>(wanted / row_size));
+    block = std::clamp<Index>(fitting, 1, block);
+  }
+  return {rule.rows, row_size, block, divide_up(block * row_size, wanted),
+          std::min(block * row_size, wanted)};
 }
 
 Tiling Tiling::refined(Index smallest) const {
   if (row_size != 1 || size <= smallest) return *this;
   const Index finer = std::max(smallest, size / 4);
-  return {rows, 1, finer, 1, finer};
+  if (rows_per_block % finer == 0) return {rows, 1, finer, 1, finer};
+  return {rows, 1, rows_per_block, divide_up(rows_per_block, finer), finer};
 }
 
 }  // namespace pk::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <polykos/backend/detail/lanes.hpp>
 #include <polykos/support/portability.hpp>
 
 // Relaxed atomics on memory of the kernel's own device, for headers that do not see Kokkos.
@@ -41,6 +42,8 @@ POLYKOS_FUNCTION AtomicWord* team_memory() {
 #if POLYKOS_ON_GPU
   extern __shared__ __align__(64) AtomicWord polykos_team_memory[];
   return polykos_team_memory;
+#elif POLYKOS_HAS_LANES
+  return static_cast<AtomicWord*>(lanes::fibres::memory());
 #else
   return nullptr;
 #endif

@@ -48,10 +48,13 @@ struct Copy {
   Place from_place;
   bool by_kernel = false;
   std::string_view route{};  ///< For traces: the route's name, if the bytes are crossing devices.
+  std::shared_ptr<const BoxCopy> box{};  ///< Null where the bytes are consecutive.
 };
 
 inline void enqueue_copy(const Space& space, const std::string& label, const Copy& copy) {
-  if (copy.by_kernel) {
+  if (copy.box) {
+    space.copy_box(label, copy.to, copy.from, *copy.box);
+  } else if (copy.by_kernel) {
     space.copy_by_kernel(label, copy.to, copy.from, copy.bytes);
   } else {
     space.copy(label, copy.to, copy.from, copy.bytes);

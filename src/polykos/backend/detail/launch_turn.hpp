@@ -4,8 +4,8 @@
 
 namespace pk::detail {
 
-/// Held while a thread of a farm or a batcher queues Kokkos work. Kokkos races on a kernel's first
-/// launch, even on different instances.
-inline std::mutex launch_turn;
+/// Held while any thread queues Kokkos work. Kokkos keeps each kernel's attributes in a cache that
+/// has no lock, and its old releases are not thread-safe at all.
+inline std::recursive_mutex launch_turn;
 
 }  // namespace pk::detail

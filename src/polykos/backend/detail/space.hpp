@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include <polykos/backend/detail/box_copy.hpp>
+
 namespace pk::detail {
 
 /// The Kokkos execution space instance behind a queue. The interface keeps Kokkos out of the code
@@ -15,6 +17,8 @@ class Space {
                     std::size_t bytes) const = 0;
   virtual void copy_by_kernel(const std::string& label, void* to, const void* from,
                               std::size_t bytes) const = 0;
+  virtual void copy_box(const std::string& label, void* to, const void* from,
+ const BoxCopy& box) const = 0;
   virtual void zero(const std::string& label, void* to, std::size_t bytes) const = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include <polykos/backend/detail/launch_turn.hpp>
 #include <polykos/backend/host/host_memory.hpp>
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/support/error.hpp>
@@ -34,9 +35,6 @@ Work traced_when_run(const Work& work) {
     annotation->tracer->write(event);
   };
 }
-
-// Old Kokkos is not thread-safe at all, so the simulated devices of all groups take turns.
-std::recursive_mutex kokkos_mutex;
 
 class SimulatedBackend final : public Backend {
  public:
@@ -167,7 +165,7 @@ class SimulatedBackend final : public Backend {
     current_->items.pop_front();
     ++current_->done;
     --backlog_;
-    const std::lock_guard lock(kokkos_mutex);
+    const std::lock_guard turn(launch_turn);
     if (item.work) item.work(*space_);
   }
 

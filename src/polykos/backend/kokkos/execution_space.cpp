@@ -1,7 +1,7 @@
 #include <cstdint>
 
 #include <polykos/backend/execution_space.hpp>
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/launch_teams.hpp>
 
 namespace pk::detail {
 
@@ -32,7 +32,40 @@ struct MoveWords {
   }
 };
 
+template <class Word>
+struct MoveBox {
+  std::byte* to;
+  const std::byte* from;
+  BoxCopy box;
+  Index run_words;
+  Index words;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index word = team.rank() * Team::size + team.lane();
+    if (word >= words) return;
+    const Index run = run_words == 1 ? word : word / run_words;
+    const Index in_run = word - run * run_words;
+    const BoxCopy::Offsets at = box.offsets_of(run);
+    reinterpret_cast<Word*>(to + at.to)[in_run] =
+        reinterpret_cast<const Word*>(from + at.from)[in_run];
+  }
+};
+
 namespace {
+
+template <class Word>
+bool move_box_if_aligned(const Space& space, const std::string& label, void* to, const void* from,
+                         const BoxCopy& box) {
+  auto bits = reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) |
+              box.run_bytes;
+  for (const BoxCopy::Axis& axis : box.axes) bits |= axis.to_stride | axis.from_stride;
+  if (bits % sizeof(Word) != 0) return false;
+  const MoveBox<Word> kernel{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), box,
+                             box.run_bytes / Index{sizeof(Word)},
+                             box.bytes() / Index{sizeof(Word)}};
+  launch_teams(instance_of(space), label, divide_up(kernel.words, Team::size), kernel);
+  return true;
+}
 
 template <class Word>
 bool move_if_aligned(const Space& space, const std::string& label, void* to, const void* from,
@@ -41,7 +74,7 @@ bool move_if_aligned(const Space& space, const std::string& label, void* to, con
       reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) | bytes;
   if (bits % sizeof(Word) != 0) return false;
   const auto count = static_cast<Index>(bytes / sizeof(Word));
-  launch_teams(space, label, divide_up(count, Index{Team::size} * MoveWords<Word>::per_lane),
+  launch_teams(instance_of(space), label, divide_up(count, Index{Team::size} * MoveWords<Word>::per_lane),
                MoveWords<Word>{static_cast<Word*>(to), static_cast<const Word*>(from), count});
   return true;
 }
@@ -65,6 +98,13 @@ void KokkosSpace::copy_by_kernel(const std::string& label, void* to, const void*
   if (move_if_aligned<WideWord>(*this, label, to, from, bytes)) return;
   if (move_if_aligned<std::uint32_t>(*this, label, to, from, bytes)) return;
   move_if_aligned<std::uint8_t>(*this, label, to, from, bytes);
+}
+
+void KokkosSpace::copy_box(const std::string& label, void* to, const void* from,
+                           const BoxCopy& box) const {
+  if (move_box_if_aligned<std::uint64_t>(*this, label, to, from, box)) return;
+  if (move_box_if_aligned<std::uint32_t>(*this, label, to, from, box)) return;
+  move_box_if_aligned<std::uint8_t>(*this, label, to, from, box);
 }
 
 void KokkosSpace::zero(const std::string& label, void* to, std::size_t bytes) const {

@@ -1,6 +1,6 @@
 #include <cstdint>
 
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/launch_teams.hpp>
 #include <polykos/batcher/detail/layout.hpp>
 
 namespace pk::detail {
@@ -26,7 +26,7 @@ struct MoveRecords {
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     for (Index piece = team.rank(); piece < count * pieces_each(); piece += most_teams) {
-      const auto [item, part] = Team::divide(piece, pieces_each());
+      const auto [item, part] = divide_teams(piece, pieces_each());
       Word* const on_host = pinned.at<Word>(*slots.at<Index>(item));
       Word* const on_device = in_batch.at<Word>(item);
       const Word* const from = is_upload ? on_host : on_device;
@@ -42,14 +42,14 @@ struct MoveRecords {
 void gather_inputs(const Space& space, const std::string& label, const BatchMemory& batch,
                    Records pinned, Records slots) {
   const MoveRecords move{batch.inputs, pinned, slots, batch.count, true};
-  launch_teams(space, label, move.teams(), move);
+  launch_teams(instance_of(space), label, move.teams(), move);
 }
 
 void scatter_outputs(const Space& space, const std::string& label, const BatchMemory& batch,
                      Records pinned) {
   const Records slots{batch.inputs.first + offsetof(ItemHeader, slot), batch.inputs.stride};
   const MoveRecords move{batch.outputs, pinned, slots, batch.count, false};
-  launch_teams(space, label, move.teams(), move);
+  launch_teams(instance_of(space), label, move.teams(), move);
 }
 
 }  // namespace pk::detail

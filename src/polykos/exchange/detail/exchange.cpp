@@ -3,9 +3,38 @@
 #include <algorithm>
 #include <utility>
 
+#include <polykos/exchange/detail/box_moves.hpp>
 #include <polykos/exchange/exchange.hpp>
 
 namespace pk::detail {
+namespace {
+
+// The table holds the rows in C order.
+void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval rows) {
+  GroupState& group = to.group_state();
+  const std::string label = "broadcast " + to.name();
+  Box all = box_of(from.extents(), from.name(), from.shape().rank);
+  all.along[from.shape().split] = rows;
+  const Index width = from.element_bytes();
+  const auto room = [&](DeviceId device) { return group.scratch().packing(device, 2 * to.bytes()); };
+  for (const DeviceId source : group.ids()) {
+    const Box box = common_part(all, from.box_on(source));
+    if (box.size() == 0) continue;
+    Transfer transfer{pack_box(label, from, source, box, room(source)), {}};
+    for (const DeviceId device : group.ids()) {
+      transfer.to.push_back(room(device).part(to.bytes(), transfer.from.size()));
+    }
+    group.transfer(label, {&transfer, 1});
+    for (const DeviceId device : group.ids()) {
+      Region corner = to.region(device);
+      corner.shift = corner_offset(all, box) * width;
+      group.emit(box_operation({device, Lane::upload}, label, corner, transfer.to[device.index],
+                               box_copy(box, c_order_strides(all), c_order_strides(box), width)));
+    }
+  }
+}
+
+}  // namespace
 
 void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to) {
   auto same = std::ranges::find_if(transfers, [&](const Transfer& transfer) {
@@ -30,8 +59,11 @@ void exchange_halo(ArrayState& array) {
         "exchange_halo: '{}' has no halo; make the array with pk::Halo{{width}}", array.name()));
   }
   array.group_state().note({"exchange_halo", {array.as_argument()}});
+  CallCache& calls = array.group_state().calls();
+  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id()} : CallKey{}, [&] {
   move_rows(array.group_state(), "exchange_halo " + array.name(), array.shards(), array.shards(),
             plan_halo(array.partition(), array.halo()));
+  });
   array.mark_halo_fresh();
 }
 
@@ -43,9 +75,8 @@ void all_gather(ArrayState& array) {
   for (const DeviceId device : group.ids()) {
     if (replicas.empty()) break;
     Transfer& transfer = transfers.emplace_back(Transfer{array.shards().own_region(device), {}});
-    const Index offset = array.partition().rows_of(device).begin * array.row_bytes();
-    for (const BufferPtr& replica : replicas) {
-      transfer.to.push_back(whole(replica).part(offset, transfer.from.size()));
+    for (const DeviceId holder : group.ids()) {
+      transfer.to.push_back(array.replica_region(holder, array.partition().rows_of(device)));
     }
   }
   group.transfer("all_gather " + array.name(), transfers);
@@ -65,7 +96,7 @@ void redistribute(ArrayState& array, const Group& target, Partition partition) {
                                  array.name(), array.rows()));
   }
   if (partition == array.partition()) return;
-  Shards shards(group, array.name(), std::move(partition), array.row_bytes(), array.halo().width);
+  Shards shards(group, array.name(), std::move(partition), array.shape(), array.element_bytes(), array.halo().width);
   move_rows(group, "redistribute " + array.name(), shards, array.shards(),
             plan_redistribution(array.partition(), shards.partition()));
   array.replace_shards(std::move(shards));
@@ -83,6 +114,8 @@ void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {
   GroupState& group = to.group_state();
   group.require_stoppable_step("has a broadcast into", to.name());
   group.note({"broadcast", {to.as_argument(), from.as_argument()}, {first_row}});
+  to.mark_written();
+  if (!from.shape().is_in_file_order()) return broadcast_boxes(to, from, {first_row, first_row + rows});
   std::vector<Transfer> transfers;
   for (const RowMove& move : plan_fetch(from.partition(), {first_row, first_row + rows}, {})) {
     Transfer& transfer =
@@ -93,7 +126,6 @@ void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {
     }
   }
   group.transfer("broadcast " + to.name(), transfers);
-  to.mark_written();
 }
 
 void broadcast(ReplicatedState& table, DeviceId from) {

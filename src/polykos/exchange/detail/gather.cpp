@@ -12,9 +12,11 @@ void require_indexed_copy(const std::string& call, const ArrayState& to, const A
     throw UsageError(
         fmt::format("{} cannot write '{}' while it reads it; use a second array", call, to.name()));
   }
-  if (to.extents()[1] != from.extents()[1] || to.extents()[2] != from.extents()[2]) {
+  ArrayShape alike = from.shape();
+  alike.extents[alike.split] = to.rows();
+  if (to.shape() != alike) {
     throw UsageError(
-        fmt::format("{}: the rows of '{}' and '{}' differ in shape", call, to.name(), from.name()));
+        fmt::format("{}: the rows of '{}' and '{}' differ in shape, or are not of the same dimension", call, to.name(), from.name()));
   }
   if (indexed.partition() != indices.partition()) {
     throw UsageError(fmt::format("{}: '{}' needs one index for each row of '{}', split alike", call,

@@ -11,7 +11,7 @@ template <class Word>
 struct GatherKernel {
   Owners owners;
   Index source_rows;
-  Index row_words;
+  RowLayout layout;
   /// The rows of each shard, counted from its first, that can be read now.
   Interval part;
   Index first_position = 0;
@@ -21,11 +21,12 @@ struct GatherKernel {
   IndexReport* report = nullptr;
   int site = 0;
   const Word* shards[max_devices] = {};
+  Index pitches[max_devices] = {};
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index word = team.rank() * Team::size + team.lane();
     if (word >= words) return;
-    const Index row = row_words == 1 ? word : word / row_words;
+    const Index row = layout.row_size == 1 ? word : word / layout.row_size;
     const Index wanted = indices[row];
     if (wanted < 0 || wanted >= source_rows) {
       report->file_listed(site, first_position + row, wanted, source_rows);
@@ -34,14 +35,16 @@ struct GatherKernel {
     const int owner = owners.of(wanted);
     const Index in_part = wanted - owners.first_row[owner] - part.begin;
     if (in_part < 0 || in_part >= part.size()) return;
-    to[word] = shards[owner][(in_part - row) * row_words + word];
+    const Index item = word - row * layout.row_size;
+    const RowLayout there{layout.row_size, layout.run_size, pitches[owner]};
+    to[layout.offset(row, item)] = shards[owner][there.offset(in_part, item)];
   }
 };
 
 template <class Word>
 struct PackKernel {
   Index first_row;
-  Index row_words;
+  RowLayout layout;
   Index words;
   Word* to;
   const Word* shard;
@@ -50,17 +53,18 @@ struct PackKernel {
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index word = team.rank() * Team::size + team.lane();
     if (word >= words) return;
-    const Index k = row_words == 1 ? word : word / row_words;
-    to[word] = shard[(rows[k] - first_row - k) * row_words + word];
+    const Index k = layout.row_size == 1 ? word : word / layout.row_size;
+    to[word] = shard[layout.offset(rows[k] - first_row, word - k * layout.row_size)];
   }
 };
 
 namespace {
 
 template <class Visit>
-void with_word_for(Index row_bytes, const Visit& visit) {
-  if (row_bytes % 8 == 0) return visit(std::uint64_t{});
-  return row_bytes % 4 == 0 ? visit(std::uint32_t{}) : visit(std::uint8_t{});
+void with_word_for(const ArrayState& array, const Visit& visit) {
+  const Index run_bytes = array.shape().run_size() * array.element_bytes();
+  if (run_bytes % 8 == 0) return visit(std::uint64_t{});
+  return run_bytes % 4 == 0 ? visit(std::uint32_t{}) : visit(std::uint8_t{});
 }
 
 template <class Word>
@@ -70,7 +74,7 @@ void pack_words(const std::string& label, const Region& to, const ArrayState& fr
   std::vector<Access> accesses;
   const PackKernel<Word> kernel{
       from.partition().rows_of(device).begin,
-      from.row_bytes() / Index{sizeof(Word)},
+      row_layout(from.shards().own_region(device), from.row_bytes(), sizeof(Word)),
       to.size() / Index{sizeof(Word)},
       access<Word>(to, Usage::write, accesses),
       access<const Word>(from.shards().own_region(device), Usage::read, accesses),
@@ -79,7 +83,7 @@ void pack_words(const std::string& label, const Region& to, const ArrayState& fr
   // as fresh as the host takes them to be.
   from.group_state().emit(
       {{device}, label, std::move(accesses), Work([label, kernel](const Space& space) {
-         launch_teams(space, label, divide_up(kernel.words, Team::size), kernel);
+         launch_teams(instance_of(space), label, divide_up(kernel.words, Team::size), kernel);
        })});
 }
 
@@ -95,8 +99,8 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
     const Region& shard = parts.emplace_back(from.shards().region(
         source, own.intersection({own.begin + part.begin, own.begin + part.end})));
     if (shard.size() == 0 || group.router().is_reachable_by_all(source)) continue;
-    pinned[source.index] = from.pinned_copy(source, shard.size());
-    group.emit(copy_operation({source, Lane::download}, label, pinned[source.index], shard));
+    pinned[source.index] = from.pinned_copy(source, shard.total_size());
+    group.emit(planes_operation({source, Lane::download}, label, pinned[source.index], shard));
   }
   group.share(label, pinned);
   for (const DeviceId device : group.ids()) {
@@ -106,10 +110,10 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
     GatherKernel<Word> kernel{
         Owners(from.partition()),
         from.rows(),
-        to.row_bytes() / Index{sizeof(Word)},
+        row_layout(out, to.row_bytes(), sizeof(Word)),
         part,
         to.partition().rows_of(device).begin,
-        out.size() / Index{sizeof(Word)},
+        out.total_size() / Index{sizeof(Word)},
         access<Word>(out, Usage::write, accesses),
         access<const Index>(indices.shards().own_region(device), Usage::read, accesses),
         group.checker().report(),
@@ -120,6 +124,7 @@ void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indi
       const bool is_direct = group.router().route(device, source) == Route::peer;
       kernel.shards[source.index] =
           access<const Word>(is_direct ? shard : pinned[source.index], Usage::read, accesses);
+      kernel.pitches[source.index] = (is_direct ? shard.pitch : shard.size()) / Index{sizeof(Word)};
     }
     emit_teams(group, {device}, label, std::move(accesses), divide_up(kernel.words, Team::size),
                kernel);
@@ -139,7 +144,7 @@ void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
   const Index rows =
       group.spans_ranks() ? divide_up(part_bytes, greater<Index>(to.row_bytes(), 1)) : longest;
   for (Index first = 0; first < longest; first += rows) {
-    with_word_for(to.row_bytes(), [&]<class Word>(Word) {
+    with_word_for(to, [&]<class Word>(Word) {
       gather_words<Word>(to, from, indices, {first, first + rows});
     });
   }
@@ -148,7 +153,7 @@ void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
 void emit_pack(const std::string& label, const Region& to, const ArrayState& from,
                const Region& rows) {
   if (to.size() == 0) return;
-  with_word_for(from.row_bytes(),
+  with_word_for(from,
                 [&]<class Word>(Word) { pack_words<Word>(label, to, from, rows); });
 }
 

@@ -29,6 +29,19 @@ std::vector<GhostEntry> table_of(const std::vector<Index>& ghosts) {
   return table;
 }
 
+/// Where an item of a shard, counted in the order of its memory, is in the whole array.
+Index position_in_c_order(const ArrayShape& shape, Box shard, Index item) {
+  const Extents strides = ArrayShape{shape.extents, shape.rank}.strides(0);
+  shard.is_left = shape.is_left;
+  Index position = 0;
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    const Interval indices = shard.along[shard.dimension_of(axis)];
+    position += (indices.begin + item % indices.size()) * strides[shard.dimension_of(axis)];
+    item /= indices.size();
+  }
+  return position;
+}
+
 template <class T>
 BufferPtr uploaded(const Resource& plan, DeviceId device, const std::vector<T>& values) {
   const auto bytes = std::as_bytes(std::span(values));
@@ -53,9 +66,15 @@ GhostPlan::GhostPlan(const Split& rows, std::shared_ptr<ArrayState> indices, Ind
 std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
   constexpr Index slab_bytes = Index{16} << 20;
   const Interval own = rows_.rows_of(device);
-  const Region shard = indices_->shards().own_region(device);
   const Index width = indices_->element_bytes();
-  Index position = indices_->partition().rows_of(device).begin * indices_->row_size();
+  Region shard = indices_->shards().own_region(device);
+  if (shard.planes > 1) {
+    const Region packed = group_state().scratch().packing(device, shard.total_size());
+    group_state().emit(planes_operation({device, Lane::download}, name(), packed, shard));
+    shard = packed;
+  }
+  const Box box = indices_->box_on(device);
+  Index item = 0;
   std::vector<std::byte> slab(std::min(slab_bytes, shard.size()));
   std::vector<Index> ghosts;
   std::size_t distinct = 0;
@@ -63,12 +82,12 @@ std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
     const HostPiece<std::byte> piece{slab.data(),
                                      shard.part(done, std::min(slab_bytes, shard.size() - done))};
     download(group_state(), indices_->name(), {&piece, 1});
-    for (Index offset = 0; offset < piece.device.size(); offset += width, ++position) {
+    for (Index offset = 0; offset < piece.device.size(); offset += width, ++item) {
       const Index row = read_index_(slab.data() + offset);
       if (row >= own.begin && row < own.end) continue;
       if (row < 0 || row >= rows_.rows()) {
         throw UsageError(fmt::format("'{}' holds the index {} at position {}, outside [0, {})",
-                                     indices_->name(), row, position, rows_.rows()));
+                                     indices_->name(), row, position_in_c_order(indices_->shape(), box, item), rows_.rows()));
       }
       ghosts.push_back(row);
     }
@@ -163,6 +182,7 @@ Window GhostPlan::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*r
 }
 
 void GhostPlan::follow_rebalance() {
+  group_state().calls().forget();
   rows_ = rows_.resplit(group().balance());
   build();
   for (const auto& [number, resource] : group_state().resources()) {

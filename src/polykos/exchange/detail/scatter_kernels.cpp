@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <polykos/array/detail/shards.hpp>
 #include <polykos/exchange/detail/scatter_kernels.hpp>
 #include <polykos/kernels/detail/emit.hpp>
 
@@ -28,16 +29,19 @@ struct MergeKernel {
 template <class T>
 struct TotalsKernel {
   Index count;
+  RowLayout layout;
   const AtomicWord* sums;
   T* values;
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index k = team.rank() * Team::size + team.lane();
     if (k >= count) return;
+    const Index row = layout.run_size == layout.row_size ? 0 : k / layout.row_size;
+    T& value = values[layout.offset(row, k - row * layout.row_size)];
     if constexpr (std::is_floating_point_v<T>) {
-      values[k] = static_cast<T>(UnorderedSum::total(sums + k * UnorderedSum::words, values[k]));
+      value = static_cast<T>(UnorderedSum::total(sums + k * UnorderedSum::words, value));
     } else {
-      values[k] += static_cast<T>(sums[k]);
+      value += static_cast<T>(sums[k]);
     }
   }
 };
@@ -45,7 +49,7 @@ struct TotalsKernel {
 template <class T>
 struct TermsKernel {
   Index count;
-  Index row_size;
+  RowLayout layout;
   Interval rows;
   Index first_position;
   Index all_rows;
@@ -58,15 +62,17 @@ struct TermsKernel {
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index item = team.rank() * Team::size + team.lane();
     if (item >= count) return;
+    const Index row_size = layout.row_size;
     const Index k = row_size == 1 ? item : item / row_size;
     const Index row = indices[k];
     if (row < 0 || row >= all_rows) report->file_listed(site, first_position + k, row, all_rows);
     if (row < rows.begin || row >= rows.end) return;
     const Index element = (row - rows.begin - k) * row_size + item;
+    const T term = values[layout.offset(k, item - k * row_size)];
     if constexpr (std::is_floating_point_v<T>) {
-      UnorderedSum::add(sums + element * UnorderedSum::words, values[item]);
+      UnorderedSum::add(sums + element * UnorderedSum::words, term);
     } else {
-      atomic_fetch_add(sums + element, values[item]);
+      atomic_fetch_add(sums + element, term);
     }
   }
 };
@@ -106,7 +112,7 @@ void emit_totals(GroupState& group, const std::string& label, const RowSums& sum
   with_element_type(sums, [&]<class T>(T) {
     std::vector<Access> accesses;
     emit_items(group, sums, label, accesses,
-               TotalsKernel<T>{rows.size() * sums.row_size,
+               TotalsKernel<T>{rows.size() * sums.row_size, row_layout(values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
                                access<const AtomicWord>(sums.rows(rows), Usage::read, accesses),
                                access<T>(values, Usage::write, accesses)});
   });
@@ -118,7 +124,7 @@ void emit_terms(GroupState& group, const std::string& label, const RowSums& sums
     std::vector<Access> accesses;
     emit_items(
         group, sums, label, accesses,
-        TermsKernel<T>{terms.values.size() / Index{sizeof(T)}, sums.row_size, rows,
+        TermsKernel<T>{terms.values.total_size() / Index{sizeof(T)}, row_layout(terms.values, sums.row_size * Index{sizeof(T)}, sizeof(T)), rows,
                        terms.first_position, terms.all_rows, group.checker().report(), terms.site,
                        access<AtomicWord>(sums.rows(rows), Usage::write, accesses),
                        access<const T>(terms.values, Usage::read, accesses),

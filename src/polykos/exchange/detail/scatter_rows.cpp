@@ -45,6 +45,8 @@ void scatter_rows(ArrayState& to, const ArrayState& values, const ArrayState& in
         Terms& there = terms[device.index];
         there.indices = inboxes[device.index].part(0, here.indices.size());
         there.values = inboxes[device.index].part(here.indices.size(), here.values.size());
+        there.values.planes = here.values.planes;
+        there.values.pitch = here.values.size();
         transfers[0].to.push_back(there.values);
         transfers[1].to.push_back(there.indices);
       }

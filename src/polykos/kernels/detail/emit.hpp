@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/launch_teams.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
 
 namespace pk::detail {
@@ -16,7 +16,7 @@ void emit_teams(GroupState& group, QueueId queue, const std::string& label,
   const int* stop_flag = group.watch_stop_flag(queue.device, accesses);
   group.emit(
       {queue, label, std::move(accesses), Work([label, teams, body, stop_flag](const Space& space) {
-         launch_teams(space, label, teams, body, stop_flag);
+         launch_teams(instance_of(space), label, teams, body, stop_flag);
        })});
 }
 

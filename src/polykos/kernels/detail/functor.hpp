@@ -19,6 +19,9 @@ namespace pk::detail {
 template <class Functor>
 concept ComputeBound = Functor::is_compute_bound;
 
+template <class Reducer>
+concept HoldsFunctor = Reducer::holds_functor;
+
 template <class Functor>
 concept ListsViews = requires(const Functor& functor) {
   functor.listed_specs;
@@ -30,6 +33,7 @@ struct AnyFunctor {
   explicit AnyFunctor(const Functor& functor)
       : object(&functor),
         size(POLYKOS_CAN_CLEAR_PADDING && !std::is_empty_v<Functor> ? sizeof(Functor) : 0),
+        is_opaque(!POLYKOS_CAN_CLEAR_PADDING && !std::is_empty_v<Functor>),
         copy(&copy_as<Functor>) {
     if constexpr (ListsViews<Functor>) listed = functor.listed_specs;
   }
@@ -37,6 +41,8 @@ struct AnyFunctor {
   const void* object;
   /// How many bytes `copy` can show.
   std::size_t size;
+  /// Whether it has bytes that `copy` cannot show.
+  bool is_opaque;
   /// Copies the functor. If `first` is not null, it does so twice and shows both copies' bytes.
   void (*copy)(const void* object, void* first, void* second);
   /// Empty unless it comes from `with_only`.

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <polykos/kernels/detail/functor.hpp>
-#include <polykos/support/portability.hpp>
+#include <polykos/kernels/detail/results.hpp>
+#include <polykos/kernels/detail/steady_reducer.hpp>
 
 namespace pk::detail {
 
@@ -30,18 +32,6 @@ struct Pack;
 template <std::size_t... Position, class... T>
 struct Pack<std::index_sequence<Position...>, T...> : Slot<Position, T>... {};
 
-/// Where a result goes on one device, and perhaps also for the host.
-template <class T>
-struct Outlet {
-  T* device = nullptr;
-  T* mirror = nullptr;
-
-  POLYKOS_FUNCTION void put(const T& value) const {
-    *device = value;
-    if (mirror != nullptr) *mirror = value;
-  }
-};
-
 /// Several reducers as one.
 template <class Positions, class... Reducer>
 struct JointReducer;
@@ -50,7 +40,12 @@ template <std::size_t... Position, class... Reducer>
 struct JointReducer<std::index_sequence<Position...>, Reducer...> {
   using Positions = std::index_sequence<Position...>;
   using value_type = Pack<Positions, typename Reducer::value_type...>;
-  using Outlets = Pack<Positions, Outlet<typename Reducer::value_type>...>;
+  struct Outlets {
+    Outlet each[sizeof...(Reducer)];
+  };
+  static constexpr bool holds_functor = (HoldsFunctor<Reducer> || ...);
+  /// Whether the type and the functor say all about it.
+  static constexpr bool is_stateless = ((std::is_empty_v<Reducer> || HoldsFunctor<Reducer>) && ...);
 
   Pack<Positions, Reducer...> reducers;
 
@@ -81,9 +76,13 @@ struct JointReducer<std::index_sequence<Position...>, Reducer...> {
                                                      slot<Position>(values)...);
   }
 
-  POLYKOS_FUNCTION static void put(const Outlets& outlets, const value_type& values) {
-    (slot<Position>(outlets).put(slot<Position>(values)), ...);
+  POLYKOS_FUNCTION void put(const Outlets& outlets, const value_type& values) const {
+    (outlets.each[Position].put(finished(slot<Position>(reducers), slot<Position>(values))), ...);
   }
 };
+
+template <class Positions, class... Reducer>
+inline constexpr bool joins_exactly<JointReducer<Positions, Reducer...>> =
+    (joins_exactly<Reducer> && ...);
 
 }  // namespace pk::detail

@@ -5,6 +5,7 @@
 #include <exception>
 #include <utility>
 
+#include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/kernels/detail/launch.hpp>
 
 namespace pk::detail {
@@ -15,10 +16,13 @@ class ViewCollector final : Binder {
  public:
   explicit ViewCollector(bool is_for_kernel) : Binder(is_for_kernel) {}
   std::vector<ViewSpec> found;
+  /// With repetitions, in the order of the copies.
+  std::vector<ViewSpec> members;
 
  private:
   void bind(Binding& copy) override {
     if (std::ranges::find(found, copy.spec) == found.end()) found.push_back(copy.spec);
+    members.push_back(copy.spec);
     copy = {};
   }
 };
@@ -51,8 +55,10 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
   if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
   for (const Use& use : uses_) check(use);
   if (is_split()) {
+    resolve_box();
     partition_ = common_partition(rows_per_team);
-    box_.along[0].end = std::min(box_.along[0].end, partition_.rows());
+    box_.rows().end = std::min(box_.rows().end, partition_.rows());
+    is_anchored_ = may_anchor();
   }
 
   if (group_.step() != nullptr) {
@@ -61,7 +67,13 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
     for (const Interval along : box_.along) {
       call.words.insert(call.words.end(), {along.begin, along.end});
     }
+    call.words.emplace_back(box_.split);
     group_.note(std::move(call));
+  }
+  for (const Use& use : uses_) {
+    use.resource->prepare();
+    const bool reads_own = use.spec.mode == Mode::read || use.spec.mode == Mode::read_write;
+    if (use.array != nullptr && reads_own) use.array->poison_stale_halos();
   }
   for (const Use& use : uses_) {
     if (writes(use.spec.mode)) use.resource->mark_written();
@@ -88,7 +100,10 @@ ViewSpec Launch::granted(const ViewSpec& member) const {
 }
 
 CapturedWords Launch::survey(const AnyFunctor& functor) {
-  const bool wants_words = group_.step() != nullptr || group_.checks_captures();
+  Index items = 1;
+  for (const Interval along : box_.along) items *= along.size();
+  const bool wants_key = !functor.is_opaque && kind_ != Kind::per_device && group_.calls().takes(items);
+  const bool wants_words = wants_key || group_.step() != nullptr || group_.checks_captures();
   const std::size_t count = wants_words ? (functor.size + 7) / 8 : 0;
   std::vector<std::uint64_t> first(count);
   std::vector<std::uint64_t> second(count);
@@ -115,7 +130,35 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   for (std::size_t k = 0; k < count; ++k) {
     if (first[k] == second[k]) words[k] = first[k];
   }
+  if (wants_key) begin_key(words, collector.members);
   return words;
+}
+
+void Launch::begin_key(const CapturedWords& words, std::span<const ViewSpec> members) {
+  key_.reserve(words.size() + 3 * members.size() + label_.size() + 32);
+  key_.insert(key_.end(), {label_.size(), words.size(), members.size()});
+  key_.insert(key_.end(), label_.begin(), label_.end());
+  for (const auto& word : words) key_.push_back(word.value_or(0));
+  for (const ViewSpec& member : members) {
+    const ViewSpec spec = granted(member);
+    const auto use = std::ranges::find(uses_, spec, &Use::spec);
+    // Scalars come and go, but they reuse their memory.
+    const auto* table = use != uses_.end() ? dynamic_cast<ReplicatedState*>(use->resource) : nullptr;
+    key_.insert(key_.end(), {table != nullptr ? key_word(table->address()) : spec.resource,
+                             spec.plan, static_cast<std::uint64_t>(spec.mode)});
+  }
+}
+
+void Launch::run(const CallKey& rest, const std::function<void()>& emit) const {
+  if (key_.empty() || rest.empty()) return emit();
+  CallKey key = rest;
+  key.insert(key.end(), key_.begin(), key_.end());
+  for (const Interval along : box_.along) {
+    key.push_back(along.begin);
+    key.push_back(along.end);
+  }
+  key.push_back(2 * box_.split + (box_.is_left ? 1 : 0));
+  group_.calls().run(std::move(key), emit);
 }
 
 Window Launch::window(const Use& use, const Segment& segment) const {
@@ -126,7 +169,7 @@ Window Launch::window(const Use& use, const Segment& segment) const {
                                (use.array->partition().is_ragged() && !partition_.is_ragged()));
   return use.resource->window(use.spec, device,
                               takes_shard ? use.array->partition().rows_of(device)
-                                          : segment.rows.intersection(box_.along[0]));
+                                          : segment.rows.intersection(box_.rows()));
 }
 
 void Launch::SegmentBinder::bind(Binding& copy) {
@@ -142,6 +185,7 @@ void Launch::SegmentBinder::bind(Binding& copy) {
   const Window window = launch_.window(*use, segment_);
   copy.origin = window.origin;
   copy.rows = window.rows;
+  copy.pitch = window.pitch;
   const bool is_adding = adds(use->spec.mode);
   if (is_adding) copy.team_word = use->sums[segment_.queue.device.index].team_word;
   // Rows that come from the data are checked in every build.

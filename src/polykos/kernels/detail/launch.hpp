@@ -1,14 +1,18 @@
 #pragma once
 
-#include <initializer_list>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <polykos/array/detail/array_state.hpp>
+#include <polykos/array/detail/tiling.hpp>
 #include <polykos/array/range.hpp>
+#include <polykos/backend/detail/grid.hpp>
 #include <polykos/kernels/detail/functor.hpp>
+#include <polykos/runtime/detail/call_cache.hpp>
 
 namespace pk::detail {
 
@@ -54,15 +58,20 @@ class Launch {
 
   GroupState& group() const { return group_; }
   const std::string& label() const { return label_; }
+  /// With the split and the layout that the arrays give it.
+  const Box& box() const { return box_; }
   std::span<Use> uses() { return uses_; }
   /// Not for replicated or per-device launches.
   const Partition& partition() const { return partition_; }
   /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
   const Partition& tiled_partition() const;
+  Tiling tiling() const;
 
   /// The device's rows, in parts that let exchanges overlap the kernel: an interior apart from the
   /// edges that wait for halos, and chunks of an array that will be gathered.
   std::vector<Segment> segments(DeviceId device) const;
+  /// The indices of one of those.
+  GridWork grid_work(const Segment& segment) const;
   /// The same for kernels that work by tiles: one queue, and cuts at multiples of `granule`. Rows
   /// outside the box are included.
   std::vector<Segment> tiled_segments(DeviceId device, Index granule) const;
@@ -75,6 +84,24 @@ class Launch {
   }
 
   std::vector<Access> accesses(const Segment& segment) const;
+
+  /// For a kernel that only joins. A reducer that holds the functor gets its tables, but no rows.
+  template <class Reducer>
+  Reducer bind_reducer(const Reducer& reducer, [[maybe_unused]] DeviceId device,
+                       [[maybe_unused]] std::vector<Access>& uses) const {
+    if constexpr (HoldsFunctor<Reducer>) {
+      const Segment no_rows{{device}, {}};
+      for (Access& use : accesses(no_rows)) uses.push_back(std::move(use));
+      return bind(reducer, no_rows);
+    } else {
+      return reducer;
+    }
+  }
+
+  /// Calls `emit`, or launches a graph of what an equal call emitted. `rest` holds all that the
+  /// operations depend on beyond this launch, the functor's type first; if it is empty, no call is
+  /// equal.
+  void run(const CallKey& rest, const std::function<void()>& emit) const;
 
  private:
   class SegmentBinder final : Binder {
@@ -94,6 +121,10 @@ class Launch {
   ViewSpec granted(const ViewSpec& member) const;
   void refuse_pointers(const CapturedWords& words) const;
   void check(const Use& use) const;
+  void resolve_box();
+  int inferred_split() const;
+  bool may_anchor() const;
+  void begin_key(const CapturedWords& words, std::span<const ViewSpec> members);
   Partition common_partition(Index rows_per_team) const;
   const ArrayState* leading_array() const;
   Window window(const Use& use, const Segment& segment) const;
@@ -108,6 +139,8 @@ class Launch {
   std::span<const ViewSpec> listed_;
   std::vector<Use> uses_;
   Partition partition_;
+  bool is_anchored_ = false;
+  CallKey key_;
   std::vector<std::shared_ptr<std::size_t>> checksums_;
 };
 

@@ -16,6 +16,15 @@ bool runs_in_step(const Launch::Use& use) {
   return use.array != nullptr && mode != Mode::read_all && use.spec.plan == 0 && !adds(mode);
 }
 
+std::size_t checksum_of(const Region& region) {
+  std::size_t sum = 0;
+  for (Index plane = 0; plane < region.planes; ++plane) {
+    const auto* bytes = reinterpret_cast<const char*>(region.plane(plane).data());
+    sum = 31 * sum + std::hash<std::string_view>{}(std::string_view(bytes, region.size()));
+  }
+  return sum;
+}
+
 }  // namespace
 
 void Launch::refuse_pointers(const CapturedWords& words) const {
@@ -80,13 +89,47 @@ const ArrayState* Launch::leading_array() const {
     if (runs_in_step(use) && !use.array->partition().is_ragged()) return use.array;
     if (runs_in_step(use)) ragged = use.array;
     const bool uses_shard = use.spec.mode == Mode::add || use.spec.mode == Mode::read_shard;
-    if (uses_shard && use.array->rows() >= box_.along[0].end) reached = use.array;
+    if (uses_shard && use.array->rows() >= box_.rows().end) reached = use.array;
   }
   return ragged != nullptr ? ragged : reached;
 }
 
+int Launch::inferred_split() const {
+  const ArrayState* highest = nullptr;
+  for (const Use& use : uses_) {
+    const Mode mode = use.spec.mode;
+    if (use.array == nullptr || mode == Mode::read_all || mode == Mode::add_anywhere) continue;
+    const ArrayShape& shape = use.array->shape();
+    if (shape.rank == box_.rank && runs_in_step(use)) return shape.split;
+    if (highest == nullptr || shape.rank > highest->shape().rank) highest = use.array;
+  }
+  if (box_.rank == 1 || highest == nullptr || highest->shape().split == 0) return 0;
+  const ArrayShape& shape = highest->shape();
+  bool leads = shape.split < box_.rank;
+  for (int dimension = 0; dimension < std::min(box_.rank, shape.rank); ++dimension) {
+    leads = leads && box_.along[dimension].end <= shape.extents[dimension];
+  }
+  if (leads) return shape.split;
+  throw UsageError(fmt::format(
+      "kernel '{}' runs over {} dimensions, and '{}' is split along dimension {} of its {}; say "
+      "which of the range's dimensions that is, with pk::range(...).along(d)",
+      label_, box_.rank, highest->name(), shape.split, shape.rank));
+}
+
+// Threads follow the array of the highest rank, and of several, one that they write.
+void Launch::resolve_box() {
+  if (box_.split < 0) box_.split = inferred_split();
+  int best = 0;
+  for (const Use& use : uses_) {
+    if (use.array == nullptr || use.array->shape().rank < 2) continue;
+    const int weight = 2 * use.array->shape().rank + (writes(use.spec.mode) ? 1 : 0);
+    if (weight > best) box_.is_left = use.array->shape().is_left && box_.rank > 1;
+    best = std::max(best, weight);
+  }
+}
+
 Partition Launch::common_partition(Index rows_per_team) const {
-  const Index end = box_.along[0].end;
+  const Index end = box_.rows().end;
   const ArrayState* first = leading_array();
   if (first == nullptr) return {SplitRule{end, rows_per_team}, group_.options().balance};
   const Partition& partition = first->partition();
@@ -130,6 +173,11 @@ const Partition& Launch::tiled_partition() const {
                   label_, leading_array()->name()));
 }
 
+Tiling Launch::tiling() const {
+  const bool is_strided = box_.split != box_.dimension_of(box_.rank - 1);
+  return Tiling::of(tiled_partition().rule(), box_.row_size(), is_strided);
+}
+
 // A view that returns references cannot tell a write from a read, so simulated devices compare the
 // values before and after the kernel. Claiming to write them puts the two looks in their places.
 void Launch::watch_listed_reads(bool is_after) {
@@ -143,16 +191,15 @@ void Launch::watch_listed_reads(bool is_after) {
       const Interval rows =
           use.array != nullptr ? use.array->partition().rows_of(device) : Interval{};
       const Region region = use.resource->window(use.spec, device, rows).region;
-      const std::string_view bytes(reinterpret_cast<const char*>(region.data()), region.size());
       group_.emit({{device},
                    label_ + " (check)",
                    {{region, Usage::write}},
-                   Work([bytes, is_after, site, before = checksums_[next++],
+                   Work([region, is_after, site, before = checksums_[next++],
                          report = group_.checker().report()](const Space& /*space*/) {
-                     const std::size_t now = std::hash<std::string_view>{}(bytes);
+                     const std::size_t now = checksum_of(region);
                      if (is_after && now != *before) report->file(site, 0, 0, {});
                      *before = now;
-                   })});
+                   }), true});
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include <polykos/array/split.hpp>
 #include <polykos/kernels/detail/league_plan.hpp>
@@ -44,7 +45,22 @@ Box LeaguePlan::checked_rows(const std::string& kernel, Index value_bytes) const
     }
   }
   checked_rule(0, rows_per_team);
-  return box_of({league_size * rows_per_team, 1, 1}, "a league");
+  return box_of({league_size * rows_per_team}, "a league");
+}
+
+Tiling LeaguePlan::tiling(const SplitRule& rule) const {
+  Index tile_rows = std::lcm(tile_size(rule.rows), rows_per_team);
+  if (rule.granule() % tile_rows != 0) tile_rows = rule.granule();
+  return {rule.rows, 1, tile_rows, 1, tile_rows / rows_per_team};
+}
+
+CallKey LeaguePlan::added_to(CallKey key) const {
+  for (const Index word : {league_size, Index{team_size}, Index{vector_length}, rows_per_team,
+                           bytes_per_team[0], bytes_per_team[1], bytes_per_thread[0],
+                           bytes_per_thread[1]}) {
+    key.push_back(word);
+  }
+  return key;
 }
 
 }  // namespace pk::detail

@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include <polykos/array/detail/tiling.hpp>
 #include <polykos/array/range.hpp>
+#include <polykos/runtime/detail/call_cache.hpp>
 
 namespace pk::detail {
 
@@ -20,6 +22,9 @@ struct LeaguePlan {
   /// The teams' rows. Throws UsageError, naming the kernel, for what no GPU could launch, where
   /// each thread also needs `value_bytes` of level-0 scratch for a reduction.
   Box checked_rows(const std::string& kernel, Index value_bytes) const;
+  /// For a reduction. A tile's items are teams, and it ends where shards may.
+  Tiling tiling(const SplitRule& rule) const;
+  CallKey added_to(CallKey key) const;
 };
 
 }  // namespace pk::detail

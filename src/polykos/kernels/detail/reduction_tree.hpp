@@ -1,8 +1,9 @@
 #pragma once
 
 #include <polykos/backend/detail/math.hpp>
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/fixed_team.hpp>
 #include <polykos/kernels/detail/mailboxes.hpp>
+#include <polykos/kernels/detail/steady_reducer.hpp>
 
 // Tiles combine in one binary tree over their global numbers. A device's tiles are a few whole
 // subtrees of it. The device reduces those, and only their roots travel.
@@ -59,7 +60,7 @@ struct LocalTree {
       const int family = level_start + eldest - (begin >> bits);
       if (team.lane() == 0) nodes[family + (tile >> bits) - eldest] = value;
       if (!team.arrives_last(arrivals + family, siblings)) return false;
-      value = team.combine(reducer, nodes + family, siblings);
+      value = team.combine(SteadyReducer<Reducer>{reducer}, nodes + family, siblings);
       level_start += level_size(end - begin, bits);
     }
     return true;
@@ -99,17 +100,18 @@ POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
   if (team.lane() != 0) return reducer.identity();
 
   // The front of `roots` becomes a stack of subtrees that wait for their right siblings.
+  const SteadyReducer<Reducer> steady{reducer};
   int depth = 0;
   for (int device = 0; device < table.devices; ++device) {
     for_each_subtree(table, device, [&](int position, Subtree subtree) {
       roots[depth++] = roots[device * Subtree::slot_count + position];
       for (int place = subtree.first >> subtree.height; place % 2 == 1; place /= 2) {
         --depth;
-        reducer.join(roots[depth - 1], roots[depth]);
+        steady.join(roots[depth - 1], roots[depth]);
       }
     });
   }
-  for (; depth > 1; --depth) reducer.join(roots[depth - 2], roots[depth - 1]);
+  for (; depth > 1; --depth) steady.join(roots[depth - 2], roots[depth - 1]);
   return depth == 0 ? reducer.identity() : roots[0];
 }
 

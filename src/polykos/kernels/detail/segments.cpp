@@ -47,20 +47,51 @@ Index Launch::chunk_rows(Interval rows) const {
 }
 
 std::vector<Segment> Launch::segments(DeviceId device) const {
-  const Interval rows = partition_.rows_of(device).intersection(box_.along[0]);
+  const Interval rows = partition_.rows_of(device).intersection(box_.rows());
   if (rows.empty() || box_.row_size() == 0) return {};
-  const Interval inner = without_edges(rows, device, 1);
+  const Index granule = is_anchored_ ? Block::anchor_of(box_.rank) : 1;
+  const Interval inner = without_edges(rows, device, granule);
   std::vector<Segment> parts;
   // The edges follow their halos on the upload queue, so the next exchange need not wait for the
   // interior.
   for (const Interval edge : {Interval{rows.begin, inner.begin}, Interval{inner.end, rows.end}}) {
     if (!edge.empty()) parts.push_back({{device, Lane::upload}, edge});
   }
-  const Index chunk = chunk_rows(inner);
-  for (Index begin = inner.begin; begin < inner.end; begin += chunk) {
-    parts.push_back({{device}, {begin, std::min(begin + chunk, inner.end)}});
+  const Index chunk = divide_up(chunk_rows(inner), granule) * granule;
+  for (Index begin = inner.begin / granule * granule; begin < inner.end; begin += chunk) {
+    parts.push_back({{device}, inner.intersection({begin, begin + chunk})});
   }
   return parts;
+}
+
+// Streams and small stencils gain from several items at once. The answer must not depend on the
+// devices, so every place where rows could be cut must be an anchor.
+bool Launch::may_anchor() const {
+  constexpr Index fewest_items = Index{1} << 22;
+  constexpr Index fewest_columns = 32;
+  if (box_.rank > 2 || box_.split != 0 || box_.is_left || partition_.is_ragged() ||
+      box_.size() < fewest_items ||
+      partition_.rule().granule() % Block::anchor_of(box_.rank) != 0) {
+    return false;
+  }
+  return std::ranges::any_of(uses_, [&](const Use& use) {
+    if (box_.rank == 2) {
+      return use.spec.mode == Mode::read_with_halo && box_.row_size() >= fewest_columns;
+    }
+    return use.array != nullptr && use.spec.mode != Mode::write;
+  });
+}
+
+GridWork Launch::grid_work(const Segment& segment) const {
+  GridWork work{.axes = {}, .rank = box_.rank, .is_anchored = is_anchored_};
+  for (int axis = 0; axis < box_.rank; ++axis) {
+    const int dimension = box_.dimension_of(axis);
+    work.axes[axis] = dimension == box_.split ? segment.rows : box_.along[dimension];
+  }
+  if (is_split() && box_.dimension_of(0) == box_.split) {
+    work.aligned_index = partition_.rows_of(segment.queue.device).begin;
+  }
+  return work;
 }
 
 std::vector<Segment> Launch::tiled_segments(DeviceId device, Index granule) const {

@@ -1,28 +1,40 @@
 #pragma once
 
+#include <cstddef>
+#include <utility>
+
 #include <polykos/array/detail/tiling.hpp>
 #include <polykos/array/range.hpp>
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/fixed_team.hpp>
 
 namespace pk::detail {
 
-/// Takes a team through the items of one tile that lie in a box. A lane visits every
-/// `Team::size`-th item, in order, whichever device has the tile.
+/// Takes a team through the items of one tile that lie in a box. A block of rows is numbered in the
+/// order of memory, and a lane visits every `Team::size`-th item, whichever device has the tile.
 template <int Rank>
 class TileWalk {
  public:
-  TileWalk(const Tiling& tiling, const Box& box) : tiling_(tiling), box_(box) {
-    if (box.row_size() > 0) stride_ = position_of(Team::size);
+  TileWalk(const Tiling& tiling, const Box& box)
+      : tiling_(tiling), rows_(box.rows()), is_left_(box.is_left) {
+    for (int axis = 0; axis < Rank; ++axis) {
+      axes_[axis] = box.along[box.dimension_of(axis)];
+      if (box.dimension_of(axis) == box.split) split_axis_ = axis;
+    }
+    if (box.size() > 0) split_into_digits(Team::size, axes_, stride_);
   }
 
   POLYKOS_FUNCTION Interval items_of(Index tile) const {
-    const Interval rows = box_.along[0];
-    if constexpr (Rank == 1) {
-      return rows.intersection({tile * tiling_.size, (tile + 1) * tiling_.size});
-    } else {
-      return tiling_.items_of(tile).intersection(
-          {rows.begin * tiling_.row_size, rows.end * tiling_.row_size});
-    }
+    return tiling_.items_of(tile).intersection(
+        {rows_.begin * tiling_.row_size, rows_.end * tiling_.row_size});
+  }
+
+  /// The tile for a team, of those from `first`. Where rows are strided, the same part of
+  /// neighbouring blocks lies together in memory, so those tiles run at the same time.
+  POLYKOS_FUNCTION Index tile_for(const Team& team, Index first, Index count) const {
+    if (!is_strided()) return first + team.rank();
+    const Index blocks = divide_teams(count, tiling_.tiles_per_block).quotient;
+    const auto [part, block] = divide_teams(team.rank(), blocks);
+    return first + block * tiling_.tiles_per_block + part;
   }
 
   /// Calls `visit(indices..., extras...)`, `Batch` at a time so that their loads overlap.
@@ -32,70 +44,82 @@ class TileWalk {
     const Interval items = items_of(tile);
     Index left = items.size() - team.lane();
     if (left <= 0) return;
-    Position at = position_of(items.begin + team.lane());
+    Cursor cursor = cursor_at(tile, items.begin + team.lane());
+    constexpr auto dimensions = std::make_index_sequence<Rank>{};
     if constexpr (Batch > 1) {
       POLYKOS_UNROLL(1)
       for (; left > (Batch - 1) * Team::size; left -= Batch * Team::size) {
         POLYKOS_UNROLL(Batch)
-        for (int item = 0; item < Batch; ++item) visit_and_advance(at, visit, extras...);
+        for (int item = 0; item < Batch; ++item) step(cursor, dimensions, visit, extras...);
       }
     }
     POLYKOS_UNROLL(1)
-    for (; left > 0; left -= Team::size) visit_and_advance(at, visit, extras...);
+    for (; left > 0; left -= Team::size) step(cursor, dimensions, visit, extras...);
   }
 
  private:
-  /// The row is global; the others count from the box's corner.
-  struct Position {
-    Index i = 0;
-    Index j = 0;
-    Index k = 0;
+  struct Cursor {
+    Index at[Rank];
+    Index stride[Rank];
+    Interval spans[Rank];
   };
 
-  POLYKOS_FUNCTION Position position_of(Index item) const {
-    if constexpr (Rank == 1) {
-      return {item};
-    } else {
-      const Index row = item / tiling_.row_size;
-      const Index in_row = item - row * tiling_.row_size;
-      if constexpr (Rank == 2) {
-        return {row, in_row};
-      } else {
-        return {row, in_row / box_.along[2].size(), in_row % box_.along[2].size()};
-      }
+  POLYKOS_FUNCTION bool is_strided() const { return Rank > 1 && split_axis_ != Rank - 1; }
+
+  POLYKOS_FUNCTION static void split_into_digits(Index number, const Interval (&spans)[Rank],
+                                                 Index (&digits)[Rank]) {
+    POLYKOS_UNROLL()
+    for (int axis = 0; axis < Rank - 1; ++axis) {
+      const Index extent = spans[axis].end - spans[axis].begin;
+      const Index higher = number / extent;
+      digits[axis] = number - higher * extent;
+      number = higher;
     }
+    digits[Rank - 1] = number;
+  }
+
+  POLYKOS_FUNCTION Cursor cursor_at(Index tile, Index item) const {
+    Interval rows = rows_;
+    if (is_strided()) {
+      const Index first = divide_teams(tile, tiling_.tiles_per_block).quotient * tiling_.rows_per_block;
+      rows = rows.intersection({first, first + tiling_.rows_per_block});
+    }
+    Cursor cursor;
+    POLYKOS_UNROLL()
+    for (int axis = 0; axis < Rank; ++axis) {
+      cursor.spans[axis] = Rank == 1 || axis == split_axis_ ? rows : axes_[axis];
+      cursor.stride[axis] = Rank == 1 ? Team::size : stride_[axis];
+    }
+    if (is_strided()) split_into_digits(Team::size, cursor.spans, cursor.stride);
+    split_into_digits(item - rows.begin * tiling_.row_size, cursor.spans, cursor.at);
+    POLYKOS_UNROLL()
+    for (int axis = 0; axis < Rank; ++axis) cursor.at[axis] += cursor.spans[axis].begin;
+    return cursor;
   }
 
   // Adds with carries, since a division for each item would cost more than most kernels do.
-  template <class Visit, class... Extras>
-  POLYKOS_FUNCTION void visit_and_advance(Position& at, const Visit& visit,
-                                          Extras&... extras) const {
-    if constexpr (Rank == 1) {
-      visit(at.i, extras...);
-      at.i += Team::size;
-    } else {
-      if constexpr (Rank == 2) {
-        visit(at.i, box_.along[1].begin + at.j, extras...);
-      } else {
-        visit(at.i, box_.along[1].begin + at.j, box_.along[2].begin + at.k, extras...);
-        at.k += stride_.k;
-        carry(at.k, box_.along[2], at.j);
+  template <std::size_t... Dimension, class Visit, class... Extras>
+  POLYKOS_FUNCTION void step(Cursor& cursor, std::index_sequence<Dimension...> /*dimensions*/,
+                             const Visit& visit, Extras&... extras) const {
+    visit(Index{is_left_ ? +cursor.at[Dimension] : +cursor.at[Rank - 1 - Dimension]}..., extras...);
+    POLYKOS_UNROLL()
+    for (int axis = 0; axis < Rank - 1; ++axis) {
+      cursor.at[axis] += cursor.stride[axis];
+      if (cursor.at[axis] >= cursor.spans[axis].end) {
+        cursor.at[axis] -= cursor.spans[axis].end - cursor.spans[axis].begin;
+        ++cursor.at[axis + 1];
       }
-      at.j += stride_.j;
-      carry(at.j, box_.along[1], at.i);
-      at.i += stride_.i;
     }
-  }
-
-  POLYKOS_FUNCTION static void carry(Index& digit, Interval span, Index& next_digit) {
-    if (digit < span.end - span.begin) return;
-    digit -= span.end - span.begin;
-    ++next_digit;
+    cursor.at[Rank - 1] += cursor.stride[Rank - 1];
   }
 
   Tiling tiling_;
-  Box box_;
-  Position stride_;
+  Interval rows_;
+  /// The contiguous dimension comes first.
+  Interval axes_[Rank];
+  Index stride_[Rank] = {};
+  int split_axis_ = 0;
+  bool is_left_;
 };
 
 }  // namespace pk::detail

@@ -78,7 +78,7 @@ std::vector<Operation> LoopState::change_counter(bool is_relative, Index amount)
     const ChangeCounter kernel{access<Index>(counter_.region(device), Usage::write, accesses),
                                is_relative, amount};
     operations.push_back({{device}, label, accesses, Work([label, kernel](const Space& space) {
-                            launch_teams(space, label, 1, kernel);
+                            launch_teams(instance_of(space), label, 1, kernel);
                           })});
   }
   return operations;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/fixed_team.hpp>
 #include <polykos/exchange/detail/owners.hpp>
 #include <polykos/resample/detail/outboxes.hpp>
 #include <polykos/resample/detail/weight_sums.hpp>
@@ -50,15 +50,11 @@ struct ResamplingShard {
   const WeightScale* table;
   const double* offset;
   Index count;
-  Index tile_size;
+  Tiling tiling;
   Interval rows;
   Interval tiles;
   /// Starts at `rows.begin`, like all the pointers into shards here.
   T* to;
-
-  POLYKOS_FUNCTION Interval rows_of(Index tile) const {
-    return {tile * tile_size, lesser((tile + 1) * tile_size, count)};
-  }
 };
 
 struct NoOtherDevices {
@@ -97,7 +93,7 @@ struct OtherDevices {
         outbox.positions[slot] = at;
         reinterpret_cast<T*>(outbox.values)[slot] = value;
       }
-      at = (at | (shard.tile_size - 1)) + 1;
+      at = shard.tiling.items_of(shard.tiling.tile_of(at)).end;
     }
   }
 };
@@ -113,7 +109,7 @@ struct SpreadKernel {
   // Backwards, because the tiles that `weigh` wrote last are still in the cache.
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index tile = shard.tiles.end - 1 - team.rank();
-    const Interval rows = shard.rows_of(tile);
+    const Interval rows = shard.tiling.items_of(tile);
     const Comb comb(shard.table, shard.offset, shard.count);
     double carry = comb.before(tile);
     const double end_weight = comb.before(tile + 1);
@@ -191,7 +187,7 @@ struct ExpandKernel {
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Comb comb(shard.table, shard.offset, shard.count);
-    const Interval rows = shard.rows_of(shard.tiles.begin + team.rank());
+    const Interval rows = shard.tiling.items_of(shard.tiles.begin + team.rank());
     const Interval native{comb.positions(comb.before(shard.tiles.begin)),
                           comb.positions(comb.before(shard.tiles.end))};
     if (!comb.has_weight() || native.contains(rows)) return;

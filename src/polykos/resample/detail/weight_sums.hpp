@@ -12,6 +12,15 @@ namespace pk::detail {
 
 inline constexpr double no_weight = Extremes<double>::lowest;
 
+/// Never fused with a sum, so that it is the same in every kernel.
+POLYKOS_FUNCTION double rounded_product(double a, double b) {
+#if POLYKOS_ON_GPU
+  return __dmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
 /// Finds the sample with the highest log weight.
 struct Heaviest {
   using value_type = Sample;
@@ -45,8 +54,8 @@ struct AnchoredSums {
     if (factor == 0) return {};
     const double shift = anchor.value - heavier.value;
     const double first = std::fma(sums.weight, shift, sums.first_moment);
-    return {factor * sums.weight, factor * factor * sums.squared_weight, factor * first,
-            factor * std::fma(shift, first + sums.first_moment, sums.second_moment)};
+    return {rounded_product(factor, sums.weight), rounded_product(factor * factor, sums.squared_weight), rounded_product(factor, first),
+            rounded_product(factor, std::fma(shift, first + sums.first_moment, sums.second_moment))};
   }
 
   /// The log weight must be finite.

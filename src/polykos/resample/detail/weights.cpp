@@ -8,7 +8,7 @@ namespace pk::detail {
 
 WeightsState::WeightsState(Array<double> log_weights)
     : log_weights_(std::move(log_weights)),
-      tiling_(Tiling::of(log_weights_.size(), 1)),
+      tiling_(Tiling::of(state_of(log_weights_).partition().rule(), 1)),
       table_(log_weights_.group(), log_weights_.name() + " table",
              Index{sizeof(WeightScale) / sizeof(double)} + tiling_.count() + 1, sizeof(double)),
       marks_(log_weights_.group().size()),

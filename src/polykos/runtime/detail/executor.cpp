@@ -66,6 +66,7 @@ Ticket Executor::enqueue(const Operation& operation) {
 }
 
 void Executor::count(const Operation& operation) {
+  if (operation.is_check) return;
   const auto* copy = std::get_if<Copy>(&operation.action);
   if (copy == nullptr) {
     ++counters_.launches;
@@ -135,6 +136,14 @@ void Executor::await_uses(Buffer& buffer, Interval bytes, Usage usage) {
 void Executor::finish_host_wait(bool waited) {
   if (waited) ++counters_.host_waits;
   if (deferred_failure_) std::rethrow_exception(std::exchange(deferred_failure_, nullptr));
+}
+
+int Executor::busy_queues() const {
+  int busy = 0;
+  for (int queue = 0; queue < timeline_.queue_count(); ++queue) {
+    busy += timeline_.is_settled(timeline_.last_ticket(queue)) ? 0 : 1;
+  }
+  return busy;
 }
 
 std::unique_ptr<Graph> Executor::capture(std::span<const Operation> operations) {

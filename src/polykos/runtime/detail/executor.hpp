@@ -38,6 +38,8 @@ class Executor {
   /// `await_all` for destructors: a failure is kept for the next wait that can throw.
   void drain() noexcept;
 
+  /// The queues with work that later work is not yet sure to follow.
+  int busy_queues() const;
   /// Builds a graph from the operations without running them. Throws if the back end cannot.
   std::unique_ptr<Graph> capture(std::span<const Operation> operations);
   /// Runs the graph of `operations` after all earlier work and before all later work.

@@ -9,6 +9,7 @@
 
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/pattern.hpp>
+#include <polykos/runtime/detail/strided_transfer.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
@@ -96,12 +97,14 @@ void GroupState::emit(Operation operation) {
   if (!is_local(operation.queue.device)) return;
   if (step_ != nullptr) {
     step_->recording.operations.push_back(std::move(operation));
-  } else {
+  } else if (!calls_.holds(operation)) {
     executor_->issue(operation);
   }
 }
 
 void GroupState::transfer(const std::string& label, std::span<const Transfer> transfers) {
+  const auto has_planes = [](const Transfer& transfer) { return transfer.from.planes != 1; };
+  if (std::ranges::any_of(transfers, has_planes)) return transfer_planes(*this, label, transfers);
   for (Operation& copy : router_.plan(label, transfers)) emit(std::move(copy));
 }
 
@@ -168,17 +171,22 @@ std::vector<DeviceTiming> GroupState::time(const std::function<void()>& work) {
   return ranks_.all_gather<DeviceTiming>(timings);
 }
 
+bool GroupState::may_use_graphs() const {
+  return graphs_work_.value_or(executor_->backend().has_graphs()) && !is_timing_ &&
+         !executor_->session()->is_profiling_kernels();
+}
+
 std::unique_ptr<Graph> GroupState::try_capture(std::span<const Operation> operations) {
-  if (is_timing_ || executor_->session()->is_profiling_kernels()) return nullptr;
+  if (!may_use_graphs()) return nullptr;
   const auto give_up = [&](std::string_view cause) {
     graphs_work_ = false;
     options_.warn(fmt::format("steps are launched one by one, which is slower, because {}", cause));
   };
   if (!graphs_work_) {
-    graphs_work_ = executor_->backend().has_graphs();
+    graphs_work_ = true;
     const bool spans_gpus = std::ranges::any_of(
         ids_, [&](DeviceId id) { return is_local(id) && info(id).gpu != info(first_local()).gpu; });
-    if (*graphs_work_ && spans_gpus && !graph_delivers_pattern(executor_)) {
+    if (spans_gpus && !graph_delivers_pattern(executor_)) {
       give_up("a graph over these GPUs failed its proof");
     }
   }

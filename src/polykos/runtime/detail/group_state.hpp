@@ -7,8 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include <polykos/runtime/detail/call_cache.hpp>
 #include <polykos/runtime/detail/executor.hpp>
 #include <polykos/runtime/detail/index_checker.hpp>
 #include <polykos/runtime/detail/recording.hpp>
@@ -40,6 +42,8 @@ class GroupState {
   bool checks_captures() const { return options_.check_captures.value_or(checks_indices()); }
   bool checks_indices() const;
   void set_balance(std::vector<double> weights);
+  /// True the first time, so that uneven cuts get one warning.
+  bool may_warn_of_cuts() { return !std::exchange(has_warned_of_cuts_, true); }
   /// Changes whenever a recorded step would no longer fit the arrays.
   int layout_version() const { return layout_version_; }
   void note_new_layout() { ++layout_version_; }
@@ -51,6 +55,7 @@ class GroupState {
   Router& router() { return router_; }
   Scratch& scratch() { return scratch_; }
   IndexChecker& checker() { return checker_; }
+  CallCache& calls() { return calls_; }
   BufferPtr allocate(Place place, Index bytes, std::string label);
   bool grow(BufferPtr& buffer, Place place, Index bytes, std::string_view label) {
     return detail::grow(buffer, executor_, place, bytes, label);
@@ -80,6 +85,8 @@ class GroupState {
   /// Throws UsageError inside a step of `repeat_until`, for work that its flag cannot turn off.
   void require_stoppable_step(std::string_view action, std::string_view name) const;
 
+  /// False where `try_capture` is sure to give nothing.
+  bool may_use_graphs() const;
   /// The graph of these operations, or null where they must be issued one by one.
   std::unique_ptr<Graph> try_capture(std::span<const Operation> operations);
 
@@ -97,10 +104,12 @@ class GroupState {
   Router router_;
   Scratch scratch_;
   IndexChecker checker_;
+  CallCache calls_{*this};
   std::map<std::uint64_t, Resource*> resources_;
   StepContext* step_ = nullptr;
   std::optional<bool> graphs_work_;
   bool is_timing_ = false;
+  bool has_warned_of_cuts_ = false;
   int layout_version_ = 0;
   int steps_to_measure_ = 0;
 };

@@ -13,7 +13,7 @@ namespace {
 
 std::string describe(const IndexReport& found, const std::string& kernel, const std::string& array,
                      Fault fault) {
-  if (found.dimension > 0) {
+  if (found.dimension != IndexReport::row) {
     return fmt::format(
         "kernel '{}' used index {} in dimension {} of '{}', whose extent there is {}", kernel,
         found.index, found.dimension, array, found.allowed.end);

@@ -11,6 +11,9 @@ inline constexpr std::size_t max_element_size = 1024;
 /// Where a kernel leaves word of the first index that it should not have used. Kernels cannot
 /// throw, so the host looks here after each wait.
 struct IndexReport {
+  /// Stands for the split dimension.
+  static constexpr int row = -1;
+
   int site = 0;  ///< Names the kernel and the array; 0 while all is well.
   int dimension = 0;
   Index index = 0;
@@ -20,7 +23,7 @@ struct IndexReport {
 
   /// For an index from an array of indices, which had it at `position`.
   POLYKOS_FUNCTION void file_listed(int where, Index position, Index wrong, Index rows) {
-    file(where, 0, wrong, {position, rows});
+    file(where, row, wrong, {position, rows});
   }
 
   POLYKOS_FUNCTION void file(int where, int in_dimension, Index wrong, Interval right) {

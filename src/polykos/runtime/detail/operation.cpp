@@ -31,6 +31,27 @@ Operation copy_operation(QueueId queue, std::string label, const Region& to, con
                from.buffer->place(), by_kernel}};
 }
 
+Operation box_operation(QueueId queue, std::string label, const Region& to, const Region& from,
+                        const BoxCopy& box) {
+  Operation operation = copy_operation(queue, std::move(label), to, from, true);
+  Copy& copy = std::get<Copy>(operation.action);
+  copy.bytes = box.bytes();
+  copy.box = std::make_shared<const BoxCopy>(box);
+  return operation;
+}
+
+Operation planes_operation(QueueId queue, std::string label, const Region& to, const Region& from) {
+  const Region& strided = from.planes > 1 ? from : to;
+  if (strided.planes == 1) return copy_operation(queue, std::move(label), to, from);
+  const auto pitch_of = [&](const Region& side) {
+    return side.planes > 1 ? side.pitch : strided.size();
+  };
+  BoxCopy box{strided.size()};
+  box.add({strided.planes, pitch_of(to), pitch_of(from)});
+  box.merge_runs();
+  return box_operation(queue, std::move(label), to, from, box);
+}
+
 Operation zero_operation(QueueId queue, const Region& to) {
   const std::string label = "polykos zero " + to.buffer->label();
   return {queue,

@@ -47,16 +47,25 @@ using BufferPtr = std::shared_ptr<Buffer>;
 bool grow(BufferPtr& buffer, const std::shared_ptr<Executor>& executor, Place place, Index bytes,
           std::string_view label);
 
-/// Some bytes of a buffer.
+/// Some bytes of a buffer or, with several planes, as many bytes in each. Waits follow from `bytes`
+/// alone: the first plane stands for all.
 struct Region {
   BufferPtr buffer;
   Interval bytes;
+  Index planes = 1;
+  /// The bytes from one plane to the next.
+  Index pitch = 0;
+  /// How far behind `bytes` it really starts.
+  Index shift = 0;
 
-  std::byte* data() const { return buffer->data() + bytes.begin; }
+  std::byte* data() const { return buffer->data() + bytes.begin + shift; }
+  /// In one plane.
   Index size() const { return bytes.size(); }
+  Index total_size() const { return size() * planes; }
   Region part(Index offset, Index size) const {
-    return {buffer, {bytes.begin + offset, bytes.begin + offset + size}};
+    return {buffer, {bytes.begin + offset, bytes.begin + offset + size}, planes, pitch, shift};
   }
+  Region plane(Index which) const { return {buffer, bytes, 1, 0, shift + which * pitch}; }
 };
 
 inline Region whole(const BufferPtr& buffer) { return {buffer, {0, buffer->size()}}; }
@@ -88,10 +97,17 @@ struct Operation {
   std::string label;
   std::vector<Access> accesses;
   std::variant<Work, Copy, HostWork> action;
+  /// Work that only simulated devices do, which the counters leave out.
+  bool is_check = false;
 };
 
 Operation copy_operation(QueueId queue, std::string label, const Region& to, const Region& from,
                          bool by_kernel = false);
+/// `to` and `from` start at the box's corner, and cover it for the sake of waits.
+Operation box_operation(QueueId queue, std::string label, const Region& to, const Region& from,
+                        const BoxCopy& box);
+/// Between regions with equally many planes. One with a single plane holds them end to end.
+Operation planes_operation(QueueId queue, std::string label, const Region& to, const Region& from);
 Operation zero_operation(QueueId queue, const Region& to);
 
 }  // namespace pk::detail

@@ -12,6 +12,7 @@ Scratch::Scratch(std::shared_ptr<Executor> executor)
       devices_(static_cast<int>(executor_->backend().devices().size())),
       partials_(devices_),
       workspaces_(devices_),
+      packings_(devices_),
       arrivals_(devices_),
       mailboxes_(devices_) {}
 
@@ -29,6 +30,12 @@ Region Scratch::workspace(DeviceId device, Index bytes) {
   BufferPtr& buffer = workspaces_[device.index];
   // It can be as large as an array, so it grows no more than it must.
   detail::grow(buffer, executor_, {device}, bytes, "polykos workspace");
+  return whole(buffer).part(0, bytes);
+}
+
+Region Scratch::packing(DeviceId device, Index bytes) {
+  BufferPtr& buffer = packings_[device.index];
+  detail::grow(buffer, executor_, {device}, bytes, "polykos packing");
   return whole(buffer).part(0, bytes);
 }
 
@@ -57,8 +64,8 @@ ReplicatedStorage Scratch::replicated(Index bytes, const std::string& label) {
   if (bytes > pooled_size) return allocate(bytes, label);
 
   const auto is_idle = [](const BufferPtr& buffer) { return buffer.use_count() == 1; };
-  for (std::size_t tried = 0; tried < pool_.size(); ++tried) {
-    const ReplicatedStorage& storage = pool_[next_in_pool_++ % pool_.size()];
+  // Always the first, so that a call which comes again finds the same memory, and can be replayed.
+  for (const ReplicatedStorage& storage : pool_) {
     if (std::ranges::all_of(storage.copies, is_idle)) return storage;
   }
   const std::string name = "polykos scalar";

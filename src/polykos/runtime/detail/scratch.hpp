@@ -27,6 +27,8 @@ class Scratch {
   }
   /// Working space that lasts for all the kernels of one call.
   Region workspace(DeviceId device, Index bytes);
+  /// Where strided bytes lie side by side on their way to or from the device.
+  Region packing(DeviceId device, Index bytes);
   /// Counters of arrived teams. They start at zero, and each kernel leaves them so.
   unsigned* arrivals(DeviceId device, Index count, std::vector<Access>& accesses);
   /// Where a device leaves a small message for the kernels of all devices.
@@ -43,10 +45,10 @@ class Scratch {
   int devices_;
   std::vector<BufferPtr> partials_;
   std::vector<BufferPtr> workspaces_;
+  std::vector<BufferPtr> packings_;
   std::vector<BufferPtr> arrivals_;
   std::vector<BufferPtr> mailboxes_;
   std::vector<ReplicatedStorage> pool_;
-  std::size_t next_in_pool_ = 0;
 };
 
 }  // namespace pk::detail

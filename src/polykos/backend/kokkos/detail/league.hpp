@@ -3,17 +3,22 @@
 #include <mutex>
 #include <string>
 
-#include <polykos/backend/kokkos/detail/team.hpp>
+#include <polykos/backend/launch_teams.hpp>
 #include <polykos/support/error.hpp>
 
 // Runs a user's team kernel on part of its league. The kernel gets Kokkos's own member type, so
-// that Kokkos's nested loops work, and that member's league rank is global.
+// that Kokkos's nested loops work, and that member's league rank is global. Kokkos has no supported way
+// to start a league at another rank than 0, so this file, and no other, builds its CUDA member.
 namespace pk::detail {
 
 using TeamMember = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
 
 /// Whether teams have the size that was asked for. Otherwise they have one thread.
-inline constexpr bool has_real_teams = Team::size > 1;
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr bool has_real_teams = true;
+#else
+inline constexpr bool has_real_teams = false;
+#endif
 
 struct LeaguePart {
   Index league_size = 0;
@@ -71,6 +76,7 @@ struct LeagueKernel {
     auto* room =
         static_cast<std::byte*>(outer.team_scratch(0).get_shmem_aligned(part.shared_bytes(), 64));
     std::byte* far = part.far_scratch + outer.league_rank() * part.aligned(part.scratch_bytes[1]);
+    POLYKOS_UNROLL(1)
     for (Index rank = part.ranks.begin + outer.league_rank();;) {
       body(TeamMember(room + part.aligned(part.join_bytes), part.collective_bytes(),
                       part.scratch_bytes[0], far, part.scratch_bytes[1], static_cast<int>(rank),
@@ -98,10 +104,8 @@ template <class Body>
 void launch_league(const Space& space, const std::string& label, const LeaguePart& part,
                    const Body& body, const int* stop_flag) {
   const LeagueKernel<Body> kernel{body, part, stop_flag};
+  const std::lock_guard turn(launch_turn);
 #ifdef KOKKOS_ENABLE_CUDA
-  // Kokkos keeps each kernel's attributes in a cache that has no lock.
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
   Kokkos::TeamPolicy<Kokkos::Cuda> policy(instance_of(space), static_cast<int>(part.resident_teams),
                                           part.team_size, part.vector_length);
   policy.set_scratch_size(0, Kokkos::PerTeam(part.shared_bytes() + 64));

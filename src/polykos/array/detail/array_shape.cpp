@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
+
+#include <polykos/array/detail/array_shape.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::detail {
+
+Extents ArrayShape::strides(Index pitch) const {
+  Extents result;
+  fill_strides(result.data(), extents.data(), rank, is_left, split, pitch);
+  return result;
+}
+
+Extents ArrayShape::packed_strides() const {
+  ArrayShape one_row = *this;
+  one_row.extents[split] = 1;
+  Extents result = one_row.strides(0);
+  result[split] = row_size();
+  return result;
+}
+
+std::string ArrayShape::text() const {
+  return fmt::format("{}", fmt::join(std::span(extents.data(), rank), " x "));
+}
+
+void require_declarable(const std::string& name, const ArrayShape& shape, int fixed,
+                        const Extents& wanted) {
+  if (shape.extents != wanted) {
+    throw UsageError(fmt::format("array '{}' is given the extents {}, but its type says {}", name,
+                                 shape.text(), ArrayShape{wanted, shape.rank}.text()));
+  }
+  if (shape.split < 0 || shape.split >= shape.rank - fixed) {
+    throw UsageError(fmt::format(
+        "array '{}' cannot be split along dimension {}; use one of the first {}, whose extents are "
+        "not fixed",
+        name, shape.split, shape.rank - fixed));
+  }
+}
+
+}  // namespace pk::detail

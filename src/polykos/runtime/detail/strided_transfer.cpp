@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <polykos/runtime/detail/strided_transfer.hpp>
+
+namespace pk::detail {
+namespace {
+
+DeviceId holder_of(const Region& region) { return region.buffer->place().device; }
+
+Index packed_room(const Region& region) { return divide_up(region.total_size(), 256) * 256; }
+
+}  // namespace
+
+void transfer_planes(GroupState& group, const std::string& label,
+                     std::span<const Transfer> transfers) {
+  const Index long_plane = group.is_simulated() ? 1024 : Index{1} << 20;
+  std::vector<Transfer> plain;
+  std::vector<Transfer> indirect;
+  std::vector<Index> room(group.size());
+  for (const Transfer& transfer : transfers) {
+    const Region& from = transfer.from;
+    if (from.total_size() == 0) continue;
+    if (from.planes == 1 || from.size() >= long_plane) {
+      for (Index plane = 0; plane < from.planes; ++plane) {
+        Transfer& one = plain.emplace_back(Transfer{from.plane(plane), {}});
+        for (const Region& to : transfer.to) one.to.push_back(to.plane(plane));
+      }
+      continue;
+    }
+    // It stays in the list with no destination too, since every rank must plan the same list.
+    std::vector<Region>& far = indirect.emplace_back(Transfer{from, {}}).to;
+    for (const Region& to : transfer.to) {
+      if (group.router().route(holder_of(from), holder_of(to)) != Route::peer) {
+        far.push_back(to);
+        room[holder_of(to).index] += packed_room(to);
+        continue;
+      }
+      Operation copy = planes_operation({holder_of(to), Lane::upload}, label, to, from);
+      if (holder_of(to) != holder_of(from)) std::get<Copy>(copy.action).route = name_of(Route::peer);
+      group.emit(std::move(copy));
+    }
+    if (!far.empty()) room[holder_of(from).index] += packed_room(from);
+  }
+
+  std::vector<Index> used(group.size());
+  const auto packed = [&](const Region& region) {
+    const DeviceId device = holder_of(region);
+    const Index offset = std::exchange(used[device.index], used[device.index] + packed_room(region));
+    return group.scratch().packing(device, room[device.index]).part(offset, region.total_size());
+  };
+  std::vector<Operation> unpacking;
+  for (const auto& [from, far, prefers_kernel] : indirect) {
+    if (far.empty()) {
+      plain.push_back({{from.buffer, {0, from.total_size()}}, {}});
+      continue;
+    }
+    Transfer& one = plain.emplace_back(Transfer{packed(from), {}});
+    group.emit(planes_operation({holder_of(from), Lane::download}, label, one.from, from));
+    for (const Region& to : far) {
+      one.to.push_back(packed(to));
+      unpacking.push_back(planes_operation({holder_of(to), Lane::upload}, label, to, one.to.back()));
+    }
+  }
+  group.transfer(label, plain);
+  for (Operation& copy : unpacking) group.emit(std::move(copy));
+}
+
+}  // namespace pk::detail
