@@ -31,6 +31,8 @@ add_library(polykos_workloads STATIC
 add_library(Polykos::workloads ALIAS polykos_workloads)
 target_include_directories(polykos_workloads PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(polykos_workloads PUBLIC Polykos::polykos Polykos::io)
+# The workloads fuse by hand, so that their results keep their bits from release to release.
+target_compile_options(polykos_workloads PRIVATE ${POLYKOS_NO_CONTRACTION})
 polykos_build_settings(polykos_workloads)
 
 if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)

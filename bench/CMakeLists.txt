@@ -28,6 +28,7 @@ polykos_build_settings(polykos_bench_harness)
 # Linking Kokkos is what sends these to nvcc, the ones in plain CUDA included.
 add_library(polykos_bench_rivals STATIC
   baselines/channels/channels.cpp
+  baselines/everyday/on_kokkos.cpp
   baselines/exchange/copies.cpp
   baselines/exchange/two_phase.cpp
   baselines/exchange/two_phase_loop.cpp
@@ -44,7 +45,7 @@ add_library(polykos_bench_rivals STATIC
 target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(polykos_bench_rivals SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(polykos_bench_rivals
-  PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io polykos_float_flags)
+  PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io)
 polykos_build_settings(polykos_bench_rivals)
 
 # The solver's rival only calls libraries, so it needs no nvcc.
@@ -70,7 +71,7 @@ add_custom_target(polykos_naive_programs)
 foreach(name IN ITEMS add channels lattice two_phase)
   add_executable(naive_${name} naive/${name}.cpp)
   target_include_directories(naive_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(naive_${name} PRIVATE Kokkos::kokkos polykos_float_flags)
+  target_link_libraries(naive_${name} PRIVATE Kokkos::kokkos)
   target_link_options(naive_${name} PRIVATE LINKER:--as-needed)
   set_target_properties(naive_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   polykos_build_settings(naive_${name})

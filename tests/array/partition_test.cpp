@@ -47,9 +47,9 @@ TEST(Partition, ASmallArrayFillsEveryDevice) {
 TEST(Tiling, TilesAreFewAndCoverEveryItemOnce) {
   std::mt19937_64 random(2);
   for (int trial = 0; trial < 300; ++trial) {
-    const Tiling tiling = Tiling::of(any_size(random, 26), any_size(random, 24));
+    const Tiling tiling = Tiling::of({any_size(random, 26)}, any_size(random, 24));
     ASSERT_LT(tiling.count(), 1 << 18);
-    ASSERT_EQ(tile_size(tiling.rows) % tiling.rows_per_tile, 0);
+    ASSERT_EQ(tile_size(tiling.rows) % tiling.rows_per_block, 0);
     Index next = 0;
     for (Index tile = 0; tile < tiling.count(); ++tile) {
       const Interval items = tiling.items_of(tile);

@@ -72,7 +72,7 @@ TEST_F(Costs, FilterSendsItsTilesAndOnlyTheAncestorsThatCross) {
   EXPECT_GE(step.messages, shared + rank_pairs);
   EXPECT_LE(step.messages, shared + 2 * rank_pairs);
   const Index fixed =
-      48 * detail::Tiling::of(particles, 1).count() * (rank_count - 1) + 8 * rank_pairs;
+      48 * detail::Tiling::of({particles}, 1).count() * (rank_count - 1) + 8 * rank_pairs;
   EXPECT_GT(step.bytes, fixed);
   EXPECT_LT((step.bytes - fixed) / 16, particles / 100);
 }

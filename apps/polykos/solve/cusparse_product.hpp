@@ -39,8 +39,8 @@ struct NarrowOffsets {
   System system;
   std::int32_t* offsets;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team::Member& member) const {
-    const Index i = Index{member.league_rank()} * Team::size + member.team_rank();
+  KOKKOS_INLINE_FUNCTION void operator()(const FixedTeam& team) const {
+    const Index i = team.rank() * FixedTeam::size + team.lane();
     if (i <= system.rows) offsets[i] = static_cast<std::int32_t>(system.indptr[i]);
   }
 };
@@ -50,7 +50,7 @@ class CusparseProduct {
  public:
   CusparseProduct(Worker& worker, const System& system) : worker_(worker), system_(system) {
     auto* offsets = worker.allocate<std::int32_t>(system.rows + 1);
-    launch_teams(worker, "solve offsets", system.rows / Team::size + 1,
+    launch_teams(worker, "solve offsets", system.rows / FixedTeam::size + 1,
                  NarrowOffsets{system, offsets});
     std::size_t bytes = 0;
     worker.cusparse("solve plan", [&](cusparseHandle_t handle) {

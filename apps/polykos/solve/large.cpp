@@ -19,15 +19,14 @@ struct SweepTiles {
   Stage stage;
   Sums* tile_sums;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team::Member& member) const {
+  KOKKOS_INLINE_FUNCTION void operator()(const FixedTeam& team) const {
     const State state = *system.state;
     if (state.stage != stage) return;
-    const Team team(member);
     const Index begin = team.rank() * tile_rows;
     const Index end = begin + tile_rows < system.rows ? begin + tile_rows : system.rows;
-    [[maybe_unused]] const Sums own = team.sweep<Phase>(system, state, begin, end);
+    [[maybe_unused]] const Sums own = sweep<Phase>(team, system, state, begin, end);
     if constexpr (has_sums<Phase>) {
-      const Sums total = team.add(own);
+      const Sums total = add_lanes(team, own);
       if (team.lane() == 0) tile_sums[team.rank()] = total;
     }
   }
@@ -40,15 +39,14 @@ struct Conclude {
   const Sums* tile_sums;
   Index tiles;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team::Member& member) const {
+  KOKKOS_INLINE_FUNCTION void operator()(const FixedTeam& team) const {
     State state = *system.state;
     if (state.stage != stage) return;
-    const Team team(member);
     Sums own;
-    for (Index tile = team.lane(); tile < tiles; tile += Team::size) {
+    for (Index tile = team.lane(); tile < tiles; tile += FixedTeam::size) {
       own = {own.first + tile_sums[tile].first, own.second + tile_sums[tile].second};
     }
-    Phase::conclude(system, state, team.add(own));
+    Phase::conclude(system, state, add_lanes(team, own));
     if (team.lane() == 0) *system.state = state;
   }
 };

@@ -7,8 +7,7 @@ namespace pk::solve::detail {
 struct WholeSolve {
   const System* systems;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team::Member& member) const {
-    const Team team(member);
+  KOKKOS_INLINE_FUNCTION void operator()(const FixedTeam& team) const {
     const System system = systems[team.rank()];
     State state = *system.state;
     run(Begin{}, team, system, state);
@@ -25,20 +24,20 @@ struct WholeSolve {
   }
 
   template <Stage stage, class... Phase>
-  KOKKOS_INLINE_FUNCTION static void run(Phases<stage, Phase...> /*phases*/, const Team& team,
+  KOKKOS_INLINE_FUNCTION static void run(Phases<stage, Phase...> /*phases*/, const FixedTeam& team,
                                          const System& system, State& state) {
     (run_phase<Phase>(stage, team, system, state), ...);
   }
 
   template <class Phase>
-  KOKKOS_INLINE_FUNCTION static void run_phase(Stage stage, const Team& team, const System& system,
+  KOKKOS_INLINE_FUNCTION static void run_phase(Stage stage, const FixedTeam& team, const System& system,
                                                State& state) {
     if (state.stage != stage) return;
-    [[maybe_unused]] const Sums own = team.sweep<Phase>(system, state, 0, system.rows);
+    [[maybe_unused]] const Sums own = sweep<Phase>(team, system, state, 0, system.rows);
     if constexpr (has_sums<Phase>) {
-      Phase::conclude(system, state, team.add(own));
+      Phase::conclude(system, state, add_lanes(team, own));
     } else {
-      team.barrier();
+      FixedTeam::barrier();
     }
   }
 };

@@ -35,6 +35,7 @@ class Outcome:
     report_only: dict[str, float] = field(default_factory=dict)
     bytes_moved: Optional[float] = None
     estimates: list[Estimate] = field(default_factory=list)
+    summary: Optional[float] = None
     not_installed: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -52,6 +53,8 @@ class Outcome:
 
         For estimates, it is the accuracy of the worst.
         """
+        if self.summary is not None:
+            return self.summary
         if self.estimates and not self.errors:
             return min(each.accuracy for each in self.estimates)
         if self.errors or self.our_seconds is None or self.best_rival is None:

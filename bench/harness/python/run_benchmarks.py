@@ -9,9 +9,11 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import explain_accuracy
 import report
+import summary
 from outcome import Outcome
 from runner import RunError, Runner
 
@@ -37,18 +39,30 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(runner: Runner, names: list[str], folder: Path) -> list[Outcome]:
-    targets = json.loads((HARNESS / "targets.json").read_text())
+def with_parts(chosen: list[str], known: list[str], targets: dict[str, Any]) -> list[str]:
+    """In the order of the targets, with each summary after the comparisons that it sums up."""
+    names: list[str] = []
+    for name in [each for each in [*targets, *chosen] if each in chosen]:
+        prefix = summary.prefix_of(targets.get(name, {}))
+        names += [each for each in known if prefix and each.startswith(prefix)] + [name]
+    return list(dict.fromkeys(names))
+
+
+def run(runner: Runner, names: list[str], targets: dict[str, Any], folder: Path) -> list[Outcome]:
     folder.mkdir(parents=True, exist_ok=True)
     outcomes: list[Outcome] = []
-    for name in [each for each in dict.fromkeys([*targets, *names]) if each in names]:
+    for name in names:
         print(f"Running {name}", file=sys.stderr, flush=True)
         target = targets.get(name, {})
-        outcomes.append(Outcome(name, target.get("at_least")))
-        if name == explain_accuracy.NAME:
-            explain_accuracy.measure(runner, outcomes[-1])
+        outcome = Outcome(name, target.get("at_least"))
+        if prefix := summary.prefix_of(target):
+            parts = [each for each in outcomes if each.name.startswith(prefix)]
+            summary.sum_up(outcome, target, parts)
+        elif name == explain_accuracy.NAME:
+            explain_accuracy.measure(runner, outcome)
         else:
-            runner.compare(outcomes[-1], target.get("python_rivals", []), target.get("ranks", 1))
+            runner.compare(outcome, target.get("python_rivals", []), target.get("ranks", 1))
+        outcomes.append(outcome)
         report.write_files(folder, outcomes, runner.context)  # An interruption keeps these.
     return outcomes
 
@@ -59,12 +73,14 @@ def main() -> int:
     if not EXECUTABLE.exists():
         raise RunError(f"{EXECUTABLE} is not built; it needs a GPU and a CUDA build of Kokkos")
     runner = Runner(EXECUTABLE, options.timeout)
-    known = [*runner.names(), explain_accuracy.NAME]
+    targets = json.loads((HARNESS / "targets.json").read_text())
+    summaries = [name for name, target in targets.items() if summary.prefix_of(target)]
+    known = [*runner.names(), *summaries, explain_accuracy.NAME]
     names = [name for name in known if options.filter.search(name)]
     if not names:
         parser.error(f"no comparison matches; there are: {', '.join(known)}")
 
-    outcomes = run(runner, names, options.output_dir)
+    outcomes = run(runner, with_parts(names, known, targets), targets, options.output_dir)
     print(f"GPU: {runner.context.get('gpu', 'unknown')}")
     print(report.table(outcomes))
     print(f"Wrote {report.RATIOS_FILE} and {report.DETAILS_FILE} in {options.output_dir}")

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <cstring>
 
 #include <polykos/backend/detail/box_copy.hpp>

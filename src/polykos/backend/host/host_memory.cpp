@@ -1,3 +1,4 @@
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -44,6 +45,19 @@ bool is_mapped_address(const void* address) {
   const auto page = reinterpret_cast<std::uintptr_t>(address) / page_size * page_size;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return msync(reinterpret_cast<void*>(page), 1, MS_ASYNC) == 0;
+}
+
+bool is_constant_address(const void* address) {
+  auto wanted = reinterpret_cast<std::uintptr_t>(address);
+  const auto holds = [](dl_phdr_info* object, std::size_t /*size*/, void* data) {
+    for (int part = 0; part < object->dlpi_phnum; ++part) {
+      const auto& header = object->dlpi_phdr[part];
+      const auto offset = *static_cast<std::uintptr_t*>(data) - object->dlpi_addr - header.p_vaddr;
+      if (header.p_type == PT_GNU_RELRO && offset < header.p_memsz) return 1;
+    }
+    return 0;
+  };
+  return dl_iterate_phdr(holds, &wanted) != 0;
 }
 
 }  // namespace pk::detail

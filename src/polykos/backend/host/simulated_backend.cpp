@@ -7,6 +7,7 @@
 #include <mutex>
 #include <random>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include <polykos/backend/detail/launch_turn.hpp>
@@ -36,6 +37,15 @@ Work traced_when_run(const Work& work) {
   };
 }
 
+class SimulatedBackend;
+
+// `launch_turn` guards these, and every backend's queues.
+std::set<SimulatedBackend*>& simulated_backends() {
+  static auto* const all = new std::set<SimulatedBackend*>;  // Outlives a static Group.
+  return *all;
+}
+int running_work = 0;
+
 class SimulatedBackend final : public Backend {
  public:
   SimulatedBackend(std::shared_ptr<Session> session, int devices, SimulatedLinks links,
@@ -48,6 +58,18 @@ class SimulatedBackend final : public Backend {
     for (int device = 0; device < devices; ++device) {
       devices_.push_back({DeviceKind::simulated, "simulated device", "", device, 0, 0});
     }
+    const std::lock_guard turn(launch_turn);
+    simulated_backends().insert(this);
+  }
+  ~SimulatedBackend() override {
+    const std::lock_guard turn(launch_turn);
+    simulated_backends().erase(this);
+  }
+  SimulatedBackend(const SimulatedBackend&) = delete;
+  SimulatedBackend& operator=(const SimulatedBackend&) = delete;
+
+  void finish_own_work() {
+    while (backlog_ > 0 && last_user_ == std::this_thread::get_id()) run_one();
   }
 
   const std::vector<DeviceInfo>& devices() const override { return devices_; }
@@ -79,7 +101,8 @@ class SimulatedBackend final : public Backend {
   }
 
   bool is_single_device_address(const void* address) const override {
-    return is_mapped_address(address);
+    // An object with virtual functions points at a table of them.
+    return is_mapped_address(address) && !is_constant_address(address);
   }
 
   void launch(QueueId queue, const std::string& /*label*/, const Work& work) override {
@@ -97,6 +120,7 @@ class SimulatedBackend final : public Backend {
   }
 
   void record(EventId event) override {
+    const std::lock_guard turn(launch_turn);
     Queue& queue = queues_[event.queue.index()];
     queue.events[event.slot] = queue.done + queue.items.size();
   }
@@ -105,6 +129,7 @@ class SimulatedBackend final : public Backend {
 
   // Stops as soon as the event is reached, so that work which the host forgot stays undone.
   void synchronize(EventId event) override {
+    const std::lock_guard turn(launch_turn);
     const Position position = position_of(event);
     while (!reached(position)) run_one();
   }
@@ -148,6 +173,8 @@ class SimulatedBackend final : public Backend {
   }
 
   void push(QueueId queue, Item item) {
+    const std::lock_guard turn(launch_turn);
+    last_user_ = std::this_thread::get_id();
     queues_[queue.index()].items.push_back(std::move(item));
     ++backlog_;
     while (backlog_ > backlog_limit) run_one();
@@ -165,8 +192,15 @@ class SimulatedBackend final : public Backend {
     current_->items.pop_front();
     ++current_->done;
     --backlog_;
-    const std::lock_guard turn(launch_turn);
-    if (item.work) item.work(*space_);
+    if (!item.work) return;
+    ++running_work;
+    try {
+      item.work(*space_);
+    } catch (...) {
+      --running_work;
+      throw;
+    }
+    --running_work;
   }
 
   std::shared_ptr<Session> session_;
@@ -178,6 +212,7 @@ class SimulatedBackend final : public Backend {
   std::vector<Queue*> ready_;
   Queue* current_ = nullptr;
   std::size_t backlog_ = 0;
+  std::thread::id last_user_;
   std::set<std::pair<int, int>> peers_;
 };
 
@@ -186,6 +221,12 @@ class SimulatedBackend final : public Backend {
 std::unique_ptr<Backend> make_simulated_backend(std::shared_ptr<Session> session, int devices,
                                                 SimulatedLinks links, std::uint64_t seed) {
   return std::make_unique<SimulatedBackend>(std::move(session), devices, links, seed);
+}
+
+void finish_simulated_work() {
+  const std::lock_guard turn(launch_turn);
+  if (running_work > 0) return;
+  for (SimulatedBackend* backend : simulated_backends()) backend->finish_own_work();
 }
 
 }  // namespace pk::detail

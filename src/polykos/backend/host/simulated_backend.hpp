@@ -12,4 +12,8 @@ namespace pk::detail {
 std::unique_ptr<Backend> make_simulated_backend(std::shared_ptr<Session> session, int devices,
                                                 SimulatedLinks links, std::uint64_t seed);
 
+/// Runs all that is queued on the devices that this thread used last. Inside such work, it does
+/// nothing.
+void finish_simulated_work();
+
 }  // namespace pk::detail

@@ -7,6 +7,8 @@
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <polykos/backend/cuda/cuda_backend.hpp>
+#else
+#include <polykos/backend/kokkos/detail/global_fence.hpp>
 #endif
 
 namespace pk::detail {
@@ -148,6 +150,9 @@ std::shared_ptr<Session> start_kokkos(int& argc, char** argv, int gpu) {
   }
   if (must_start) initialize_kokkos(argc, argv, gpu);
   has_run = true;
+#ifndef KOKKOS_ENABLE_CUDA
+  join_global_fence();
+#endif
   auto session = std::make_shared<KokkosSession>(must_start);
   current = session;
   return session;
