@@ -36,6 +36,7 @@ polykos_build_settings(test_devices)
 # Tests that hold no kernel stay away from nvcc, which is slow.
 add_library(library_tests_host OBJECT
   array/partition_test.cpp
+  backend/grid_test.cpp
   runtime/options_test.cpp
   runtime/placement_test.cpp
   exchange/copies_test.cpp
@@ -47,9 +48,14 @@ polykos_build_settings(library_tests_host)
 
 polykos_test(library_tests
   SOURCES
+    array/layouts_test.cpp
     exchange/halo_and_gather_test.cpp
     resample/resample_test.cpp
     kernels/checking_test.cpp
+    kernels/contraction_test.cpp
+    kernels/frequent_calls_test.cpp
+    kernels/kokkos_interface_test.cpp
+    kernels/many_devices_test.cpp
     kernels/parallel_for_test.cpp
     kernels/reduce_and_scan_test.cpp
     repeat/repeat_test.cpp
@@ -73,6 +79,7 @@ add_subdirectory(backend)
 add_subdirectory(checkpoint)
 add_subdirectory(diagnose)
 add_subdirectory(io)
+add_subdirectory(lanes)
 add_subdirectory(porting)
 add_subdirectory(tools)
 add_subdirectory(trace)

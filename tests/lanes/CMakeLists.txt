@@ -1,0 +1,18 @@
+# The library's kernels once more, in teams of 256 lanes as on a GPU. Sanitizers cannot follow fibres.
+if(Kokkos_ENABLE_CUDA OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+find_package(Boost CONFIG QUIET COMPONENTS context)
+if(NOT Boost_FOUND)
+  add_test(NAME lanes COMMAND ${CMAKE_COMMAND} -E echo "skipped: needs Boost.Context")
+  set_tests_properties(lanes PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+  return()
+endif()
+
+get_target_property(sources polykos SOURCES)
+list(FILTER sources INCLUDE REGEX "\\.cpp$")
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+polykos_test(lane_tests
+  SOURCES ${sources} fibres.cpp ../kernels/many_devices_test.cpp
+  LIBRARIES test_devices polykos_host polykos_core polykos_float_flags Kokkos::kokkos Boost::context)
+target_compile_definitions(lane_tests PRIVATE POLYKOS_HOST_LANES)
