@@ -79,7 +79,8 @@ struct SumOfAll;
 template <class From, std::size_t... Dimension>
 struct SumOfAll<From, std::index_sequence<Dimension...>> {
   From from;
-  KOKKOS_FUNCTION void operator()(std::conditional_t<true, Index, char[Dimension + 1]>... at, double& sum) const {
+  KOKKOS_FUNCTION void operator()(std::conditional_t<true, Index, char[Dimension + 1]>... at,
+                                  double& sum) const {
     sum += from(at...);
   }
 };
@@ -90,7 +91,9 @@ void expect_right_kernels(const Case& drawn) {
   const auto from = shape.template filled<Layout>(drawn.group);
   ASSERT_EQ(to_vector(from), shape.values);
   if (drawn.rows < 2) return;
-  const auto inner = [&](const auto& array) { return array.range().slice(1, drawn.rows - 1, shape.split); };
+  const auto inner = [&](const auto& array) {
+    return array.range().slice(1, drawn.rows - 1, shape.split);
+  };
   std::vector<double> differences(shape.size);
   std::vector<double> shifted(shape.size);
   std::vector<double> terms;
@@ -112,7 +115,8 @@ void expect_right_kernels(const Case& drawn) {
   parallel_for("all", inner(from), Subtract{from.read_all(), to.write(), shape.split});
   EXPECT_EQ(to_vector(to), differences);
   deep_copy(to, 0.0);
-  scatter_add("add", inner(from), AddToNextRow<Read, decltype(to.add())>{from.read(), to.add(), shape.split});
+  scatter_add("add", inner(from),
+              AddToNextRow<Read, decltype(to.add())>{from.read(), to.add(), shape.split});
   EXPECT_EQ(to_vector(to), shifted);
 
   const auto sum_of = [&](const Array<double, Rank, Layout>& array) {
@@ -132,7 +136,8 @@ template <class Layout, class Other>
 void expect_right_moves(const Case& drawn) {
   const DrawnShape<3> shape(drawn);
   const auto from = shape.template filled<Layout>(drawn.group);
-  const Array<double, 3, Other> other(drawn.group, "other", from.shape(), Along{static_cast<int>(drawn.pick(3, 9))});
+  const Array<double, 3, Other> other(drawn.group, "other", from.shape(),
+                                      Along{static_cast<int>(drawn.pick(3, 9))});
   deep_copy(other, from);
   EXPECT_EQ(to_vector(other), shape.values);
 
@@ -174,11 +179,13 @@ inline void expect_right_ghosts(const Case& drawn) {
   const auto x = plan.read(points);
   const auto partner = partners.read();
   const auto y = copies.write();
-  parallel_for("copy", partners.range(), KOKKOS_LAMBDA(Index i) {
-    for (int c = 0; c < 3; ++c) y(i, c) = x(partner(i), c);
-  });
+  parallel_for(
+      "copy", partners.range(), KOKKOS_LAMBDA(Index i) {
+        for (int c = 0; c < 3; ++c) y(i, c) = x(partner(i), c);
+      });
   const std::vector<double> found = to_vector(copies);
-  for (Index at = 0; at < 3 * drawn.rows; ++at) ASSERT_EQ(found[at], values[Index{3} * picks[at / 3] + at % 3]);
+  for (Index at = 0; at < 3 * drawn.rows; ++at)
+    ASSERT_EQ(found[at], values[Index{3} * picks[at / 3] + at % 3]);
 }
 
 TEST(Layouts, GhostsWithAFixedExtent) { for_all_splits(2000, expect_right_ghosts); }
@@ -191,10 +198,12 @@ inline void expect_right_files(const Case& drawn) {
   const std::string location = (folder.path() / "field.h5").string() + ":/u";
   io::write(location, left);
   EXPECT_EQ(to_vector(io::read<double, 3>(drawn.alone, location)), shape.values);
-  EXPECT_EQ(to_vector(io::read<double, 3, LayoutLeft>(drawn.group, location, {}, along)), shape.values);
+  EXPECT_EQ(to_vector(io::read<double, 3, LayoutLeft>(drawn.group, location, {}, along)),
+            shape.values);
 
   const auto run_with = [&](const auto& array) {
-    io::Checkpoint checkpoint(folder.path() / "state.h5", {.resume = true});
+    io::Checkpoint checkpoint(folder.path() / "state.h5",
+                              {.resume = true, .warn = [](const std::string&) {}});
     checkpoint.add("u", array);
     const Index step = checkpoint.restore();
     checkpoint.run(1, [](Index /*first*/, Index count) { return count; });
@@ -237,7 +246,8 @@ TEST(Balance, FineSplitsAreWithinARow) {
 
 TEST(Balance, CoarseCutsDrawAWarning) {
   std::vector<std::string> warnings;
-  const Group group = devices({.devices = 64, .warn = [&](const std::string& text) { warnings.push_back(text); }});
+  const Group group =
+      devices({.devices = 64, .warn = [&](const std::string& text) { warnings.push_back(text); }});
   const Array<char, 2> field(group, "field", {8194, 8194});
   EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("by_rows")));
 }

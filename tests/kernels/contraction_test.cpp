@@ -1,5 +1,5 @@
-// nvcc fuses a*x + b*y as it likes in each copy of a body. Generated bodies, full of those, must still
-// give the same bits on any devices, with and without overlap, and replayed or not.
+// nvcc fuses a*x + b*y as it likes in each copy of a body. Generated bodies, full of those, must
+// still give the same bits on any devices, with and without overlap, and replayed or not.
 #include <gmock/gmock.h>
 
 #include <cstdint>
@@ -23,10 +23,14 @@ KOKKOS_FORCEINLINE_FUNCTION double formula(double x, double y, double z) {
     const double left = formula<bits, Depth - 1>(x, y, z);
     const double right = formula<~bits, Depth - 1>(y, z, x);
     switch ((bits >> 24) % 4) {
-      case 0: return a * left + b * right + 0.1 * z;
-      case 1: return 0.5 * (left * x - right * y) + b * z;
-      case 2: return a * x + b * y + 0.3 * left * right;
-      default: return (a * left + b * z) * (a * left - b * right) + a * y;
+      case 0:
+        return a * left + b * right + 0.1 * z;
+      case 1:
+        return 0.5 * (left * x - right * y) + b * z;
+      case 2:
+        return a * x + b * y + 0.3 * left * right;
+      default:
+        return (a * left + b * z) * (a * left - b * right) + a * y;
     }
   }
 }
@@ -46,13 +50,18 @@ template <int Number>
 struct Generated {
   static constexpr Kind kind = static_cast<Kind>(Number % static_cast<int>(Kind::count));
   static constexpr int variant = Number / static_cast<int>(Kind::count);
-  static constexpr int rank = kind == Kind::plane || kind == Kind::teams ? 2 : kind == Kind::cube ? 3 : 1;
-  using Layout = std::conditional_t<kind == Kind::cube && variant % 2 == 1, LayoutLeft, LayoutRight>;
+  static constexpr int rank = kind == Kind::plane || kind == Kind::teams ? 2
+                              : kind == Kind::cube                       ? 3
+                                                                         : 1;
+  using Layout =
+      std::conditional_t<kind == Kind::cube && variant % 2 == 1, LayoutLeft, LayoutRight>;
   View<const double, rank, Layout> u;
   View<double, rank, Layout> v;
 
   // Short bodies are unrolled, and long ones are not.
-  KOKKOS_FUNCTION static double of(double x, double y, double z) { return formula<Number + 1, 1 + variant % 3>(x, y, z); }
+  KOKKOS_FUNCTION static double of(double x, double y, double z) {
+    return formula<Number + 1, 1 + variant % 3>(x, y, z);
+  }
   KOKKOS_FUNCTION double at(Index i) const { return of(u(i - 1), u(i), u(i + 1)); }
 
   KOKKOS_FUNCTION void operator()(Index i) const requires(rank == 1) { v(i) = at(i); }
@@ -70,7 +79,8 @@ struct Generated {
     sum += at(i) * u(i) + 0.3 * u(i + 1);
     if (is_final) v(i) = 1e-7 * sum + 0.7 * u(i);
   }
-  KOKKOS_FUNCTION void operator()(const TeamPolicy::member_type& team, double& total) const requires(rank == 2) {
+  KOKKOS_FUNCTION void operator()(const TeamPolicy::member_type& team, double& total) const
+      requires(rank == 2) {
     const Index i = team.league_rank();
     if (i == 0 || i == u.extent(0) - 1) return;
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, static_cast<int>(u.extent(1))), [&](int j) {
@@ -110,11 +120,17 @@ struct BitSum {
     sum += (bits ^ bits >> 31) * 0x9E3779B97F4A7C15U ^ bits << 17;
   }
   template <class Sum>
-  KOKKOS_FUNCTION void operator()(Index i, Sum& sum) const { add(sum, i); }
+  KOKKOS_FUNCTION void operator()(Index i, Sum& sum) const {
+    add(sum, i);
+  }
   template <class Sum>
-  KOKKOS_FUNCTION void operator()(Index i, Index j, Sum& sum) const { add(sum, i, j); }
+  KOKKOS_FUNCTION void operator()(Index i, Index j, Sum& sum) const {
+    add(sum, i, j);
+  }
   template <class Sum>
-  KOKKOS_FUNCTION void operator()(Index i, Index j, Index k, Sum& sum) const { add(sum, i, j, k); }
+  KOKKOS_FUNCTION void operator()(Index i, Index j, Index k, Sum& sum) const {
+    add(sum, i, j, k);
+  }
 };
 
 template <int Rank>
@@ -134,7 +150,8 @@ template <int Number>
 std::pair<std::uint64_t, double> outcome_of(const Setting& setting) {
   using Body = Generated<Number>;
   using Field = Array<double, Body::rank, typename Body::Layout>;
-  const Field from(setting.group, "from", generated_shape<Body::rank>(), Halo{1}, Along{Body::rank == 3 ? 2 * (Body::variant / 2 % 2) : 0});
+  const Field from(setting.group, "from", generated_shape<Body::rank>(), Halo{1},
+                   Along{Body::rank == 3 ? 2 * (Body::variant / 2 % 2) : 0});
   const Field to = zeros_like<double>(from, "to");
   parallel_for("seed", from.range(), Seeded<decltype(from.write())>{from.write()});
   Scalar<double> total(setting.group);
@@ -142,11 +159,14 @@ std::pair<std::uint64_t, double> outcome_of(const Setting& setting) {
     exchange_halo(from);
     const Body body{from.read_with_halo(), to.write()};
     if constexpr (Body::kind == Kind::reduction) {
-      total = parallel_reduce("generated", from.interior(), body, std::conditional_t<Body::variant % 2 == 0, Compounded, Sum<double>>{});
+      total =
+          parallel_reduce("generated", from.interior(), body,
+                          std::conditional_t<Body::variant % 2 == 0, Compounded, Sum<double>>{});
     } else if constexpr (Body::kind == Kind::scan) {
       total = parallel_scan("generated", from.interior(), body, Sum<double>{});
     } else if constexpr (Body::kind == Kind::teams) {
-      total = parallel_reduce("generated", TeamPolicy(setting.group, from.extent(0)), body, Sum<double>{});
+      total = parallel_reduce("generated", TeamPolicy(setting.group, from.extent(0)), body,
+                              Sum<double>{});
     } else {
       parallel_for("generated", from.interior(), body);
     }
@@ -157,7 +177,10 @@ std::pair<std::uint64_t, double> outcome_of(const Setting& setting) {
     // The second and later launches try other blocks.
     for (int call = 0; call < 4; ++call) step();
   }
-  return {parallel_reduce("bits", to.range(), BitSum<decltype(to.read())>{to.read()}, Sum<std::uint64_t>{}).value(), total.value()};
+  return {parallel_reduce("bits", to.range(), BitSum<decltype(to.read())>{to.read()},
+                          Sum<std::uint64_t>{})
+              .value(),
+          total.value()};
 }
 
 template <int Number>
@@ -165,15 +188,21 @@ void expect_same_bits(const std::vector<Setting>& settings) {
   const auto alone = outcome_of<Number>(settings.front());
   EXPECT_NE(alone.first, 0U);
   for (std::size_t which = 1; which < settings.size(); ++which) {
-    EXPECT_EQ(outcome_of<Number>(settings[which]), alone) << "body " << Number << ", setting " << which;
+    EXPECT_EQ(outcome_of<Number>(settings[which]), alone)
+        << "body " << Number << ", setting " << which;
   }
 }
 
 template <int... Number>
 void expect_same_bits_of(std::integer_sequence<int, Number...> /*numbers*/) {
   const Group uneven = devices({.devices = 5, .balance = {3, 0.1, 7, 0, 2}});
-  const std::vector<Setting> settings{{devices(1)}, {devices(1), true}, {devices(2)}, {devices(8), true},
-                                      {devices({.devices = 3, .overlap = false})}, {uneven}, {uneven, true}};
+  const std::vector<Setting> settings{{devices(1)},
+                                      {devices(1), true},
+                                      {devices(2)},
+                                      {devices(8), true},
+                                      {devices({.devices = 3, .overlap = false})},
+                                      {uneven},
+                                      {uneven, true}};
   (expect_same_bits<Number>(settings), ...);
 }
 

@@ -10,18 +10,21 @@ namespace pk::test {
 
 inline void add_to(const Array<double>& array, double amount, Index end) {
   const auto x = array.read_write();
-  parallel_for("add", array.range().slice(0, end), KOKKOS_LAMBDA(Index i) { x(i) += amount; });
+  parallel_for(
+      "add", array.range().slice(0, end), KOKKOS_LAMBDA(Index i) { x(i) += amount; });
 }
 
 inline Scalar<double> total_of(const Array<double>& array) {
   const auto x = array.read();
-  return parallel_reduce("sum", array.range(), KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i); }, Sum<double>{});
+  return parallel_reduce(
+      "sum", array.range(), KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i); }, Sum<double>{});
 }
 
 inline void set_to(const Array<double>& array, const Scalar<double>& total, double divisor) {
   const auto x = array.write();
   const auto value = total.read();
-  parallel_for("set", array.range(), KOKKOS_LAMBDA(Index i) { x(i) = value() / divisor + 1; });
+  parallel_for(
+      "set", array.range(), KOKKOS_LAMBDA(Index i) { x(i) = value() / divisor + 1; });
 }
 
 TEST(FrequentCalls, FollowTheirValuesArraysAndRanges) {

@@ -34,12 +34,18 @@ struct OwnExtreme {
     (*this)(team.league_rank(), most);
   }
   KOKKOS_FUNCTION static void init(double& most) { most = -1e9; }
-  KOKKOS_FUNCTION static void join(double& most, const double& other) { most = pk::max(most, other); }
+  KOKKOS_FUNCTION static void join(double& most, const double& other) {
+    most = pk::max(most, other);
+  }
   KOKKOS_FUNCTION void final(double& most) const { most *= scale(); }
 
-  KOKKOS_FUNCTION void operator()(Lowest /*tag*/, Index i, double& least) const { join(Lowest{}, least, x(i) + 5); }
+  KOKKOS_FUNCTION void operator()(Lowest /*tag*/, Index i, double& least) const {
+    join(Lowest{}, least, x(i) + 5);
+  }
   KOKKOS_FUNCTION void init(Lowest /*tag*/, double& least) const { least = 1e9; }
-  KOKKOS_FUNCTION void join(Lowest /*tag*/, double& least, const double& other) const { least = pk::min(least, other); }
+  KOKKOS_FUNCTION void join(Lowest /*tag*/, double& least, const double& other) const {
+    least = pk::min(least, other);
+  }
 };
 
 TEST(KokkosInterface, AFunctorsOwnInitJoinAndFinalTakePart) {
@@ -51,7 +57,10 @@ TEST(KokkosInterface, AFunctorsOwnInitJoinAndFinalTakePart) {
     EXPECT_EQ(parallel_reduce("sum", array.range(), functor, Sum<double>{}).value(), -1810);
     EXPECT_EQ(parallel_reduce("none", array.range().slice(0, 0), functor).value(), -2e9);
     EXPECT_EQ(parallel_reduce("teams", TeamPolicy(group, 96), functor).value(), -1810);
-    EXPECT_EQ(parallel_reduce("tag", array.range(), with_only(tagged<Lowest>(functor), array.read())).value(), 10);
+    EXPECT_EQ(
+        parallel_reduce("tag", array.range(), with_only(tagged<Lowest>(functor), array.read()))
+            .value(),
+        10);
     // As in Kokkos, a reducer overrules them.
     EXPECT_EQ(parallel_reduce("max", array.range(), functor, Max<double>{}).value(), -905);
   }
@@ -62,7 +71,9 @@ struct OwnArrayExtreme {
   unsigned value_count;
   View<const double> x;
 
-  KOKKOS_FUNCTION void operator()(Index i, value_type most) const { most[i % 2] = pk::max(most[i % 2], x(i) - 100); }
+  KOKKOS_FUNCTION void operator()(Index i, value_type most) const {
+    most[i % 2] = pk::max(most[i % 2], x(i) - 100);
+  }
   KOKKOS_FUNCTION void init(value_type most) const { most[0] = most[1] = -1e9; }
   KOKKOS_FUNCTION void join(volatile value_type most, const volatile value_type other) const {
     for (unsigned k = 0; k < value_count; ++k) most[k] = pk::max<double>(most[k], other[k]);
@@ -76,7 +87,10 @@ TEST(KokkosInterface, SoDoThoseOfAnArrayReduction) {
     const Replicated<double> result(array.group(), "result", 2);
     parallel_reduce("most", array.range(), OwnArrayExtreme{2, array.read()}, result);
     EXPECT_THAT(to_vector(result), ElementsAre(-6, 95));
-    EXPECT_THAT([&] { parallel_reduce("most", array.range(), OwnArrayExtreme{3, array.read()}, result); },
+    EXPECT_THAT(
+        [&] {
+          parallel_reduce("most", array.range(), OwnArrayExtreme{3, array.read()}, result);
+        },
         testing::ThrowsMessage<UsageError>(testing::HasSubstr("value_count is 3")));
   }
 }
@@ -91,7 +105,9 @@ struct LastMultiple {
     if (is_final) last(i) = seen;
   }
   KOKKOS_FUNCTION void init(Index& seen) const { seen = -1; }
-  KOKKOS_FUNCTION void join(Index& seen, const Index& later) const { seen = later < 0 ? seen : later; }
+  KOKKOS_FUNCTION void join(Index& seen, const Index& later) const {
+    seen = later < 0 ? seen : later;
+  }
 };
 
 TEST(KokkosInterface, AndThoseOfAScan) {
@@ -117,8 +133,10 @@ struct Application {
 
 TEST(KokkosInterface, AReducersFinalRunsOnceAndUnrelatedMethodsNever) {
   const Array<double> array = counting(devices(3), 9);
-  EXPECT_EQ(parallel_reduce("root", array.range(), Application{array.read()}, RootOfSum{}).value(), 6);
-  EXPECT_EQ(parallel_reduce("sum", array.range(), Application{array.read()}, Sum<double>{}).value(), 36);
+  EXPECT_EQ(parallel_reduce("root", array.range(), Application{array.read()}, RootOfSum{}).value(),
+            6);
+  EXPECT_EQ(parallel_reduce("sum", array.range(), Application{array.read()}, Sum<double>{}).value(),
+            36);
 }
 
 struct AsksForScratch {
@@ -143,7 +161,9 @@ struct WithVirtualDestructor {
   explicit WithVirtualDestructor(const View<Index, 2>& view) : extents(view) {}
   WithVirtualDestructor(const WithVirtualDestructor&) = default;
   KOKKOS_DEFAULTED_FUNCTION virtual ~WithVirtualDestructor() = default;
-  KOKKOS_FUNCTION void operator()(Index i, Index j) const { extents(i, j) = extents.extent(static_cast<int>(j)); }
+  KOKKOS_FUNCTION void operator()(Index i, Index j) const {
+    extents(i, j) = extents.extent(static_cast<int>(j));
+  }
   View<Index, 2> extents;
 };
 
@@ -174,14 +194,17 @@ TEST(KokkosInterface, KokkosFenceWaitsForSimulatedDevices) {
 
 using PlainVector = Kokkos::View<const double*, MemorySpace, Kokkos::MemoryUnmanaged>;
 
-KOKKOS_INLINE_FUNCTION double neighbours_of(const PlainVector& x, Index i) { return x(i - 1) + x(i + 1); }
+KOKKOS_INLINE_FUNCTION double neighbours_of(const PlainVector& x, Index i) {
+  return x(i - 1) + x(i + 1);
+}
 
 KERNEL_TEST(KokkosInterface, RowsThatAPlainViewMayNotReadArePoisoned) {
   SKIP_UNLESS_SIMULATED("only they poison");
   for (const Index width : {0, 1}) {
     const Array<double> array = counting(devices(3), 96, Halo{width});
     const auto x = array.read();
-    const Scalar<double> sum = parallel_reduce("stale", array.interior(),
+    const Scalar<double> sum = parallel_reduce(
+        "stale", array.interior(),
         KOKKOS_LAMBDA(Index i, double& total) { total += neighbours_of(x, i); }, Sum<double>{});
     EXPECT_TRUE(std::isnan(sum.value())) << "with a halo of " << width;
   }

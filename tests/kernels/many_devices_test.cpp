@@ -18,7 +18,8 @@
 namespace pk::test {
 
 /// Returns what one device gives, and expects the same bits from more.
-inline std::vector<double> on_any_count(const std::function<std::vector<double>(const Group&)>& run) {
+inline std::vector<double> on_any_count(
+    const std::function<std::vector<double>(const Group&)>& run) {
   std::vector<double> alone = run(devices(1));
   for (const int count : {3, 17, 64}) {
     const Group group = devices({.devices = count, .warn = [](const std::string&) {}});
@@ -36,17 +37,20 @@ inline Array<double> uploaded(const Group& group, const std::vector<double>& val
 inline std::vector<double> sum_and_largest(const Group& group, const std::vector<double>& values) {
   const Array<double> array = uploaded(group, values);
   const auto x = array.read();
-  const auto [sum, largest] = parallel_reduce("both", array.range(),
+  const auto [sum, largest] = parallel_reduce(
+      "both", array.range(),
       KOKKOS_LAMBDA(Index i, double& total, double& most) {
         total += x(i);
         most = pk::max(most, x(i));
-      }, Sum<double>{}, Max<double>{});
+      },
+      Sum<double>{}, Max<double>{});
   return {sum.value(), largest.value()};
 }
 
 MANY_DEVICES_TEST(Reduce) {
   const std::vector<double> values = rough_values(100'003, 1);
-  const auto found = on_any_count([&](const Group& group) { return sum_and_largest(group, values); });
+  const auto found =
+      on_any_count([&](const Group& group) { return sum_and_largest(group, values); });
   EXPECT_NEAR(found[0], serial_sum(values), 1e-15 * sum_of_magnitudes(values));
   EXPECT_EQ(found[1], *std::max_element(values.begin(), values.end()));
 }
@@ -56,10 +60,13 @@ inline std::vector<double> sums_before(const Group& group, const std::vector<dou
   const Array<double> sums = zeros_like<double>(array, "sums");
   const auto x = array.read();
   const auto before = sums.write();
-  parallel_scan("scan", sums.range(), KOKKOS_LAMBDA(Index i, double& sum, bool is_final) {
+  parallel_scan(
+      "scan", sums.range(),
+      KOKKOS_LAMBDA(Index i, double& sum, bool is_final) {
         if (is_final) before(i) = sum;
         sum += x(i);
-      }, Sum<double>{});
+      },
+      Sum<double>{});
   return to_vector(sums);
 }
 
@@ -110,12 +117,15 @@ struct LargestInBins {
 inline std::vector<double> binned(const Group& group, const std::vector<double>& values) {
   const Array<double> array = uploaded(group, values);
   const auto x = array.read();
-  const Replicated<double> tables[] = {
-      {group, "reduced", bin_count}, {group, "scattered", bin_count}, {group, "largest", bin_count}};
-  parallel_reduce("reduce", array.range(),
+  const Replicated<double> tables[] = {{group, "reduced", bin_count},
+                                       {group, "scattered", bin_count},
+                                       {group, "largest", bin_count}};
+  parallel_reduce(
+      "reduce", array.range(),
       KOKKOS_LAMBDA(Index i, double* sums) { sums[i % bin_count] += x(i); }, tables[0]);
   const auto bins = tables[1].add();
-  scatter_add("scatter", array.range(), KOKKOS_LAMBDA(Index i) { bins(i % bin_count) += x(i); });
+  scatter_add(
+      "scatter", array.range(), KOKKOS_LAMBDA(Index i) { bins(i % bin_count) += x(i); });
   parallel_reduce("largest", array.range(), LargestInBins{x}, tables[2]);
   std::vector<double> all;
   for (const auto& table : tables) {
@@ -141,8 +151,11 @@ inline std::vector<double> resampled(const Group& group, const std::vector<doubl
   const Array<double> from = uploaded(group, numbers);
   const Array<double> to = zeros_like<double>(from, "to");
   const Weights weights(from, "weights");
-  weigh("weigh", weights,
-      KOKKOS_LAMBDA(Index i) { return Sample{i % 100 == 0 ? std::log(40.0) : 0, 0}; },
+  weigh(
+      "weigh", weights,
+      KOKKOS_LAMBDA(Index i) {
+        return Sample{i % 100 == 0 ? std::log(40.0) : 0, 0};
+      },
       KOKKOS_LAMBDA(const WeightSummary&){});
   resample(to, from, weights, Scalar<double>(group, 0.5));
   return to_vector(to);
@@ -159,14 +172,17 @@ MANY_DEVICES_TEST(Resample) {
   }
 }
 
-inline std::vector<double> smoothed(const Group& group, const std::vector<double>& values, Index columns) {
+inline std::vector<double> smoothed(const Group& group, const std::vector<double>& values,
+                                    Index columns) {
   const Array<double, 2> from(group, "from", {std::ssize(values) / columns, columns}, Halo{2});
   const Array<double, 2> to = zeros_like<double>(from, "to");
   deep_copy(from, values);
   exchange_halo(from);
   const auto u = from.read_with_halo();
   const auto v = to.write();
-  parallel_for("smooth", from.interior(), KOKKOS_LAMBDA(Index i, Index j) { v(i, j) = u(i - 2, j) + u(i + 2, j + 1); });
+  parallel_for(
+      "smooth", from.interior(),
+      KOKKOS_LAMBDA(Index i, Index j) { v(i, j) = u(i - 2, j) + u(i + 2, j + 1); });
   return to_vector(to);
 }
 
@@ -174,7 +190,8 @@ MANY_DEVICES_TEST(HalosWiderThanShards) {
   constexpr Index rows = 70;
   constexpr Index columns = 37;
   const std::vector<double> values = rough_values(rows * columns, 4);
-  const auto found = on_any_count([&](const Group& group) { return smoothed(group, values, columns); });
+  const auto found =
+      on_any_count([&](const Group& group) { return smoothed(group, values, columns); });
   for (Index at = 2 * columns; at < (rows - 2) * columns; ++at) {
     const bool is_inside = at % columns >= 2 && at % columns < columns - 2;
     ASSERT_EQ(found[at], is_inside ? values[at - 2 * columns] + values[at + 2 * columns + 1] : 0);

@@ -30,8 +30,8 @@ struct WholeSolve {
   }
 
   template <class Phase>
-  KOKKOS_INLINE_FUNCTION static void run_phase(Stage stage, const FixedTeam& team, const System& system,
-                                               State& state) {
+  KOKKOS_INLINE_FUNCTION static void run_phase(Stage stage, const FixedTeam& team,
+                                               const System& system, State& state) {
     if (state.stage != stage) return;
     [[maybe_unused]] const Sums own = sweep<Phase>(team, system, state, 0, system.rows);
     if constexpr (has_sums<Phase>) {

@@ -53,8 +53,8 @@ KOKKOS_INLINE_FUNCTION Sums sweep(const FixedTeam& team, const System& system, c
 template <class Kernel>
 void launch_teams(Worker& worker, const std::string& label, Index teams, const Kernel& kernel) {
   if (teams == 0) return;
-  worker.launch(label,
-                [&](const ExecutionSpace& space) { pk::launch_teams(space, label, teams, kernel); });
+  worker.launch(
+      label, [&](const ExecutionSpace& space) { pk::launch_teams(space, label, teams, kernel); });
 }
 
 }  // namespace pk::solve::detail

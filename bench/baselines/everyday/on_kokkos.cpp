@@ -70,7 +70,8 @@ class KokkosSide {
   template <class Body>
   void sum_to_host(int count, const Body& body) {
     const auto total = std::make_shared<double>();
-    add("default", [=] { Kokkos::parallel_reduce("everyday", policy(Sizes<1>{count}), body, *total); });
+    add("default",
+        [=] { Kokkos::parallel_reduce("everyday", policy(Sizes<1>{count}), body, *total); });
     checksum_ = [total] { return *total; };
   }
 
@@ -82,7 +83,8 @@ class KokkosSide {
   template <class Body>
   void for_teams(int league, std::size_t scratch, const Body& body) {
     for (const int size : {0, 64, 128, 256}) {
-      auto teams = size == 0 ? Kokkos::TeamPolicy<>(league, Kokkos::AUTO) : Kokkos::TeamPolicy<>(league, size);
+      auto teams = size == 0 ? Kokkos::TeamPolicy<>(league, Kokkos::AUTO)
+                             : Kokkos::TeamPolicy<>(league, size);
       teams.set_scratch_size(0, Kokkos::PerTeam(scratch));
       add(name_of({size}), [=] { Kokkos::parallel_for("everyday", teams, body); });
     }
@@ -107,7 +109,8 @@ class KokkosSide {
   static std::vector<Tile> tiles(int rank) {
     if (rank == 1) return {{}};
     if (rank == 2) return {{}, {32, 4}, {32, 8}, {64, 2}, {128, 1}, {16, 8}};
-    if (rank == 3) return {{}, {32, 4, 1}, {32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {128, 1, 1}, {8, 8, 4}};
+    if (rank == 3)
+      return {{}, {32, 4, 1}, {32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {128, 1, 1}, {8, 8, 4}};
     return {{}, {32, 4, 1, 1}, {32, 2, 2, 2}, {128, 1, 1, 1}, {10, 25, 1, 1}, {16, 4, 2, 1}};
   }
 

@@ -14,11 +14,12 @@ struct RowSums : Kernel {
     const auto a = side.template input<double**>({n, 64});
     const auto sums = side.template output<double*>({n});
     const int columns = static_cast<int>(a.extent(1));
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      double sum = 0;
-      for (int j = 0; j < columns; ++j) sum += a(i, j);
-      sums(i) = sum;
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          double sum = 0;
+          for (int j = 0; j < columns; ++j) sum += a(i, j);
+          sums(i) = sum;
+        });
   }
 };
 
@@ -29,15 +30,16 @@ struct AllPairs : Kernel {
     constexpr int n = 1 << 16;
     const auto x = side.template whole_input<float* [3]>({n, 3});
     const auto force = side.template output<float* [3]>({n, 3});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      float sum[3] = {};
-      for (int j = 0; j < n; ++j) {
-        const float d[] = {x(j, 0) - x(i, 0), x(j, 1) - x(i, 1), x(j, 2) - x(i, 2)};
-        const float inverse = Kokkos::rsqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 1e-3F);
-        for (int c = 0; c < 3; ++c) sum[c] += d[c] * inverse * inverse * inverse;
-      }
-      for (int c = 0; c < 3; ++c) force(i, c) = sum[c];
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          float sum[3] = {};
+          for (int j = 0; j < n; ++j) {
+            const float d[] = {x(j, 0) - x(i, 0), x(j, 1) - x(i, 1), x(j, 2) - x(i, 2)};
+            const float inverse = Kokkos::rsqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 1e-3F);
+            for (int c = 0; c < 3; ++c) sum[c] += d[c] * inverse * inverse * inverse;
+          }
+          for (int c = 0; c < 3; ++c) force(i, c) = sum[c];
+        });
   }
 };
 
@@ -49,9 +51,10 @@ struct ParticlePush : Kernel {
     constexpr int n = 1 << 25;
     const auto v = side.template input<double* [3]>({n, 3});
     const auto x = side.template output<double* [3]>({n, 3});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      for (int c = 0; c < 3; ++c) x(i, c) += 0.01 * v(i, c);
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          for (int c = 0; c < 3; ++c) x(i, c) += 0.01 * v(i, c);
+        });
   }
 };
 
@@ -66,19 +69,20 @@ struct NeighbourList : Kernel {
     const auto counts = side.template input<int*>({n}, {36, most});
     const auto neighbours = side.template input<int**>({n, most}, {1, 200, 1.0 / most, n});
     const auto force = side.template output<double* [3]>({n, 3});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      double sum[3] = {};
-      for (int k = 0; k < counts(i); ++k) {
-        const int j = neighbours(i, k);
-        const double d[] = {x(j, 0) - x(i, 0), x(j, 1) - x(i, 1), x(j, 2) - x(i, 2)};
-        const double squared = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.5;
-        if (squared > 1.5) continue;
-        const double inverse = 1 / squared;
-        const double cubed = inverse * inverse * inverse;
-        for (int c = 0; c < 3; ++c) sum[c] += 48 * d[c] * cubed * (cubed - 0.5) * inverse;
-      }
-      for (int c = 0; c < 3; ++c) force(i, c) = sum[c];
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          double sum[3] = {};
+          for (int k = 0; k < counts(i); ++k) {
+            const int j = neighbours(i, k);
+            const double d[] = {x(j, 0) - x(i, 0), x(j, 1) - x(i, 1), x(j, 2) - x(i, 2)};
+            const double squared = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.5;
+            if (squared > 1.5) continue;
+            const double inverse = 1 / squared;
+            const double cubed = inverse * inverse * inverse;
+            for (int c = 0; c < 3; ++c) sum[c] += 48 * d[c] * cubed * (cubed - 0.5) * inverse;
+          }
+          for (int c = 0; c < 3; ++c) force(i, c) = sum[c];
+        });
   }
 };
 
@@ -93,11 +97,12 @@ struct CsrProduct : FlatKernel {
     const auto entries = side.template whole_input<double*>({(n + 1) * each});
     const auto x = side.template whole_input<double*>({n});
     const auto y = side.template output<double*>({n});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      double sum = 0;
-      for (int k = starts(i); k < starts(i + 1); ++k) sum += entries(k) * x(columns(k));
-      y(i) = sum;
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          double sum = 0;
+          for (int k = starts(i); k < starts(i + 1); ++k) sum += entries(k) * x(columns(k));
+          y(i) = sum;
+        });
   }
 };
 
@@ -108,7 +113,8 @@ struct RowTranspose : Kernel {
     constexpr int n = 1 << 16;
     const auto a = side.template input<double***>({n, 32, 32});
     const auto b = side.template output<double***>({n, 32, 32});
-    side.template for_each<3>({n, 32, 32}, 0, KOKKOS_LAMBDA(int e, int i, int j) { b(e, i, j) = a(e, j, i); });
+    side.template for_each<3>(
+        {n, 32, 32}, 0, KOKKOS_LAMBDA(int e, int i, int j) { b(e, i, j) = a(e, j, i); });
   }
 };
 
@@ -121,15 +127,16 @@ struct SmallProducts : Kernel {
     const auto a = side.template input<double* [4][4]>({n, 4, 4});
     const auto b = side.template input<double* [4][4]>({n, 4, 4}, {2, 3});
     const auto c = side.template output<double* [4][4]>({n, 4, 4});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int e) {
-      for (int i = 0; i < 4; ++i) {
-        for (int j = 0; j < 4; ++j) {
-          double sum = 0;
-          for (int k = 0; k < 4; ++k) sum += a(e, i, k) * b(e, k, j);
-          c(e, i, j) = sum;
-        }
-      }
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int e) {
+          for (int i = 0; i < 4; ++i) {
+            for (int j = 0; j < 4; ++j) {
+              double sum = 0;
+              for (int k = 0; k < 4; ++k) sum += a(e, i, k) * b(e, k, j);
+              c(e, i, j) = sum;
+            }
+          }
+        });
   }
 };
 
@@ -143,16 +150,17 @@ struct Reactions : Kernel {
     constexpr int species = 96;
     const auto before = side.template input<double* [species]>({n, species});
     const auto after = side.template output<double* [species]>({n, species});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      double y[species];
-      for (int s = 0; s < species; ++s) y[s] = before(i, s);
-      for (int step = 0; step < 20; ++step) {
-        for (int s = 0; s < species; ++s) {
-          y[s] += 0.01 * (y[(s + 7) % species] - y[s] * y[(s + 31) % species]);
-        }
-      }
-      for (int s = 0; s < species; ++s) after(i, s) = y[s];
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          double y[species];
+          for (int s = 0; s < species; ++s) y[s] = before(i, s);
+          for (int step = 0; step < 20; ++step) {
+            for (int s = 0; s < species; ++s) {
+              y[s] += 0.01 * (y[(s + 7) % species] - y[s] * y[(s + 31) % species]);
+            }
+          }
+          for (int s = 0; s < species; ++s) after(i, s) = y[s];
+        });
   }
 };
 
@@ -165,17 +173,19 @@ struct TeamScratch : Kernel {
     constexpr int points = 512;
     const auto u = side.template input<double**>({n, points});
     const auto v = side.template output<double**>({n, points});
-    side.for_teams(n, Scratch::shmem_size(points), KOKKOS_LAMBDA(const Member& team) {
-      const int e = team.league_rank();
-      const Scratch copy(team.team_scratch(0), points);
-      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, +points), [&](int p) { copy(p) = u(e, p); });
-      team.team_barrier();
-      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, +points), [&](int p) {
-        double sum = 0;
-        for (int k = 0; k < 8; ++k) sum += (k - 3.4) * copy(p % 64 + 64 * k);
-        v(e, p) = sum;
-      });
-    });
+    side.for_teams(
+        n, Scratch::shmem_size(points), KOKKOS_LAMBDA(const Member& team) {
+          const int e = team.league_rank();
+          const Scratch copy(team.team_scratch(0), points);
+          Kokkos::parallel_for(Kokkos::TeamThreadRange(team, +points),
+                               [&](int p) { copy(p) = u(e, p); });
+          team.team_barrier();
+          Kokkos::parallel_for(Kokkos::TeamThreadRange(team, +points), [&](int p) {
+            double sum = 0;
+            for (int k = 0; k < 8; ++k) sum += (k - 3.4) * copy(p % 64 + 64 * k);
+            v(e, p) = sum;
+          });
+        });
   }
 };
 
@@ -188,13 +198,15 @@ struct TeamProduct : Kernel {
     const auto a = side.template input<double**>({rows, columns});
     const auto x = side.template whole_input<double*>({columns});
     const auto y = side.template output<double*>({rows});
-    side.for_teams(rows, 0, KOKKOS_LAMBDA(const Member& team) {
-      const int i = team.league_rank();
-      double total = 0;
-      Kokkos::parallel_reduce(Kokkos::TeamThreadRange(team, +columns),
-          [&](int j, double& sum) { sum += a(i, j) * x(j); }, total);
-      Kokkos::single(Kokkos::PerTeam(team), [&] { y(i) = total; });
-    });
+    side.for_teams(
+        rows, 0, KOKKOS_LAMBDA(const Member& team) {
+          const int i = team.league_rank();
+          double total = 0;
+          Kokkos::parallel_reduce(
+              Kokkos::TeamThreadRange(team, +columns),
+              [&](int j, double& sum) { sum += a(i, j) * x(j); }, total);
+          Kokkos::single(Kokkos::PerTeam(team), [&] { y(i) = total; });
+        });
   }
 };
 

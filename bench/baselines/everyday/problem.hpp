@@ -64,7 +64,8 @@ struct Fill {
 
   template <class... Indices>
   KOKKOS_INLINE_FUNCTION void operator()(Indices... indices) const {
-    view(indices...) = static_cast<typename View::value_type>(values.at(position_in(view, indices...)));
+    view(indices...) =
+        static_cast<typename View::value_type>(values.at(position_in(view, indices...)));
   }
 };
 
@@ -75,7 +76,8 @@ struct Checksum {
 
   template <class... Indices>
   KOKKOS_INLINE_FUNCTION double term(Indices... indices) const {
-    return Values{}.at(position_in(view, indices...)) * Kokkos::fabs(static_cast<double>(view(indices...)));
+    return Values{}.at(position_in(view, indices...)) *
+           Kokkos::fabs(static_cast<double>(view(indices...)));
   }
   KOKKOS_INLINE_FUNCTION void operator()(int i, double& sum) const { sum += term(i); }
   KOKKOS_INLINE_FUNCTION void operator()(int i, int j, double& sum) const { sum += term(i, j); }

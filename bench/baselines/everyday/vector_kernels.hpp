@@ -13,7 +13,8 @@ struct Triad : FlatKernel {
     const auto a = side.template input<double*>({n});
     const auto b = side.template input<double*>({n}, {2, 3});
     const auto c = side.template output<double*>({n});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) { c(i) = a(i) + 3 * b(i); });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) { c(i) = a(i) + 3 * b(i); });
   }
 };
 
@@ -24,7 +25,8 @@ struct Dot : FlatKernel {
     constexpr int n = 80'000'000;
     const auto a = side.template input<double*>({n});
     const auto b = side.template input<double*>({n}, {2, 3});
-    side.template sum<1>({n}, KOKKOS_LAMBDA(int i, double& sum) { sum += a(i) * b(i); });
+    side.template sum<1>(
+        {n}, KOKKOS_LAMBDA(int i, double& sum) { sum += a(i) * b(i); });
   }
 };
 
@@ -35,12 +37,13 @@ struct Polynomial : FlatKernel {
     constexpr int n = 1 << 26;
     const auto x = side.template input<double*>({n}, {0, 1});
     const auto y = side.template output<double*>({n});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      const double at = x(i);
-      double value = 1;
-      for (int power = 0; power < 200; ++power) value = value * at + 0.5;
-      y(i) = value;
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          const double at = x(i);
+          double value = 1;
+          for (int power = 0; power < 200; ++power) value = value * at + 0.5;
+          y(i) = value;
+        });
   }
 };
 
@@ -53,10 +56,11 @@ struct TableLookUp : FlatKernel {
     const auto table = side.template whole_input<double*>({entries + 1});
     const auto x = side.template input<double*>({n}, {0, entries});
     const auto y = side.template output<double*>({n});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      const int below = static_cast<int>(x(i));
-      y(i) = table(below) + (x(i) - below) * (table(below + 1) - table(below));
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          const int below = static_cast<int>(x(i));
+          y(i) = table(below) + (x(i) - below) * (table(below + 1) - table(below));
+        });
   }
 };
 
@@ -67,9 +71,10 @@ struct RateLaw : FlatKernel {
     constexpr int n = 1 << 25;
     const auto heat = side.template input<double*>({n}, {300, 3000});
     const auto rate = side.template output<double*>({n});
-    side.template for_each<1>({n}, 0, KOKKOS_LAMBDA(int i) {
-      rate(i) = Kokkos::pow(heat(i), 0.7) * Kokkos::exp(-4000 / heat(i)) * Kokkos::log(heat(i));
-    });
+    side.template for_each<1>(
+        {n}, 0, KOKKOS_LAMBDA(int i) {
+          rate(i) = Kokkos::pow(heat(i), 0.7) * Kokkos::exp(-4000 / heat(i)) * Kokkos::log(heat(i));
+        });
   }
 };
 
@@ -80,10 +85,11 @@ struct Offsets : FlatKernel {
     constexpr int n = 1 << 26;
     const auto counts = side.template input<int*>({n}, {0, 9});
     const auto starts = side.template output<int*>({n});
-    side.scan(n, KOKKOS_LAMBDA(int i, int& before, bool is_final) {
-      if (is_final) starts(i) = before;
-      before += counts(i);
-    });
+    side.scan(
+        n, KOKKOS_LAMBDA(int i, int& before, bool is_final) {
+          if (is_final) starts(i) = before;
+          before += counts(i);
+        });
   }
 };
 
@@ -99,7 +105,8 @@ struct SmallLaunch : SmallKernel {
   static void describe(Side& side) {
     const auto a = side.template input<double*>({items});
     const auto b = side.template output<double*>({items});
-    side.template for_each<1>({items}, 0, KOKKOS_LAMBDA(int i) { b(i) = 2 * a(i) + 1; });
+    side.template for_each<1>(
+        {items}, 0, KOKKOS_LAMBDA(int i) { b(i) = 2 * a(i) + 1; });
   }
 };
 
@@ -108,7 +115,8 @@ struct SmallSum : SmallKernel {
   template <class Side>
   static void describe(Side& side) {
     const auto a = side.template input<double*>({items});
-    side.sum_to_host(items, KOKKOS_LAMBDA(int i, double& sum) { sum += a(i); });
+    side.sum_to_host(
+        items, KOKKOS_LAMBDA(int i, double& sum) { sum += a(i); });
   }
 };
 

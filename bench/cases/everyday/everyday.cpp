@@ -27,7 +27,8 @@ Comparison contest(const Contestant& ours, const std::vector<Contestant>& rivals
                           const double own = ours.checksum();
                           if (!(own > 0)) throw std::runtime_error("our checksum is not positive");
                           for (const Contestant& rival : rivals) {
-                            expect_near(rival.name + "'s checksum", rival.checksum(), own, tolerance * own);
+                            expect_near(rival.name + "'s checksum", rival.checksum(), own,
+                                        tolerance * own);
                           }
                         }};
   for (const Contestant& rival : rivals) comparison.rivals.push_back(side_of(rival));
@@ -42,8 +43,8 @@ Comparison against_kokkos(const Group& group) {
 
 template <class Chosen>
 Comparison against_one_slice() {
-  return contest(on_polykos<Chosen>(slices(8, 16)), {on_polykos<Chosen>(slices(1, 128), "one_slice")},
-                 Chosen::calls, 0);
+  return contest(on_polykos<Chosen>(slices(8, 16)),
+                 {on_polykos<Chosen>(slices(1, 128), "one_slice")}, Chosen::calls, 0);
 }
 
 bool register_suite() {

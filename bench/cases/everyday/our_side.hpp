@@ -77,7 +77,9 @@ class OurSide {
 
   template <class Body>
   void scan(int count, const Body& body) {
-    launch_ = [body, items = range(group_, count)] { parallel_scan("everyday", items, body, Sum<int>{}); };
+    launch_ = [body, items = range(group_, count)] {
+      parallel_scan("everyday", items, body, Sum<int>{});
+    };
   }
 
   template <class Body>

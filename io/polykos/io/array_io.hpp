@@ -42,7 +42,8 @@ void read(const Array<T, Rank, Layout>& array, const Reader& reader) {
 /// A new array with the dataset's values, named after it. Throws InputError if the rank differs, or
 /// if a value does not fit `T` exactly. The last slabs may still be on their way when it returns.
 template <class T, int Rank = 1, class Layout = LayoutRight>
-Array<T, Rank, Layout> read(const Group& group, const Reader& reader, Halo halo = {}, Along along = {}) {
+Array<T, Rank, Layout> read(const Group& group, const Reader& reader, Halo halo = {},
+                            Along along = {}) {
   reader.require_rank(Rank);
   std::array<Index, Rank> extents{reader.size()};
   if constexpr (Rank > 1) std::ranges::copy(reader.shape(), extents.begin());
@@ -57,7 +58,8 @@ Array<T, Rank, Layout> read(const Group& group, const Reader& reader, Halo halo 
 
 /// The same for any location that a Reader opens.
 template <class T, int Rank = 1, class Layout = LayoutRight>
-Array<T, Rank, Layout> read(const Group& group, std::string_view location, Halo halo = {}, Along along = {}) {
+Array<T, Rank, Layout> read(const Group& group, std::string_view location, Halo halo = {},
+                            Along along = {}) {
   return read<T, Rank, Layout>(group, Reader(location), halo, along);
 }
 

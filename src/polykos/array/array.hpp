@@ -151,8 +151,8 @@ class Array : public detail::NotIndexable<T> {
 
   template <class Element>
   View<Element, Rank, Layout> view(detail::Mode mode) const {
-    return detail::Internals::make<View<Element, Rank, Layout>>(state().id(), mode,
-                                                                state().extents(), along().dimension);
+    return detail::Internals::make<View<Element, Rank, Layout>>(
+        state().id(), mode, state().extents(), along().dimension);
   }
 
   ScatterView<T, Rank, Layout> adder(detail::Mode mode) const {
@@ -165,9 +165,9 @@ class Array : public detail::NotIndexable<T> {
 
 /// An array spelled as a Kokkos View is, such as `ArrayOf<double**[4], LayoutLeft>`.
 template <class Data, class Layout = LayoutRight>
-using ArrayOf = Array<typename detail::DataType<Data, Layout>::Element,
-                      detail::DataType<Data, Layout>::rank,
-                      typename detail::DataType<Data, Layout>::Layout>;
+using ArrayOf =
+    Array<typename detail::DataType<Data, Layout>::Element, detail::DataType<Data, Layout>::rank,
+          typename detail::DataType<Data, Layout>::Layout>;
 
 /// A new array of zeros with the shape, layout, halo and split of `model`.
 template <class T, class U, int Rank, class Layout>

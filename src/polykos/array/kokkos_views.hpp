@@ -122,7 +122,8 @@ class Subview {
     const Index given[] = {static_cast<Index>(indices)..., 0};
     int dimension = 0;
     int kept = 0;
-    const Index at[] = {(first_[dimension++] + (Cuts != detail::Cut::index ? given[kept++] : 0))...};
+    const Index at[] = {
+        (first_[dimension++] + (Cuts != detail::Cut::index ? given[kept++] : 0))...};
     return element(at, std::make_index_sequence<whole_rank>{});
   }
 
@@ -215,7 +216,9 @@ struct KokkosConversion {
     constexpr bool is_strided = std::is_same_v<Wanted, Kokkos::LayoutStride>;
     constexpr bool keeps_const =
         std::is_const_v<typename Plain::value_type> || !std::is_const_v<typename Ours::value_type>;
-    constexpr bool is_own = requires { requires std::is_same_v<Wanted, typename Ours::array_layout>; };
+    constexpr bool is_own = requires {
+      requires std::is_same_v<Wanted, typename Ours::array_layout>;
+    };
     constexpr bool fits = is_strided || is_own || std::is_same_v<Wanted, Given> ||
                           (Ours::rank <= 1 && !std::is_same_v<Given, Kokkos::LayoutStride>);
     static_assert(keeps_const, "a read view can only become a Kokkos View of const elements");

@@ -47,7 +47,8 @@ class Replicated : public detail::NotIndexable<T> {
   View<T> read_write() const { return view<T>(detail::Mode::read_write); }
   /// For `scatter_add`, at any index.
   ScatterView<T> add() const {
-    return detail::Internals::make<ScatterView<T>>(state().id(), detail::Mode::add_anywhere, detail::ArrayShape{{size()}});
+    return detail::Internals::make<ScatterView<T>>(state().id(), detail::Mode::add_anywhere,
+                                                   detail::ArrayShape{{size()}});
   }
 
  private:
@@ -56,8 +57,7 @@ class Replicated : public detail::NotIndexable<T> {
 
   template <class Element>
   View<Element> view(detail::Mode mode) const {
-    return detail::Internals::make<View<Element>>(state().id(), mode,
-                                                  detail::Extents{size()});
+    return detail::Internals::make<View<Element>>(state().id(), mode, detail::Extents{size()});
   }
 
   detail::Handle<detail::ReplicatedState> state_;

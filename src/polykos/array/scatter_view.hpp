@@ -95,8 +95,10 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
   ScatterView(std::uint64_t resource, detail::Mode mode, const detail::ArrayShape& shape,
               std::uint64_t plan = 0)
       : Base(shape.extents),
-        sums_({resource, plan, mode, std::is_floating_point_v<T>, static_cast<std::int8_t>(shape.split)}),
-        table_({plan}), strides_(Base::packed_strides(shape)) {}
+        sums_({resource, plan, mode, std::is_floating_point_v<T>,
+               static_cast<std::int8_t>(shape.split)}),
+        table_({plan}),
+        strides_(Base::packed_strides(shape)) {}
 
   detail::SelfBinding sums_;
   detail::SelfBinding table_;

@@ -92,9 +92,9 @@ class View : public detail::Shaped<Rank, Layout> {
 
 /// The view of an `ArrayOf`, such as `ViewOf<const double**[4], LayoutLeft>`.
 template <class Data, class Layout = LayoutRight>
-using ViewOf = View<typename detail::DataType<Data, Layout>::Element,
-                    detail::DataType<Data, Layout>::rank,
-                    typename detail::DataType<Data, Layout>::Layout>;
+using ViewOf =
+    View<typename detail::DataType<Data, Layout>::Element, detail::DataType<Data, Layout>::rank,
+         typename detail::DataType<Data, Layout>::Layout>;
 
 namespace detail {
 

@@ -109,20 +109,20 @@ class FixedTeam {
       };
       T* own = slots + lane_ * (Items + 1);
       T total = reducer.identity();
-    POLYKOS_UNROLL()
+      POLYKOS_UNROLL()
       for (int item = 0; item < Items; ++item) slot_of(item) = values[item];
       detail::lanes::warp_barrier();
-    POLYKOS_UNROLL()
+      POLYKOS_UNROLL()
       for (int item = 0; item < Items; ++item) reducer.join(total, own[item]);
       T running = scan_lanes(reducer, total, carry);
-    POLYKOS_UNROLL()
+      POLYKOS_UNROLL()
       for (int item = 0; item < Items; ++item) {
         const T value = own[item];
         own[item] = running;
         reducer.join(running, value);
       }
       detail::lanes::warp_barrier();
-    POLYKOS_UNROLL()
+      POLYKOS_UNROLL()
       for (int item = 0; item < Items; ++item) values[item] = slot_of(item);
     }
 #else

@@ -104,7 +104,8 @@ class Batch {
   void parallel_reduce(const std::string& label, const Functor& functor, const Reducer& reducer,
                        const Finish& finish) const {
     using Kernel = detail::BatchReduceKernel<Items, Functor, Reducer, Finish>;
-    launch_teams(detail::instance_of(space_), label, size(), Kernel{items_, functor, reducer, finish});
+    launch_teams(detail::instance_of(space_), label, size(),
+                 Kernel{items_, functor, reducer, finish});
   }
 
   /// For plain Kokkos: queue on this instance, and do not fence it.

@@ -74,7 +74,8 @@ auto adopt(const Group& group, const Plain& view, Halo halo = {}, Along along = 
   constexpr int rank = detail::rank_of<Plain>;
   std::array<Index, rank> extents{};
   std::copy_n(detail::extents_of(view).begin(), rank, extents.begin());
-  Array<typename Plain::non_const_value_type, rank, Layout> array(group, view.label(), Shape<rank>(extents), halo, along);
+  Array<typename Plain::non_const_value_type, rank, Layout> array(
+      group, view.label(), Shape<rank>(extents), halo, along);
   deep_copy(array, view);
   return array;
 }

@@ -57,7 +57,8 @@ void refuse_conversion() {
 
 /// Writes whole rows, from `first_row` on.
 template <class T, int Rank, class Layout>
-void upload_rows(const Array<T, Rank, Layout>& to, Index first_row, detail::HostValues<const T> from) {
+void upload_rows(const Array<T, Rank, Layout>& to, Index first_row,
+                 detail::HostValues<const T> from) {
   detail::upload_rows(detail::state_of(to), first_row, from.data(), std::ssize(from));
 }
 

@@ -23,7 +23,8 @@ void emit_pack(const std::string& label, const Region& to, const ArrayState& fro
 /// Queues `to(i, ...) = from(indices(i), ...)` for every row of `to`, whichever device owns the
 /// source. `indices` is split like `to`. An index out of range is a UsageError at the next wait.
 template <class T, int Rank, class Layout>
-void gather(const Array<T, Rank, Layout>& to, const Array<T, Rank, Layout>& from, const Array<Index>& indices) {
+void gather(const Array<T, Rank, Layout>& to, const Array<T, Rank, Layout>& from,
+            const Array<Index>& indices) {
   detail::gather(detail::state_of(to), detail::state_of(from), detail::state_of(indices));
 }
 

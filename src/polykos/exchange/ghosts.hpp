@@ -33,7 +33,8 @@ class Ghosts {
   template <class T, int Rank, class Layout>
   GhostView<T, Rank, Layout> read(const Array<T, Rank, Layout>& array) const {
     const detail::ArrayState& values = detail::state_of(array);
-    return detail::Internals::make<GhostView<T, Rank, Layout>>(values.id(), state().id(), values.shape());
+    return detail::Internals::make<GhostView<T, Rank, Layout>>(values.id(), state().id(),
+                                                               values.shape());
   }
 
   /// For `scatter_add`, to the same rows.
@@ -41,7 +42,7 @@ class Ghosts {
   ScatterView<T, Rank, Layout> add(const Array<T, Rank, Layout>& array) const {
     const detail::ArrayState& values = detail::state_of(array);
     return detail::Internals::make<ScatterView<T, Rank, Layout>>(values.id(), detail::Mode::add,
-                                                         values.shape(), state().id());
+                                                                 values.shape(), state().id());
   }
 
  private:

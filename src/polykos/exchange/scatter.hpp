@@ -49,11 +49,12 @@ void emit_scatter(const Launch& launch, const Segment& segment, const Functor& f
   const Grid grid(work, usual_block(work, sms, Block::anchored_width));
   const Index teams =
       sums.words > 0 ? lesser(grid.blocks(), teams_per_sm * greater(sms, 1)) : grid.blocks();
-  emit_teams(launch.group(), segment.queue, launch.label(), launch.accesses(segment), teams,
-             ScatterKernel<Rank, Functor>{{launch.bind(functor, segment), grid, launch.box().is_left},
-                                          teams,
-                                          sums,
-                                          sums.words * int{sizeof(AtomicWord)}});
+  emit_teams(
+      launch.group(), segment.queue, launch.label(), launch.accesses(segment), teams,
+      ScatterKernel<Rank, Functor>{{launch.bind(functor, segment), grid, launch.box().is_left},
+                                   teams,
+                                   sums,
+                                   sums.words * int{sizeof(AtomicWord)}});
 }
 
 }  // namespace detail

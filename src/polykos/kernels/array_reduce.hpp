@@ -27,9 +27,15 @@ void emit_array_tiles(const Launch& launch, DeviceId device, const Functor& func
     const Interval tiles = tiling.tiles_of(segment.rows);
     const Index spilled = lanes.shared_bytes > 0 ? 0 : own.size() * lanes.stride;
     const ArrayTilesKernel<Rank, Functor, Way> kernel{
-        launch.bind(functor, segment), way, {tiling, launch.box()}, lanes, lanes.shared_bytes,
+        launch.bind(functor, segment),
+        way,
+        {tiling, launch.box()},
+        lanes,
+        lanes.shared_bytes,
         group.scratch().partials<T>(device, spilled, accesses),
-        access<T>(values, Usage::write, accesses), own, tiles};
+        access<T>(values, Usage::write, accesses),
+        own,
+        tiles};
     emit_teams(group, segment.queue, launch.label(), std::move(accesses), tiles.size(), kernel);
   }
 }
@@ -71,13 +77,15 @@ void reduce_by_element(const Launch& launch, const Functor& functor, const Repli
 }
 
 template <int Rank, class T, class Functor>
-void reduce_whole_arrays(const Launch& launch, const Functor& functor, const ReplicatedState& result) {
+void reduce_whole_arrays(const Launch& launch, const Functor& functor,
+                         const ReplicatedState& result) {
   GroupState& group = launch.group();
   const Index length = result.count();
   const Tiling tiling = launch.tiling();
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, result.bytes());
   for (const DeviceId device : group.ids()) {
-    emit_array_tiles<Rank>(launch, device, functor, ByWholeArray<T>{}, length, mailboxes.of(device));
+    emit_array_tiles<Rank>(launch, device, functor, ByWholeArray<T>{}, length,
+                           mailboxes.of(device));
   }
   mailboxes.share(launch.label());
   for (const DeviceId device : group.ids()) {

@@ -44,11 +44,11 @@ void parallel_for(const std::string& label, const Range<Rank>& range, const Func
     const Launch launch(range.group(), label, Launch::Kind::split, box,
                         detail::AnyFunctor(functor));
     launch.run(detail::key_of<Range<Rank>, Functor>(), [&] {
-    for (const DeviceId device : launch.group().ids()) {
-      for (const detail::Segment& segment : launch.segments(device)) {
-        detail::emit_for<Rank>(launch, segment, functor);
+      for (const DeviceId device : launch.group().ids()) {
+        for (const detail::Segment& segment : launch.segments(device)) {
+          detail::emit_for<Rank>(launch, segment, functor);
+        }
       }
-    }
     });
   }
 }
@@ -62,9 +62,9 @@ void parallel_for(const std::string& label, const ReplicatedRange& range, const 
     const Launch launch(range.group, label, Launch::Kind::replicated, box,
                         detail::AnyFunctor(functor));
     launch.run(detail::key_of<ReplicatedRange, Functor>(), [&] {
-    for (const DeviceId device : launch.group().ids()) {
-      detail::emit_for<1>(launch, {{device}, box.rows()}, functor);
-    }
+      for (const DeviceId device : launch.group().ids()) {
+        detail::emit_for<1>(launch, {{device}, box.rows()}, functor);
+      }
     });
   }
 }
@@ -76,12 +76,12 @@ void single(const std::string& label, const Group& group, const Functor& functor
   if constexpr (detail::is_for_functor<Functor, 0>()) {
     const Launch launch(group, label, Launch::Kind::replicated, {}, detail::AnyFunctor(functor));
     launch.run(detail::key_of<Functor>(), [&] {
-    for (const DeviceId device : launch.group().ids()) {
-      const detail::Segment segment{{device}, {}};
-      detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,
-                         detail::SingleKernel<Functor>{launch.bind(functor, segment)});
-    }
-});
+      for (const DeviceId device : launch.group().ids()) {
+        const detail::Segment segment{{device}, {}};
+        detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,
+                           detail::SingleKernel<Functor>{launch.bind(functor, segment)});
+      }
+    });
   }
 }
 

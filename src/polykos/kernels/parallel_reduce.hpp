@@ -183,7 +183,8 @@ auto reduce_as_kokkos_does(const std::string& label, const Policy& policy, const
 template <int Rank, class Functor, detail::IsReducer... Reducer>
 auto parallel_reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
                      const Reducer&... reducers) {
-  return detail::reduce_as_kokkos_does<detail::ReduceSignature<Functor, Rank>>(label, range, functor, reducers...);
+  return detail::reduce_as_kokkos_does<detail::ReduceSignature<Functor, Rank>>(
+      label, range, functor, reducers...);
 }
 
 }  // namespace pk

@@ -130,7 +130,8 @@ template <class Functor, class Reducer>
 Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
                                           const Functor& functor, const Reducer& reducer) {
   using Value = typename Reducer::value_type;
-  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range), AnyFunctor(functor));
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                      AnyFunctor(functor));
   GroupState& group = launch.group();
   // Measured: tiles of two chunks stream faster than longer or shorter ones.
   const Tiling tiling = launch.tiling().refined(4096);
@@ -145,8 +146,11 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
       const Interval tiles = tiling.tiles_of(segment.rows);
       Value* totals = access<Value>(mailboxes.of(device), Usage::write, accesses) +
                       (tiles.begin - mailboxes.tiles_of(device).begin);
-      const TileTotalsKernel<Functor, Reducer> kernel{launch.bind(functor, segment), launch.bind_reducer(reducer, device, accesses), walk, tiles.begin, totals};
-      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), tiles.size(), kernel);
+      const TileTotalsKernel<Functor, Reducer> kernel{
+          launch.bind(functor, segment), launch.bind_reducer(reducer, device, accesses), walk,
+          tiles.begin, totals};
+      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), tiles.size(),
+                 kernel);
     }
   }
   mailboxes.share(label);
@@ -171,8 +175,9 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
     if (all.rows.empty()) continue;
     accesses = launch.accesses(all);
     const Interval tiles = mailboxes.tiles_of(device);
-    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all), launch.bind_reducer(reducer, device, accesses), walk, tiles.end - 1,
-                                            prefixes_for(accesses)};
+    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all),
+                                            launch.bind_reducer(reducer, device, accesses), walk,
+                                            tiles.end - 1, prefixes_for(accesses)};
     emit_teams(group, all.queue, label, std::move(accesses), tiles.size(), last);
   }
   results.close(false);

@@ -117,13 +117,15 @@ void reduce(const std::string& label, const TeamPolicy& policy, const Functor& f
     const Region stored = launch.group().scratch().workspace(segment.queue.device,
                                                              ranks.size() * Index{sizeof(Value)});
     std::vector<Access> used = launch.accesses(segment);
-    const ReduceTeam<Functor, Joint> body{launch.bind(functor, segment), launch.bind_reducer(reducer, segment.queue.device, used),
+    const ReduceTeam<Functor, Joint> body{launch.bind(functor, segment),
+                                          launch.bind_reducer(reducer, segment.queue.device, used),
                                           access<Value>(stored, Usage::write, used), ranks.begin};
     emit_league(launch, plan, segment, std::move(used), body, sizeof(Value));
-    return JoinTeams<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses), access<const Value>(stored, Usage::read, accesses),
-                            ranks.begin};
+    return JoinTeams<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses),
+                            access<const Value>(stored, Usage::read, accesses), ranks.begin};
   };
-  const CallKey key = Joint::is_stateless ? plan.added_to(key_of<TeamPolicy, Functor, Joint>()) : CallKey{};
+  const CallKey key =
+      Joint::is_stateless ? plan.added_to(key_of<TeamPolicy, Functor, Joint>()) : CallKey{};
   launch.run(results.added_to(key), [&] {
     emit_reduction<1>(launch, label + " (teams)", tiling, box_of({plan.league_size}, "a league"),
                       reducer, run_teams, results);
@@ -140,7 +142,8 @@ void parallel_for(const std::string& label, const TeamPolicy& policy, const Func
     const LeaguePlan plan = plan_for(policy, functor);
     const Launch launch(policy.group(), label, Launch::Kind::split, plan.checked_rows(label, 0),
                         AnyFunctor(functor), plan.rows_per_team);
-    launch.run(plan.added_to(key_of<TeamPolicy, Functor>()), [&] { emit_for_teams(launch, plan, functor); });
+    launch.run(plan.added_to(key_of<TeamPolicy, Functor>()),
+               [&] { emit_for_teams(launch, plan, functor); });
   }
 }
 
@@ -151,8 +154,8 @@ template <class Functor, detail::IsReducer... Reducer>
 auto parallel_reduce(const std::string& label, const TeamPolicy& policy, const Functor& functor,
                      const Reducer&... reducers) {
   return detail::reduce_as_kokkos_does<
-      detail::ReduceSignature<Functor, 0, const detail::TeamMember&>>(
-      label, policy, functor, reducers...);
+      detail::ReduceSignature<Functor, 0, const detail::TeamMember&>>(label, policy, functor,
+                                                                      reducers...);
 }
 
 }  // namespace pk

@@ -134,7 +134,8 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
   WeightsState& state = state_of(weights);
   const Range<1> range = state.log_weights().range();
   const WeighItem<Functor> item{functor, state.log_weights().write()};
-  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range), AnyFunctor(item));
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                      AnyFunctor(item));
   const Launch reporting(range.group(), label + " (report)", Launch::Kind::replicated, {},
                          AnyFunctor(report));
   GroupState& group = launch.group();

@@ -69,10 +69,10 @@ void load(const CheckpointFile& file, const CheckpointItem& item) {
     state.mark_written();
     file.read_part(dataset, {own.begin * row_bytes, own.end * row_bytes}, row_bytes,
                    [&](std::span<const std::byte> slab) {
-      const Index rows = std::ssize(slab) / row_bytes;
-      pk::detail::upload_rows(state, row, slab.data(), rows * row_size);
-      row += rows;
-    });
+                     const Index rows = std::ssize(slab) / row_bytes;
+                     pk::detail::upload_rows(state, row, slab.data(), rows * row_size);
+                     row += rows;
+                   });
     return;
   }
   file.read_whole(dataset, [&](std::span<const std::byte> all) {

@@ -59,7 +59,8 @@ void Snapshot::list_pieces(const std::vector<CheckpointItem>& items) {
     const auto& [layout, values] = items[item];
     if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&values)) {
       // The pieces keep the copy's memory.
-      const auto copy = (*array)->shape().is_in_file_order() ? nullptr : pk::detail::copy_in_file_order(**array);
+      const auto copy =
+          (*array)->shape().is_in_file_order() ? nullptr : pk::detail::copy_in_file_order(**array);
       for (const DeviceId device : (*array)->group().local_devices()) {
         add(item, (copy ? *copy : **array).shards().own_region(device));
       }

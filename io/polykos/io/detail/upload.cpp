@@ -15,11 +15,12 @@ void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, Elemen
   const Index bytes = array.element_bytes();
   source.expect({rows.begin * row_size, rows.end * row_size});
   array.mark_written();
-  for_each_slab<std::byte>(rows.size(), row_size * bytes, [&](Index first, std::span<std::byte> slab) {
-    const Index begin = (rows.begin + first) * row_size;
-    source.read_as(type, {begin, begin + std::ssize(slab) / bytes}, slab.data());
-    pk::detail::upload_rows(array, rows.begin + first, slab.data(), std::ssize(slab) / bytes);
-  });
+  for_each_slab<std::byte>(
+      rows.size(), row_size * bytes, [&](Index first, std::span<std::byte> slab) {
+        const Index begin = (rows.begin + first) * row_size;
+        source.read_as(type, {begin, begin + std::ssize(slab) / bytes}, slab.data());
+        pk::detail::upload_rows(array, rows.begin + first, slab.data(), std::ssize(slab) / bytes);
+      });
 }
 
 }  // namespace
@@ -27,11 +28,14 @@ void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, Elemen
 void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType type) {
   const Source& source = source_of(reader);
   const auto bytes = static_cast<Index>(size_of(type));
-  const bool fits = array.shape().rank == 1 ? array.size() == reader.size()
-                                             : std::equal(reader.shape().begin(), reader.shape().end(), array.extents().begin());
+  const bool fits =
+      array.shape().rank == 1
+          ? array.size() == reader.size()
+          : std::equal(reader.shape().begin(), reader.shape().end(), array.extents().begin());
   if (!fits) {
     throw InputError(fmt::format("{} is {}, and array '{}' is {}", reader.location().file.native(),
-                                 fmt::join(reader.shape(), " x "), array.name(), array.shape().text()));
+                                 fmt::join(reader.shape(), " x "), array.name(),
+                                 array.shape().text()));
   }
   if (!array.shape().is_in_file_order()) return upload_by_slabs(array, source, type);
   std::vector<pk::detail::Region> shards;

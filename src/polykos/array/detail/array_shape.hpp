@@ -50,7 +50,8 @@ struct ArrayShape {
   }
 };
 
-/// Throws UsageError unless the array can be split so, and has the last `fixed` extents of `wanted`.
+/// Throws UsageError unless the array can be split so, and has the last `fixed` extents of
+/// `wanted`.
 void require_declarable(const std::string& name, const ArrayShape& shape, int fixed,
                         const Extents& wanted);
 

@@ -76,15 +76,15 @@ Box ArrayState::box_on(DeviceId device) const {
 void ArrayState::poison(DeviceId device, Interval some) const {
   const Region region = shards_.region(device, some);
   if (region.size() == 0) return;
-  group_state().emit(
-      {{device},
-       "polykos poison " + name(),
-       {{region, Usage::write}},
-       Work([first = region.data(), bytes = region.size(), planes = region.planes,
-             pitch = region.pitch](const Space& /*space*/) {
-         for (Index plane = 0; plane < planes; ++plane) std::memset(first + plane * pitch, 0xFF, bytes);
-       }),
-       /*is_check=*/true});
+  group_state().emit({{device},
+                      "polykos poison " + name(),
+                      {{region, Usage::write}},
+                      Work([first = region.data(), bytes = region.size(), planes = region.planes,
+                            pitch = region.pitch](const Space& /*space*/) {
+                        for (Index plane = 0; plane < planes; ++plane)
+                          std::memset(first + plane * pitch, 0xFF, bytes);
+                      }),
+                      /*is_check=*/true});
 }
 
 void ArrayState::poison_beyond(Index width) const {
@@ -193,7 +193,8 @@ Window ArrayState::window(const ViewSpec& spec, DeviceId device, Interval some) 
 void require_extents(const ArrayState& array, const std::string& other, const Extents& extents) {
   if (array.extents() == extents) return;
   throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", array.name(),
-                               array.shape().text(), other, ArrayShape{extents, array.shape().rank}.text()));
+                               array.shape().text(), other,
+                               ArrayShape{extents, array.shape().rank}.text()));
 }
 
 }  // namespace pk::detail

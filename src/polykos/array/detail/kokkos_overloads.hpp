@@ -4,8 +4,8 @@
 #include <polykos/array/scatter_view.hpp>
 
 // The only overloads that Polykos adds to namespace Kokkos, which Kokkos does not support. Released
-// programs call `Kokkos::subview` and `Kokkos::atomic_add` on our views, so these stay. Add no more:
-// `pk::subview` and `+=` do the same.
+// programs call `Kokkos::subview` and `Kokkos::atomic_add` on our views, so these stay. Add no
+// more: `pk::subview` and `+=` do the same.
 namespace pk::detail::atomics {
 
 template <class Element>

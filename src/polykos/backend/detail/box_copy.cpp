@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <iterator>
 #include <cstring>
+#include <iterator>
 
 #include <polykos/backend/detail/box_copy.hpp>
 

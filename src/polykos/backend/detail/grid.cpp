@@ -87,7 +87,7 @@ std::vector<Block> candidate_blocks(const GridWork& work, int sms) {
     int depth;
   };
   // Long lines stream best, single items balance best, and squares share most of what they read.
-  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1}, {128, 8, 1},
+  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1},  {128, 8, 1},
                               {256, 64, 8},  {256, 256, 2}, {64, 32, 1}};
   std::vector<Block> blocks{usual_block(work, sms)};
   for (const Shape& shape : shapes) {
@@ -132,7 +132,8 @@ Grid::Grid(const GridWork& work, const Block& block)
     threads_before *= threads;
   }
   if (blocks_ > most || (work.rank > 3 && axes_[2].end > most)) {
-    throw UsageError("a kernel's rows are too large for one launch; run it over slices of its range");
+    throw UsageError(
+        "a kernel's rows are too large for one launch; run it over slices of its range");
   }
   for (const int which : {0, 1}) {
     blocks_along_[which] = Divisor(counts[which]);

@@ -18,7 +18,7 @@ class Space {
   virtual void copy_by_kernel(const std::string& label, void* to, const void* from,
                               std::size_t bytes) const = 0;
   virtual void copy_box(const std::string& label, void* to, const void* from,
- const BoxCopy& box) const = 0;
+                        const BoxCopy& box) const = 0;
   virtual void zero(const std::string& label, void* to, std::size_t bytes) const = 0;
 };
 

@@ -10,7 +10,8 @@ std::size_t available_host_memory();
 /// Whether the address lies in memory that this process has mapped.
 bool is_mapped_address(const void* address);
 
-/// Whether it lies among the constants that the loader filled in, such as tables of virtual functions.
+/// Whether it lies among the constants that the loader filled in, such as tables of virtual
+/// functions.
 bool is_constant_address(const void* address);
 
 }  // namespace pk::detail

@@ -56,8 +56,8 @@ namespace {
 template <class Word>
 bool move_box_if_aligned(const Space& space, const std::string& label, void* to, const void* from,
                          const BoxCopy& box) {
-  auto bits = reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) |
-              box.run_bytes;
+  auto bits =
+      reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) | box.run_bytes;
   for (const BoxCopy::Axis& axis : box.axes) bits |= axis.to_stride | axis.from_stride;
   if (bits % sizeof(Word) != 0) return false;
   const MoveBox<Word> kernel{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), box,
@@ -74,7 +74,8 @@ bool move_if_aligned(const Space& space, const std::string& label, void* to, con
       reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) | bytes;
   if (bits % sizeof(Word) != 0) return false;
   const auto count = static_cast<Index>(bytes / sizeof(Word));
-  launch_teams(instance_of(space), label, divide_up(count, Index{Team::size} * MoveWords<Word>::per_lane),
+  launch_teams(instance_of(space), label,
+               divide_up(count, Index{Team::size} * MoveWords<Word>::per_lane),
                MoveWords<Word>{static_cast<Word*>(to), static_cast<const Word*>(from), count});
   return true;
 }

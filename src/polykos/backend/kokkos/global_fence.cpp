@@ -1,5 +1,5 @@
-// Makes Kokkos::fence() wait for simulated devices, as it does for GPUs. Kokkos has no supported way
-// to add to a fence, so this file, and no other, uses its internal list of back ends.
+// Makes Kokkos::fence() wait for simulated devices, as it does for GPUs. Kokkos has no supported
+// way to add to a fence, so this file, and no other, uses its internal list of back ends.
 #include <Kokkos_Core.hpp>
 #include <memory>
 #include <mutex>

@@ -33,8 +33,9 @@ void launch_compiled(const Space& space, const std::string& label, const void* k
                    label);
   };
   const auto launch = [&] {
-    static_cast<const KokkosSpace&>(space).tuner().launch(
-        stream, kernel, request.work, request.sms, request.stop_flag == nullptr, std::ref(launcher));
+    static_cast<const KokkosSpace&>(space).tuner().launch(stream, kernel, request.work, request.sms,
+                                                          request.stop_flag == nullptr,
+                                                          std::ref(launcher));
   };
   if (!Kokkos::Tools::profileLibraryLoaded()) return launch();
   const std::lock_guard turn(launch_turn);

@@ -107,8 +107,9 @@ std::unique_ptr<ArrayState> copy_in_file_order(const ArrayState& array) {
   auto copy = std::make_unique<ArrayState>(
       array.group(), array.name() + " in C order", ArrayShape{shape.extents, shape.rank},
       array.element_bytes(), Halo{},
-      shape.split == 0 ? array.partition()
-                       : Partition(SplitRule{shape.extents[0], 1, {}, true}, array.group().balance()));
+      shape.split == 0
+          ? array.partition()
+          : Partition(SplitRule{shape.extents[0], 1, {}, true}, array.group().balance()));
   move_boxes("deep_copy " + copy->name(), *copy, array);
   return copy;
 }

@@ -84,7 +84,8 @@ void require_host_size(const ArrayState& array, Index count) {
 Interval local_host_rows(const ArrayState& array) {
   if (array.shape().split != 0) return {0, array.extents()[0]};
   const std::vector<DeviceId> local = array.group().local_devices();
-  return {array.partition().rows_of(local.front()).begin, array.partition().rows_of(local.back()).end};
+  return {array.partition().rows_of(local.front()).begin,
+          array.partition().rows_of(local.back()).end};
 }
 
 void upload_rows(ArrayState& to, Index first_row, const void* from, Index count) {
@@ -98,8 +99,10 @@ void upload_rows(ArrayState& to, Index first_row, const void* from, Index count)
   for_each_part(to, rows, [&](DeviceId device, const Box& box, Index at, const Extents& strides) {
     if (!group.is_local(device)) return;
     part.resize(box.size() * to.element_bytes());
-    box_copy(box, c_order_strides(box), strides, to.element_bytes()).run_on_host(part.data(), host + at);
-    const HostPiece<const std::byte> piece{part.data(), group.scratch().packing(device, std::ssize(part))};
+    box_copy(box, c_order_strides(box), strides, to.element_bytes())
+        .run_on_host(part.data(), host + at);
+    const HostPiece<const std::byte> piece{part.data(),
+                                           group.scratch().packing(device, std::ssize(part))};
     upload(group, to.name(), {&piece, 1});
     unpack_box("upload " + to.name(), to, device, box, piece.device);
   });
@@ -111,17 +114,19 @@ void download_rows(void* to, Index count, const ArrayState& from, Index first_ro
   group.require_outside_step("makes the host wait for", from.name());
   const Interval rows = host_rows(from, first_row, count);
   auto* host = static_cast<std::byte*>(to);
-  if (from.shape().is_in_file_order()) return download_for(audience, from, pieces_of(from, rows, host));
+  if (from.shape().is_in_file_order())
+    return download_for(audience, from, pieces_of(from, rows, host));
   const bool hears_all = audience == Audience::all_ranks || group.ranks().rank() == 0;
   std::vector<std::byte> part;
   for_each_part(from, rows, [&](DeviceId device, const Box& box, Index at, const Extents& strides) {
     part.resize(box.size() * from.element_bytes());
-    const HostPiece<std::byte> piece{
-        part.data(), pack_box("download " + from.name(), from, device, box,
-                              group.scratch().packing(device, std::ssize(part)))};
+    const HostPiece<std::byte> piece{part.data(),
+                                     pack_box("download " + from.name(), from, device, box,
+                                              group.scratch().packing(device, std::ssize(part)))};
     download_for(audience, from, {&piece, 1});
     if (!hears_all && !group.is_local(device)) return;
-    box_copy(box, strides, c_order_strides(box), from.element_bytes()).run_on_host(host + at, part.data());
+    box_copy(box, strides, c_order_strides(box), from.element_bytes())
+        .run_on_host(host + at, part.data());
   });
 }
 

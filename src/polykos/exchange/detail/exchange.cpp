@@ -16,7 +16,9 @@ void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval
   Box all = box_of(from.extents(), from.name(), from.shape().rank);
   all.along[from.shape().split] = rows;
   const Index width = from.element_bytes();
-  const auto room = [&](DeviceId device) { return group.scratch().packing(device, 2 * to.bytes()); };
+  const auto room = [&](DeviceId device) {
+    return group.scratch().packing(device, 2 * to.bytes());
+  };
   for (const DeviceId source : group.ids()) {
     const Box box = common_part(all, from.box_on(source));
     if (box.size() == 0) continue;
@@ -60,10 +62,11 @@ void exchange_halo(ArrayState& array) {
   }
   array.group_state().note({"exchange_halo", {array.as_argument()}});
   CallCache& calls = array.group_state().calls();
-  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id()} : CallKey{}, [&] {
-  move_rows(array.group_state(), "exchange_halo " + array.name(), array.shards(), array.shards(),
-            plan_halo(array.partition(), array.halo()));
-  });
+  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id()} : CallKey{},
+            [&] {
+              move_rows(array.group_state(), "exchange_halo " + array.name(), array.shards(),
+                        array.shards(), plan_halo(array.partition(), array.halo()));
+            });
   array.mark_halo_fresh();
 }
 
@@ -96,7 +99,8 @@ void redistribute(ArrayState& array, const Group& target, Partition partition) {
                                  array.name(), array.rows()));
   }
   if (partition == array.partition()) return;
-  Shards shards(group, array.name(), std::move(partition), array.shape(), array.element_bytes(), array.halo().width);
+  Shards shards(group, array.name(), std::move(partition), array.shape(), array.element_bytes(),
+                array.halo().width);
   move_rows(group, "redistribute " + array.name(), shards, array.shards(),
             plan_redistribution(array.partition(), shards.partition()));
   array.replace_shards(std::move(shards));
@@ -115,7 +119,8 @@ void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {
   group.require_stoppable_step("has a broadcast into", to.name());
   group.note({"broadcast", {to.as_argument(), from.as_argument()}, {first_row}});
   to.mark_written();
-  if (!from.shape().is_in_file_order()) return broadcast_boxes(to, from, {first_row, first_row + rows});
+  if (!from.shape().is_in_file_order())
+    return broadcast_boxes(to, from, {first_row, first_row + rows});
   std::vector<Transfer> transfers;
   for (const RowMove& move : plan_fetch(from.partition(), {first_row, first_row + rows}, {})) {
     Transfer& transfer =

@@ -15,8 +15,9 @@ void require_indexed_copy(const std::string& call, const ArrayState& to, const A
   ArrayShape alike = from.shape();
   alike.extents[alike.split] = to.rows();
   if (to.shape() != alike) {
-    throw UsageError(
-        fmt::format("{}: the rows of '{}' and '{}' differ in shape, or are not of the same dimension", call, to.name(), from.name()));
+    throw UsageError(fmt::format(
+        "{}: the rows of '{}' and '{}' differ in shape, or are not of the same dimension", call,
+        to.name(), from.name()));
   }
   if (indexed.partition() != indices.partition()) {
     throw UsageError(fmt::format("{}: '{}' needs one index for each row of '{}', split alike", call,

@@ -153,8 +153,7 @@ void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
 void emit_pack(const std::string& label, const Region& to, const ArrayState& from,
                const Region& rows) {
   if (to.size() == 0) return;
-  with_word_for(from,
-                [&]<class Word>(Word) { pack_words<Word>(label, to, from, rows); });
+  with_word_for(from, [&]<class Word>(Word) { pack_words<Word>(label, to, from, rows); });
 }
 
 }  // namespace pk::detail

@@ -86,8 +86,9 @@ std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
       const Index row = read_index_(slab.data() + offset);
       if (row >= own.begin && row < own.end) continue;
       if (row < 0 || row >= rows_.rows()) {
-        throw UsageError(fmt::format("'{}' holds the index {} at position {}, outside [0, {})",
-                                     indices_->name(), row, position_in_c_order(indices_->shape(), box, item), rows_.rows()));
+        throw UsageError(
+            fmt::format("'{}' holds the index {} at position {}, outside [0, {})", indices_->name(),
+                        row, position_in_c_order(indices_->shape(), box, item), rows_.rows()));
       }
       ghosts.push_back(row);
     }

@@ -112,7 +112,8 @@ void emit_totals(GroupState& group, const std::string& label, const RowSums& sum
   with_element_type(sums, [&]<class T>(T) {
     std::vector<Access> accesses;
     emit_items(group, sums, label, accesses,
-               TotalsKernel<T>{rows.size() * sums.row_size, row_layout(values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
+               TotalsKernel<T>{rows.size() * sums.row_size,
+                               row_layout(values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
                                access<const AtomicWord>(sums.rows(rows), Usage::read, accesses),
                                access<T>(values, Usage::write, accesses)});
   });
@@ -124,10 +125,11 @@ void emit_terms(GroupState& group, const std::string& label, const RowSums& sums
     std::vector<Access> accesses;
     emit_items(
         group, sums, label, accesses,
-        TermsKernel<T>{terms.values.total_size() / Index{sizeof(T)}, row_layout(terms.values, sums.row_size * Index{sizeof(T)}, sizeof(T)), rows,
+        TermsKernel<T>{terms.values.total_size() / Index{sizeof(T)},
+                       row_layout(terms.values, sums.row_size * Index{sizeof(T)}, sizeof(T)), rows,
                        terms.first_position, terms.all_rows, group.checker().report(), terms.site,
                        access<AtomicWord>(sums.rows(rows), Usage::write, accesses),
-                       access<const T>(terms.values, Usage::read, accesses),
+                       access<const T>(terms.values.hull(), Usage::read, accesses),
                        access<const Index>(terms.indices, Usage::read, accesses)});
   });
 }

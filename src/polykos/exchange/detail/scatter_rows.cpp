@@ -26,7 +26,9 @@ void scatter_rows(ArrayState& to, const ArrayState& values, const ArrayState& in
     const Index inbox_bytes = group.size() > 1 ? chunk * (index_bytes + values.row_bytes()) : 0;
     const Region room = group.scratch().workspace(device, sum_bytes + inbox_bytes);
     mine.words = room.part(0, sum_bytes);
-    if (sum_bytes > 0) group.emit(zero_operation({device}, mine.words));
+    // A copy into several planes waits only for the first one's users, so this stands for the rest.
+    const Region cleared = values.shape().planes() > 1 ? room : mine.words;
+    if (cleared.size() > 0) group.emit(zero_operation({device}, cleared));
     sums.push_back(mine);
     inboxes.push_back(room.part(sum_bytes, inbox_bytes));
   }

@@ -52,7 +52,8 @@ struct ByWholeArray {
   /// Joins arrays that lie `stride` apart into the first, in a binary tree.
   template <class Functor>
   POLYKOS_FUNCTION static void join_all(const Team& team, [[maybe_unused]] const Functor& functor,
-                                        T* arrays, Index count, Index stride, [[maybe_unused]] Index length) {
+                                        T* arrays, Index count, Index stride,
+                                        [[maybe_unused]] Index length) {
     for (Index gap = 1; gap < count; gap *= 2) {
       for (Index left = 2 * gap * team.lane(); left + gap < count; left += 2 * gap * Team::size) {
         T* into = arrays + left * stride;
@@ -70,13 +71,15 @@ struct ByWholeArray {
   template <class Functor>
   POLYKOS_FUNCTION void start(const Team& team, const Functor& functor, T* running,
                               const ArrayLanes& lanes) const {
-    if (team.lane() < lanes.count) init(functor, running + team.lane() * lanes.stride, lanes.length);
+    if (team.lane() < lanes.count)
+      init(functor, running + team.lane() * lanes.stride, lanes.length);
   }
 
   /// Leaves the tiles' arrays end to end.
   template <class Functor>
   POLYKOS_FUNCTION void store(const Team& team, const Functor& functor, T* running,
-                              const ArrayLanes& lanes, T* values, Index tile, Index /*tiles*/) const {
+                              const ArrayLanes& lanes, T* values, Index tile,
+                              Index /*tiles*/) const {
     join_all(team, functor, running, lanes.count, lanes.stride, lanes.length);
     for (Index j = team.lane(); j < lanes.length; j += Team::size) {
       values[tile * lanes.length + j] = running[j];
@@ -105,7 +108,8 @@ struct ArrayTilesKernel {
     way.start(team, functor, running, lanes);
     Team::barrier();
     T* mine = running + team.lane() * lanes.stride;
-    for (int lane = team.lane(); team.lane() < lanes.count && lane < Team::size; lane += lanes.count) {
+    for (int lane = team.lane(); team.lane() < lanes.count && lane < Team::size;
+         lane += lanes.count) {
       walk.template run<1>(Team(team.rank(), lane), tile, functor, mine);
     }
     Team::barrier();
@@ -131,7 +135,8 @@ struct ArraySubtreesKernel {
       for (int left = lesser(root.end(), end) - tile; left > 1;) {
         int parents = 0;
         for (int first = 0; first < left; first += Team::fan_in, ++parents) {
-          const T value = team.combine(SteadyReducer<Reducer>{reducer}, level + first, lesser(left - first, +Team::fan_in));
+          const T value = team.combine(SteadyReducer<Reducer>{reducer}, level + first,
+                                       lesser(left - first, +Team::fan_in));
           if (team.lane() == 0) level[parents] = value;
         }
         Team::barrier();

@@ -19,7 +19,8 @@ void check_array_result(const Launch& launch, const ReplicatedState& result, Ind
     refuse(fmt::format("which has more than {} elements; use pk::scatter_add", longest));
   }
   if (value_count > result.count()) {
-    refuse(fmt::format("which has {} elements; its value_count is {}", result.count(), value_count));
+    refuse(
+        fmt::format("which has {} elements; its value_count is {}", result.count(), value_count));
   }
   launch.group().note({launch.label(), {result.as_argument()}});
 }

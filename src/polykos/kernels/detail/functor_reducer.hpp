@@ -6,7 +6,8 @@
 #include <polykos/kernels/members.hpp>
 #include <polykos/kernels/reducers.hpp>
 
-// As in Kokkos, a functor may have its own `init`, `join` and `final`, each with or without its tag.
+// As in Kokkos, a functor may have its own `init`, `join` and `final`, each with or without its
+// tag.
 namespace pk::detail {
 
 /// Sees through `tagged` and `with_only`.
@@ -35,15 +36,24 @@ struct Unwrapped<WithOnly<Functor, Views>> : Unwrapped<Functor> {
 
 /// A method that takes a copy cannot be meant to change the value, so it is not ours.
 template <class Target>
-using LostCopy = std::conditional_t<std::is_pointer_v<Target>, void (*)(), CopyOf<std::decay_t<Target>>>;
+using LostCopy =
+    std::conditional_t<std::is_pointer_v<Target>, void (*)(), CopyOf<std::decay_t<Target>>>;
 
 template <class Class, class Target, class... Tag>
-concept CanInit = requires(const Class& object, Target value, Tag... tag) { object.init(tag..., value); } &&
-                  !requires(const Class& object, LostCopy<Target> value, Tag... tag) { object.init(tag..., value); };
+concept CanInit = requires(const Class& object, Target value, Tag... tag) {
+  object.init(tag..., value);
+}
+&&!requires(const Class& object, LostCopy<Target> value, Tag... tag) {
+  object.init(tag..., value);
+};
 
 template <class Class, class Target, class... Tag>
-concept CanFinish = requires(const Class& object, Target value, Tag... tag) { object.final(tag..., value); } &&
-                  !requires(const Class& object, LostCopy<Target> value, Tag... tag) { object.final(tag..., value); };
+concept CanFinish = requires(const Class& object, Target value, Tag... tag) {
+  object.final(tag..., value);
+}
+&&!requires(const Class& object, LostCopy<Target> value, Tag... tag) {
+  object.final(tag..., value);
+};
 
 template <class Class, class Target, class Source, class... Tag>
 concept CanJoin = requires(const Class& object, Target into, Source other, Tag... tag) {
@@ -61,7 +71,8 @@ struct OwnMethods {
       CanJoin<Class, Target, Source, Tag> || CanJoin<Class, Target, Source>;
   static constexpr bool has_any = has_init || has_join || has_final;
 
-  POLYKOS_FUNCTION static void init([[maybe_unused]] const Functor& functor, [[maybe_unused]] Target value) {
+  POLYKOS_FUNCTION static void init([[maybe_unused]] const Functor& functor,
+                                    [[maybe_unused]] Target value) {
     if constexpr (CanInit<Class, Target, Tag>) {
       Unwrapped<Functor>::of(functor).init(Tag{}, value);
     } else if constexpr (has_init) {
@@ -77,7 +88,8 @@ struct OwnMethods {
     }
   }
 
-  POLYKOS_FUNCTION static void final([[maybe_unused]] const Functor& functor, [[maybe_unused]] Target value) {
+  POLYKOS_FUNCTION static void final([[maybe_unused]] const Functor& functor,
+                                     [[maybe_unused]] Target value) {
     if constexpr (CanFinish<Class, Target, Tag>) {
       Unwrapped<Functor>::of(functor).final(Tag{}, value);
     } else if constexpr (has_final) {
@@ -123,7 +135,9 @@ auto reducer_for([[maybe_unused]] const Functor& functor, [[maybe_unused]] const
 }
 
 template <class Functor>
-concept NamesValueType = requires { typename Unwrapped<Functor>::Type::value_type; };
+concept NamesValueType = requires {
+  typename Unwrapped<Functor>::Type::value_type;
+};
 
 /// For a call that names no reducer.
 template <class Functor>

@@ -45,7 +45,7 @@ struct JointReducer<std::index_sequence<Position...>, Reducer...> {
   };
   static constexpr bool holds_functor = (HoldsFunctor<Reducer> || ...);
   /// Whether the type and the functor say all about it.
-  static constexpr bool is_stateless = ((std::is_empty_v<Reducer> || HoldsFunctor<Reducer>) && ...);
+  static constexpr bool is_stateless = ((std::is_empty_v<Reducer> || HoldsFunctor<Reducer>)&&...);
 
   Pack<Positions, Reducer...> reducers;
 

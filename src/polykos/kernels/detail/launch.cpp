@@ -102,7 +102,8 @@ ViewSpec Launch::granted(const ViewSpec& member) const {
 CapturedWords Launch::survey(const AnyFunctor& functor) {
   Index items = 1;
   for (const Interval along : box_.along) items *= along.size();
-  const bool wants_key = !functor.is_opaque && kind_ != Kind::per_device && group_.calls().takes(items);
+  const bool wants_key =
+      !functor.is_opaque && kind_ != Kind::per_device && group_.calls().takes(items);
   const bool wants_words = wants_key || group_.step() != nullptr || group_.checks_captures();
   const std::size_t count = wants_words ? (functor.size + 7) / 8 : 0;
   std::vector<std::uint64_t> first(count);
@@ -143,7 +144,8 @@ void Launch::begin_key(const CapturedWords& words, std::span<const ViewSpec> mem
     const ViewSpec spec = granted(member);
     const auto use = std::ranges::find(uses_, spec, &Use::spec);
     // Scalars come and go, but they reuse their memory.
-    const auto* table = use != uses_.end() ? dynamic_cast<ReplicatedState*>(use->resource) : nullptr;
+    const auto* table =
+        use != uses_.end() ? dynamic_cast<ReplicatedState*>(use->resource) : nullptr;
     key_.insert(key_.end(), {table != nullptr ? key_word(table->address()) : spec.resource,
                              spec.plan, static_cast<std::uint64_t>(spec.mode)});
   }

@@ -199,7 +199,8 @@ void Launch::watch_listed_reads(bool is_after) {
                      const std::size_t now = checksum_of(region);
                      if (is_after && now != *before) report->file(site, 0, 0, {});
                      *before = now;
-                   }), true});
+                   }),
+                   true});
     }
   }
 }

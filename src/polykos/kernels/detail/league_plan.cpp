@@ -55,9 +55,9 @@ Tiling LeaguePlan::tiling(const SplitRule& rule) const {
 }
 
 CallKey LeaguePlan::added_to(CallKey key) const {
-  for (const Index word : {league_size, Index{team_size}, Index{vector_length}, rows_per_team,
-                           bytes_per_team[0], bytes_per_team[1], bytes_per_thread[0],
-                           bytes_per_thread[1]}) {
+  for (const Index word :
+       {league_size, Index{team_size}, Index{vector_length}, rows_per_team, bytes_per_team[0],
+        bytes_per_team[1], bytes_per_thread[0], bytes_per_thread[1]}) {
     key.push_back(word);
   }
   return key;

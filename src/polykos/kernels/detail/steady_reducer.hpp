@@ -4,8 +4,8 @@
 
 #include <polykos/kernels/detail/functor_reducer.hpp>
 
-// The split decides which kernel joins two tiles, and which finishes the result. A user's code could
-// have its products fused differently in each, so all of them call one compiled copy.
+// The split decides which kernel joins two tiles, and which finishes the result. A user's code
+// could have its products fused differently in each, so all of them call one compiled copy.
 namespace pk::detail {
 
 /// Whether its join has no product to fuse.

@@ -81,7 +81,8 @@ class TileWalk {
   POLYKOS_FUNCTION Cursor cursor_at(Index tile, Index item) const {
     Interval rows = rows_;
     if (is_strided()) {
-      const Index first = divide_teams(tile, tiling_.tiles_per_block).quotient * tiling_.rows_per_block;
+      const Index first =
+          divide_teams(tile, tiling_.tiles_per_block).quotient * tiling_.rows_per_block;
       rows = rows.intersection({first, first + tiling_.rows_per_block});
     }
     Cursor cursor;

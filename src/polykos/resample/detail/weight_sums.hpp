@@ -54,8 +54,10 @@ struct AnchoredSums {
     if (factor == 0) return {};
     const double shift = anchor.value - heavier.value;
     const double first = std::fma(sums.weight, shift, sums.first_moment);
-    return {rounded_product(factor, sums.weight), rounded_product(factor * factor, sums.squared_weight), rounded_product(factor, first),
-            rounded_product(factor, std::fma(shift, first + sums.first_moment, sums.second_moment))};
+    return {
+        rounded_product(factor, sums.weight), rounded_product(factor * factor, sums.squared_weight),
+        rounded_product(factor, first),
+        rounded_product(factor, std::fma(shift, first + sums.first_moment, sums.second_moment))};
   }
 
   /// The log weight must be finite.

@@ -25,7 +25,7 @@ inline std::uint64_t key_word(const void* address) {
 
 template <class... Type>
 CallKey key_of() {
-  return {key_word(&type_tag<void(Type*...)>)};
+  return {key_word(&type_tag<void(Type * ...)>)};
 }
 
 /// Small calls that a program makes again and again outside `repeat`. Launching for each device in

@@ -65,6 +65,10 @@ struct Region {
   Region part(Index offset, Index size) const {
     return {buffer, {bytes.begin + offset, bytes.begin + offset + size}, planes, pitch, shift};
   }
+  /// From its first byte to its last, for a buffer whose users do not all see the same planes.
+  Region hull() const {
+    return {buffer, {bytes.begin + shift, bytes.end + shift + (planes - 1) * pitch}};
+  }
   Region plane(Index which) const { return {buffer, bytes, 1, 0, shift + which * pitch}; }
 };
 

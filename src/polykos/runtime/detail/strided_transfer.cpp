@@ -38,7 +38,8 @@ void transfer_planes(GroupState& group, const std::string& label,
         continue;
       }
       Operation copy = planes_operation({holder_of(to), Lane::upload}, label, to, from);
-      if (holder_of(to) != holder_of(from)) std::get<Copy>(copy.action).route = name_of(Route::peer);
+      if (holder_of(to) != holder_of(from))
+        std::get<Copy>(copy.action).route = name_of(Route::peer);
       group.emit(std::move(copy));
     }
     if (!far.empty()) room[holder_of(from).index] += packed_room(from);
@@ -47,7 +48,8 @@ void transfer_planes(GroupState& group, const std::string& label,
   std::vector<Index> used(group.size());
   const auto packed = [&](const Region& region) {
     const DeviceId device = holder_of(region);
-    const Index offset = std::exchange(used[device.index], used[device.index] + packed_room(region));
+    const Index offset =
+        std::exchange(used[device.index], used[device.index] + packed_room(region));
     return group.scratch().packing(device, room[device.index]).part(offset, region.total_size());
   };
   std::vector<Operation> unpacking;
@@ -60,7 +62,8 @@ void transfer_planes(GroupState& group, const std::string& label,
     group.emit(planes_operation({holder_of(from), Lane::download}, label, one.from, from));
     for (const Region& to : far) {
       one.to.push_back(packed(to));
-      unpacking.push_back(planes_operation({holder_of(to), Lane::upload}, label, to, one.to.back()));
+      unpacking.push_back(
+          planes_operation({holder_of(to), Lane::upload}, label, to, one.to.back()));
     }
   }
   group.transfer(label, plain);

@@ -37,7 +37,7 @@ struct GridOfTeams {
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     grid.run_threads<Rank>(static_cast<unsigned>(team.rank()), team.lane(), Team::size,
-                                      InDimensions<Functor>{functor, is_left});
+                           InDimensions<Functor>{functor, is_left});
   }
 };
 
@@ -83,7 +83,8 @@ void launch_on_gpu(const Space& space, const std::string& label, GridRequest req
     }
   }
   if constexpr (Rank > 1) {
-    if (request.is_left) kernel = reinterpret_cast<const void*>(&run_grid<Rank, true, false, Functor>);
+    if (request.is_left)
+      kernel = reinterpret_cast<const void*>(&run_grid<Rank, true, false, Functor>);
   }
   // Kokkos's atomics on large types need it, once in each translation unit.
   desul::ensure_cuda_lock_arrays_on_device();
@@ -107,8 +108,7 @@ void launch_grid(const Space& space, const std::string& label, const GridRequest
   {
     const Grid grid(request.work, usual_block(request.work, request.sms, Block::anchored_width));
     launch_teams(instance_of(space), label, grid.blocks(),
-                 GridOfTeams<Rank, Functor>{functor, grid, request.is_left},
-                 request.stop_flag);
+                 GridOfTeams<Rank, Functor>{functor, grid, request.is_left}, request.stop_flag);
   }
 }
 

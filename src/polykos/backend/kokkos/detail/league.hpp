@@ -7,8 +7,8 @@
 #include <polykos/support/error.hpp>
 
 // Runs a user's team kernel on part of its league. The kernel gets Kokkos's own member type, so
-// that Kokkos's nested loops work, and that member's league rank is global. Kokkos has no supported way
-// to start a league at another rank than 0, so this file, and no other, builds its CUDA member.
+// that Kokkos's nested loops work, and that member's league rank is global. Kokkos has no supported
+// way to start a league at another rank than 0, so this file, and no other, builds its CUDA member.
 namespace pk::detail {
 
 using TeamMember = Kokkos::TeamPolicy<ExecutionSpace>::member_type;
