@@ -217,13 +217,17 @@ inline void expect_right_files(const Case& drawn) {
 
 TEST(Layouts, FilesAndCheckpointsAreInCOrder) { for_all_splits(100, expect_right_files); }
 
-KERNEL_TEST(Layouts, ARangeThatOmitsTheFirstIndexNamesItsRows) {
+struct NumberBothPlanes {
+  View<double, 3> out;
+  KOKKOS_FUNCTION void operator()(Index i, Index j) const {
+    for (Index q = 0; q < 2; ++q) out(q, i, j) = static_cast<double>((q * 50 + i) * 7 + j);
+  }
+};
+
+TEST(Layouts, ARangeThatOmitsTheFirstIndexNamesItsRows) {
   const Group group = devices(3);
   const Array<double, 3> f(group, "f", {2, 50, 7}, Along{1});
-  const auto out = f.write();
-  const auto body = KOKKOS_LAMBDA(Index i, Index j) {
-    for (int q = 0; q < 2; ++q) out(q, i, j) = static_cast<double>((q * 50 + i) * 7 + j);
-  };
+  const NumberBothPlanes body{f.write()};
   EXPECT_THAT([&] { parallel_for("fill", range(group, 50, 7), body); },
               testing::ThrowsMessage<UsageError>(testing::HasSubstr(".along(d)")));
   parallel_for("fill", range(group, 50, 7).along(0), body);

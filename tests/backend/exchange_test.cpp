@@ -118,6 +118,19 @@ TEST_P(EveryRoute, GraphsReplayBetweenOrdinarySteps) {
   EXPECT_EQ(group.counters().graph_launches, 1 + 3 + 2) << "the proof runs once";
 }
 
+TEST_P(EveryRoute, FrequentCallsBecomeGraphsAmongOtherWork) {
+  const Group group = make_group();
+  Mixer mixer(group);
+  for (int call = 1; call <= 100; ++call) {
+    mixer.frequent_step();
+    if (call % 11 == 0) mixer.step();
+    if (call % 30 == 0) mixer.expect_right();
+    if (call == 50) rebalance(group, slope());
+  }
+  mixer.expect_right();
+  EXPECT_GT(group.counters().graph_launches, 30);
+}
+
 TEST_P(EveryRoute, AGroupMayGoWithWorkAndGraphsQueued) {
   EXPECT_TRUE(Mixer(make_group()).repeat(2));
 }

@@ -41,6 +41,12 @@ class Mixer {
     step_on_host();
   }
 
+  /// A step as one call that a program makes again and again.
+  void frequent_step() {
+    internals(group_).calls().run(detail::key_of<Mixer>(), [this] { there_and_back(); });
+    step_on_host();
+  }
+
   /// Runs steps as `repeat` does: one at once, then a recording. Returns whether that was a graph.
   bool repeat(int replays) {
     step();

@@ -75,7 +75,7 @@ struct OwnArrayExtreme {
     most[i % 2] = pk::max(most[i % 2], x(i) - 100);
   }
   KOKKOS_FUNCTION void init(value_type most) const { most[0] = most[1] = -1e9; }
-  KOKKOS_FUNCTION void join(volatile value_type most, const volatile value_type other) const {
+  KOKKOS_FUNCTION void join(volatile double* most, const volatile double* other) const {
     for (unsigned k = 0; k < value_count; ++k) most[k] = pk::max<double>(most[k], other[k]);
   }
   KOKKOS_FUNCTION void final(value_type most) const { most[1] += 100; }

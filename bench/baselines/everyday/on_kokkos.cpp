@@ -106,12 +106,14 @@ class KokkosSide {
   /// From the contiguous dimension on. Zeros leave the choice to Kokkos.
   using Tile = std::array<int, 4>;
 
+  // In C order, Kokkos maps the contiguous dimension of a rank above 2 to at most 64 threads.
   static std::vector<Tile> tiles(int rank) {
+    constexpr int longest = is_left ? 128 : 64;
     if (rank == 1) return {{}};
     if (rank == 2) return {{}, {32, 4}, {32, 8}, {64, 2}, {128, 1}, {16, 8}};
     if (rank == 3)
-      return {{}, {32, 4, 1}, {32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {128, 1, 1}, {8, 8, 4}};
-    return {{}, {32, 4, 1, 1}, {32, 2, 2, 2}, {128, 1, 1, 1}, {10, 25, 1, 1}, {16, 4, 2, 1}};
+      return {{}, {32, 4, 1}, {32, 4, 2}, {32, 2, 4}, {64, 2, 2}, {longest, 1, 1}, {8, 8, 4}};
+    return {{}, {32, 4, 1, 1}, {32, 2, 2, 2}, {longest, 1, 1, 1}, {10, 25, 1, 1}, {16, 4, 2, 1}};
   }
 
   static std::string name_of(const Tile& tile) {

@@ -48,10 +48,20 @@ class View : public detail::Shaped<Rank, Layout> {
   template <class... Indices>
   POLYKOS_FUNCTION reference operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "a view takes one index for each dimension");
+    Point point;
+    if constexpr (sizeof...(Indices) == Rank) point = {{static_cast<Index>(indices)...}};
+#if POLYKOS_CHECKS_INDICES
+    if (const Index row = point.along(state_.spec.split);
+        row < state_.rows.begin || row >= state_.rows.end) {
+      return *static_cast<T*>(state_.reject(detail::IndexReport::row, row, state_.rows));
+    }
+    if (void* sink = this->check_columns(state_, point)) return *static_cast<T*>(sink);
+#endif
+    T* origin = reinterpret_cast<T*>(state_.origin);
     if constexpr (std::is_const_v<T>) {
-      return detail::load_read_only(address(indices...));
+      return detail::load_element(origin, Base::offset(point, strides_));
     } else {
-      return *address(indices...);
+      return origin[Base::offset(point, strides_)];
     }
   }
 
@@ -71,20 +81,6 @@ class View : public detail::Shaped<Rank, Layout> {
 
   View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents, int split = 0)
       : Base(extents), state_({resource, 0, mode, false, static_cast<std::int8_t>(split)}) {}
-
-  template <class... Indices>
-  POLYKOS_FUNCTION T* address(Indices... indices) const {
-    Point point;
-    if constexpr (sizeof...(Indices) == Rank) point = {{static_cast<Index>(indices)...}};
-#if POLYKOS_CHECKS_INDICES
-    if (const Index row = point.along(state_.spec.split);
-        row < state_.rows.begin || row >= state_.rows.end) {
-      return static_cast<T*>(state_.reject(detail::IndexReport::row, row, state_.rows));
-    }
-    if (void* sink = this->check_columns(state_, point)) return static_cast<T*>(sink);
-#endif
-    return reinterpret_cast<T*>(state_.origin) + Base::offset(point, strides_);
-  }
 
   detail::SelfBinding state_;
   Point strides_;

@@ -43,7 +43,7 @@ void parallel_for(const std::string& label, const Range<Rank>& range, const Func
     const detail::Box& box = detail::Internals::state(range);
     const Launch launch(range.group(), label, Launch::Kind::split, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<Range<Rank>, Functor>(), [&] {
+    launch.run(detail::key_of<Range<Rank>, Functor>, [&] {
       for (const DeviceId device : launch.group().ids()) {
         for (const detail::Segment& segment : launch.segments(device)) {
           detail::emit_for<Rank>(launch, segment, functor);
@@ -61,7 +61,7 @@ void parallel_for(const std::string& label, const ReplicatedRange& range, const 
     const detail::Box box = detail::box_of({range.count}, "a range");
     const Launch launch(range.group, label, Launch::Kind::replicated, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<ReplicatedRange, Functor>(), [&] {
+    launch.run(detail::key_of<ReplicatedRange, Functor>, [&] {
       for (const DeviceId device : launch.group().ids()) {
         detail::emit_for<1>(launch, {{device}, box.rows()}, functor);
       }
@@ -75,7 +75,7 @@ void single(const std::string& label, const Group& group, const Functor& functor
   using detail::Launch;
   if constexpr (detail::is_for_functor<Functor, 0>()) {
     const Launch launch(group, label, Launch::Kind::replicated, {}, detail::AnyFunctor(functor));
-    launch.run(detail::key_of<Functor>(), [&] {
+    launch.run(detail::key_of<Functor>, [&] {
       for (const DeviceId device : launch.group().ids()) {
         const detail::Segment segment{{device}, {}};
         detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,

@@ -127,8 +127,11 @@ void reduce(const std::string& label, const Range<Rank>& range, const Functor& f
     accesses = launch.accesses(segment);
     return launch.bind(functor, segment);
   };
-  const CallKey key = Reducer::is_stateless ? key_of<Range<Rank>, Functor, Reducer>() : CallKey{};
-  launch.run(results.added_to(key), [&] {
+  const auto key = [&] {
+    return Reducer::is_stateless ? results.added_to(key_of<Range<Rank>, Functor, Reducer>())
+                                 : CallKey{};
+  };
+  launch.run(key, [&] {
     emit_reduction<Rank>(launch, label, tiling, launch.box(), reducer, bound, results);
   });
 }

@@ -124,9 +124,12 @@ void reduce(const std::string& label, const TeamPolicy& policy, const Functor& f
     return JoinTeams<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses),
                             access<const Value>(stored, Usage::read, accesses), ranks.begin};
   };
-  const CallKey key =
-      Joint::is_stateless ? plan.added_to(key_of<TeamPolicy, Functor, Joint>()) : CallKey{};
-  launch.run(results.added_to(key), [&] {
+  const auto key = [&] {
+    return Joint::is_stateless
+               ? results.added_to(plan.added_to(key_of<TeamPolicy, Functor, Joint>()))
+               : CallKey{};
+  };
+  launch.run(key, [&] {
     emit_reduction<1>(launch, label + " (teams)", tiling, box_of({plan.league_size}, "a league"),
                       reducer, run_teams, results);
   });
@@ -142,7 +145,7 @@ void parallel_for(const std::string& label, const TeamPolicy& policy, const Func
     const LeaguePlan plan = plan_for(policy, functor);
     const Launch launch(policy.group(), label, Launch::Kind::split, plan.checked_rows(label, 0),
                         AnyFunctor(functor), plan.rows_per_team);
-    launch.run(plan.added_to(key_of<TeamPolicy, Functor>()),
+    launch.run([&] { return plan.added_to(key_of<TeamPolicy, Functor>()); },
                [&] { emit_for_teams(launch, plan, functor); });
   }
 }

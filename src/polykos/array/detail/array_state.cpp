@@ -186,8 +186,9 @@ Window ArrayState::window(const ViewSpec& spec, DeviceId device, Interval some) 
   if (mode == Mode::read_shard) some = partition().rows_of(device);
   if (mode == Mode::read_offsets && !some.empty()) ++some.end;
   if (mode == Mode::read_with_halo) some = widened(some);
-  const Region region = shards_.region(device, some);
-  return {shards_.origin(device), some, region, region.pitch / element_bytes_};
+  Region region = shards_.region(device, some);
+  const Index pitch = region.pitch > 0 ? region.pitch / element_bytes_ : 0;
+  return {shards_.origin(device), some, std::move(region), pitch};
 }
 
 void require_extents(const ArrayState& array, const std::string& other, const Extents& extents) {

@@ -60,6 +60,7 @@ class ArrayState final : public Resource {
   /// Simulated devices: queues the poisoning of stale halos, for a kernel that is about to read.
   void poison_stale_halos() const;
 
+  ArrayState* as_array() override { return this; }
   Window window(const ViewSpec& spec, DeviceId device, Interval some) const override;
   void mark_written() override;
 

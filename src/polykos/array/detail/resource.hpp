@@ -13,6 +13,8 @@
 
 namespace pk::detail {
 
+class ArrayState;
+
 /// The part of a resource that one kernel may use on one device.
 struct Window {
   std::byte* origin = nullptr;
@@ -41,6 +43,8 @@ class Resource {
   /// Throws UsageError, naming the call, unless both are on one group.
   void require_same_group(const Resource& other, std::string_view call) const;
 
+  /// Null unless it is one.
+  virtual ArrayState* as_array() { return nullptr; }
   /// For a kernel that runs over `rows`.
   virtual Window window(const ViewSpec& /*spec*/, DeviceId /*device*/, Interval /*rows*/) const {
     return {};

@@ -23,7 +23,7 @@ Index extent_along(const GridWork& work, int axis) {
 
 Index count_blocks(const GridWork& work, const Block& block) {
   Index blocks = 1;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis <= looped_axis(work); ++axis) {
     const int depth = axis == looped_axis(work) ? block.depth : 1;
     blocks *= divide_up(extent_along(work, axis), Index{block.threads[axis]} * depth);
   }
@@ -54,6 +54,7 @@ Block fitted(const GridWork& work, int threads, int width, int depth) {
 Block kept_busy(const GridWork& work, int sms, Block block) {
   constexpr Index threads_in_an_sm = 2048;
   constexpr Index waves = 4;
+  if (!work.is_anchored && work.items() <= threads_in_an_sm * sms) block.depth = 1;
   const Index extent = extent_along(work, looped_axis(work));
   while (!work.is_anchored && block.depth > 1 &&
          (block.depth > extent ||
@@ -135,7 +136,7 @@ Grid::Grid(const GridWork& work, const Block& block)
     throw UsageError(
         "a kernel's rows are too large for one launch; run it over slices of its range");
   }
-  for (const int which : {0, 1}) {
+  for (int which = 0; which < last; ++which) {
     blocks_along_[which] = Divisor(counts[which]);
     threads_along_[which] = Divisor(block.threads[which]);
   }

@@ -19,6 +19,9 @@ struct GridWork {
   Index aligned_index = 0;
   /// Whether threads take runs of items that start at multiples of `anchor_of(rank)`, all at once.
   bool is_anchored = false;
+  /// Whether every index of the whole launch, on any device, is below `narrow_end`.
+  bool is_narrow = false;
+  static constexpr Index narrow_end = Index{1} << 30;
 
   Index items() const;
 };
@@ -72,7 +75,7 @@ class Grid {
   POLYKOS_FUNCTION Index blocks() const { return blocks_; }
 
   /// Calls `visit(indices)`, in the order of the axes, for each item of one thread.
-  template <int Rank, bool MayAnchor, class Visit>
+  template <int Rank, bool MayAnchor, bool IsNarrow, class Visit>
   POLYKOS_FUNCTION void run_thread(unsigned block, unsigned x, unsigned y, unsigned z,
                                    const Visit& visit) const {
     constexpr int last = Rank < 3 ? Rank - 1 : 2;
@@ -80,10 +83,12 @@ class Grid {
     if constexpr (Rank > 1) {
       at[0] = axes_[0].index(blocks_along_[0].take_remainder(block), x);
       if (at[0] < axes_[0].begin || at[0] >= axes_[0].end) return;
+      at[0] = bounded<IsNarrow>(at[0]);
     }
     if constexpr (Rank > 2) {
       at[1] = axes_[1].index(blocks_along_[1].take_remainder(block), y);
       if (at[1] >= axes_[1].end) return;
+      at[1] = bounded<IsNarrow>(at[1]);
     }
     const Axis& axis = axes_[last];
     Index next = axis.index(block, last == 0 ? x : last == 1 ? y : z);
@@ -94,7 +99,7 @@ class Grid {
           next + (Block::anchored_depth - 1) * step < axis.end) {
         POLYKOS_UNROLL(Block::anchored_depth)
         for (int item = 0; item < Block::anchored_depth; ++item) {
-          at[last] = next + item * step;
+          at[last] = bounded<IsNarrow>(next) + item * step;
           visit(at);
         }
         return;
@@ -112,6 +117,8 @@ class Grid {
       } else {
         at[last] = next;
       }
+      POLYKOS_UNROLL()
+      for (int which = last; which < Rank; ++which) at[which] = bounded<IsNarrow>(at[which]);
       visit(at);
     }
   }
@@ -124,7 +131,7 @@ class Grid {
       unsigned rest = thread;
       const unsigned x = Rank > 1 ? threads_along_[0].take_remainder(rest) : rest;
       const unsigned y = Rank > 2 ? threads_along_[1].take_remainder(rest) : rest;
-      run_thread<Rank, true>(block, x, y, rest, visit);
+      run_thread<Rank, true, false>(block, x, y, rest, visit);
     }
   }
 
@@ -142,6 +149,13 @@ class Grid {
              static_cast<Index>(thread * thread_step);
     }
   };
+
+  /// Changes no index, but shows the compiler that `int` arithmetic on it is the same as in 64
+  /// bits. A stencil's addresses then share their products, which halves its registers.
+  template <bool IsNarrow>
+  POLYKOS_FUNCTION static Index bounded(Index index) {
+    return IsNarrow ? index & (GridWork::narrow_end - 1) : index;
+  }
 
   template <int Rank>
   POLYKOS_FUNCTION void unfold(unsigned folded, Index (&at)[Rank]) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstring>
 #include <type_traits>
 
@@ -32,6 +33,20 @@ POLYKOS_FUNCTION T load_read_only(const T* address) {
 #else
   return *address;
 #endif
+}
+
+/// The same for users' kernels. nvcc neither hoists the loads above out of a loop's test nor
+/// unrolls such a loop, which halves a sparse product's speed. This form it optimises like any
+/// other, and mostly still finds to be read-only, provided that `restricted` stands outside any
+/// inner block.
+template <class T>
+POLYKOS_FUNCTION T load_element(const T* origin, std::ptrdiff_t offset) {
+  [[maybe_unused]] const T* __restrict__ restricted = origin;
+  if constexpr (std::is_arithmetic_v<T>) {
+    return restricted[offset];
+  } else {
+    return load_read_only(origin + offset);
+  }
 }
 
 }  // namespace pk::detail

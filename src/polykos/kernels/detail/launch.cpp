@@ -14,15 +14,13 @@ namespace {
 /// Lists the views, and blanks the copies so that only the functor's other values remain.
 class ViewCollector final : Binder {
  public:
-  explicit ViewCollector(bool is_for_kernel) : Binder(is_for_kernel) {}
-  std::vector<ViewSpec> found;
+  explicit ViewCollector(bool is_for_kernel) : Binder(is_for_kernel) { found.reserve(16); }
   /// With repetitions, in the order of the copies.
-  std::vector<ViewSpec> members;
+  std::vector<ViewSpec> found;
 
  private:
   void bind(Binding& copy) override {
-    if (std::ranges::find(found, copy.spec) == found.end()) found.push_back(copy.spec);
-    members.push_back(copy.spec);
+    found.push_back(copy.spec);
     copy = {};
   }
 };
@@ -94,8 +92,7 @@ ViewSpec Launch::granted(const ViewSpec& member) const {
     }
   }
   const auto entry = group_.resources().find(member.resource);
-  const bool is_table =
-      entry != group_.resources().end() && dynamic_cast<ArrayState*>(entry->second) == nullptr;
+  const bool is_table = entry != group_.resources().end() && entry->second->as_array() == nullptr;
   return is_table && member.mode == Mode::read ? member : ViewSpec{};
 }
 
@@ -111,6 +108,7 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   ViewCollector collector(kind_ != Kind::per_device);
   functor.copy(functor.object, count > 0 ? first.data() : nullptr, second.data());
 
+  uses_.reserve(collector.found.size());
   for (const ViewSpec& member : collector.found) {
     const ViewSpec spec = granted(member);
     if (spec.resource == 0) continue;
@@ -123,7 +121,7 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
     }
     auto use = std::ranges::find(uses_, spec, &Use::spec);
     if (use == uses_.end()) {
-      use = uses_.insert(use, {entry->second, dynamic_cast<ArrayState*>(entry->second), spec});
+      use = uses_.insert(use, {entry->second, entry->second->as_array(), spec});
     }
     use->could_write |= writes(member.mode) && !writes(spec.mode);
   }
@@ -131,7 +129,7 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   for (std::size_t k = 0; k < count; ++k) {
     if (first[k] == second[k]) words[k] = first[k];
   }
-  if (wants_key) begin_key(words, collector.members);
+  if (wants_key) begin_key(words, collector.found);
   return words;
 }
 
@@ -151,9 +149,8 @@ void Launch::begin_key(const CapturedWords& words, std::span<const ViewSpec> mem
   }
 }
 
-void Launch::run(const CallKey& rest, const std::function<void()>& emit) const {
-  if (key_.empty() || rest.empty()) return emit();
-  CallKey key = rest;
+void Launch::run_keyed(CallKey key, const std::function<void()>& emit) const {
+  if (key.empty()) return emit();
   key.insert(key.end(), key_.begin(), key_.end());
   for (const Interval along : box_.along) {
     key.push_back(along.begin);
@@ -163,15 +160,18 @@ void Launch::run(const CallKey& rest, const std::function<void()>& emit) const {
   group_.calls().run(std::move(key), emit);
 }
 
-Window Launch::window(const Use& use, const Segment& segment) const {
+const Window& Launch::window(const Use& use, const Segment& segment) const {
   const DeviceId device = segment.queue.device;
   if (adds(use.spec.mode)) return use.sums[device.index].window;
+  if (use.windowed.queue.device == device && use.windowed.rows == segment.rows) return use.window;
   const bool takes_shard =
       use.array != nullptr && (kind_ == Kind::per_device ||
                                (use.array->partition().is_ragged() && !partition_.is_ragged()));
-  return use.resource->window(use.spec, device,
-                              takes_shard ? use.array->partition().rows_of(device)
-                                          : segment.rows.intersection(box_.rows()));
+  use.window = use.resource->window(use.spec, device,
+                                    takes_shard ? use.array->partition().rows_of(device)
+                                                : segment.rows.intersection(box_.rows()));
+  use.windowed = segment;
+  return use.window;
 }
 
 void Launch::SegmentBinder::bind(Binding& copy) {
@@ -184,7 +184,7 @@ void Launch::SegmentBinder::bind(Binding& copy) {
   };
   const auto use = std::ranges::find(launch_.uses_, launch_.granted(copy.spec), &Use::spec);
   if (use == launch_.uses_.end()) return watch(Fault::unlisted);
-  const Window window = launch_.window(*use, segment_);
+  const Window& window = launch_.window(*use, segment_);
   copy.origin = window.origin;
   copy.rows = window.rows;
   copy.pitch = window.pitch;

@@ -47,6 +47,9 @@ class Launch {
     bool could_write = false;
     /// Adding views only: one for each device, which the caller sets before it binds.
     std::vector<Sums> sums{};
+    /// The last that was asked for, since a kernel needs it twice.
+    mutable Window window{};
+    mutable Segment windowed{{{-1}}, {}};
   };
 
   /// With several rows to a team, the box may end within its last team's rows.
@@ -98,10 +101,14 @@ class Launch {
     }
   }
 
-  /// Calls `emit`, or launches a graph of what an equal call emitted. `rest` holds all that the
-  /// operations depend on beyond this launch, the functor's type first; if it is empty, no call is
-  /// equal.
-  void run(const CallKey& rest, const std::function<void()>& emit) const;
+  /// Calls `emit`, or launches a graph of what an equal call emitted. `rest()` gives all that the
+  /// operations depend on beyond this launch, the functor's type first; if that is empty, no call
+  /// is equal.
+  template <class Rest, class Emit>
+  void run(const Rest& rest, const Emit& emit) const {
+    if (key_.empty()) return emit();
+    run_keyed(rest(), std::cref(emit));
+  }
 
  private:
   class SegmentBinder final : Binder {
@@ -121,13 +128,14 @@ class Launch {
   ViewSpec granted(const ViewSpec& member) const;
   void refuse_pointers(const CapturedWords& words) const;
   void check(const Use& use) const;
+  void run_keyed(CallKey key, const std::function<void()>& emit) const;
   void resolve_box();
   int inferred_split() const;
   bool may_anchor() const;
   void begin_key(const CapturedWords& words, std::span<const ViewSpec> members);
   Partition common_partition(Index rows_per_team) const;
   const ArrayState* leading_array() const;
-  Window window(const Use& use, const Segment& segment) const;
+  const Window& window(const Use& use, const Segment& segment) const;
   Interval without_edges(Interval rows, DeviceId device, Index granule) const;
   Index chunk_rows(Interval rows) const;
   void watch_listed_reads(bool is_after);

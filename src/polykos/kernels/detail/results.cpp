@@ -25,7 +25,6 @@ void Results::close(bool are_on_first_only) const {
 }
 
 CallKey Results::added_to(CallKey key) const {
-  if (key.empty()) return key;
   for (const ReplicatedState* scalar : scalars_) key.push_back(key_word(scalar->address()));
   return key;
 }

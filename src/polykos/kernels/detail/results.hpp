@@ -32,7 +32,6 @@ class Results {
   void open(DeviceId device, Outlet* outlets, std::vector<Access>& accesses) const;
   /// Call once the kernels are queued.
   void close(bool are_on_first_only) const;
-  /// An empty key stays empty.
   CallKey added_to(CallKey key) const;
 
  private:

@@ -13,6 +13,11 @@ constexpr Index most_chunks = 8;
 // Keeps the number of teams in one kernel within 31 bits.
 constexpr Index most_items = Index{1} << 33;
 
+bool is_narrow(const Box& box) {
+  return std::ranges::all_of(box.along,
+                             [](Interval along) { return along.end <= GridWork::narrow_end; });
+}
+
 }  // namespace
 
 // The rows that need no halo, or all of them where a cut would not pay.
@@ -49,6 +54,7 @@ Index Launch::chunk_rows(Interval rows) const {
 std::vector<Segment> Launch::segments(DeviceId device) const {
   const Interval rows = partition_.rows_of(device).intersection(box_.rows());
   if (rows.empty() || box_.row_size() == 0) return {};
+  if (group_.size() == 1 && rows.size() * box_.row_size() <= most_items) return {{{device}, rows}};
   const Index granule = is_anchored_ ? Block::anchor_of(box_.rank) : 1;
   const Interval inner = without_edges(rows, device, granule);
   std::vector<Segment> parts;
@@ -74,6 +80,7 @@ bool Launch::may_anchor() const {
       partition_.rule().granule() % Block::anchor_of(box_.rank) != 0) {
     return false;
   }
+  if (box_.rank == 2 && !is_narrow(box_)) return false;
   return std::ranges::any_of(uses_, [&](const Use& use) {
     if (box_.rank == 2) {
       return use.spec.mode == Mode::read_with_halo && box_.row_size() >= fewest_columns;
@@ -83,7 +90,8 @@ bool Launch::may_anchor() const {
 }
 
 GridWork Launch::grid_work(const Segment& segment) const {
-  GridWork work{.axes = {}, .rank = box_.rank, .is_anchored = is_anchored_};
+  GridWork work{
+      .axes = {}, .rank = box_.rank, .is_anchored = is_anchored_, .is_narrow = is_narrow(box_)};
   for (int axis = 0; axis < box_.rank; ++axis) {
     const int dimension = box_.dimension_of(axis);
     work.axes[axis] = dimension == box_.split ? segment.rows : box_.along[dimension];

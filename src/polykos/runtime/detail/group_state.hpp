@@ -37,7 +37,7 @@ class GroupState {
   /// Throws UsageError, naming the call, for a device that does not exist or is another rank's.
   void require_local(DeviceId device, std::string_view call) const;
   const DeviceInfo& info(DeviceId device) const;
-  bool is_simulated() const { return info({}).kind == DeviceKind::simulated; }
+  bool is_simulated() const { return is_simulated_; }
   const GroupOptions& options() const { return options_; }
   bool checks_captures() const { return options_.check_captures.value_or(checks_indices()); }
   bool checks_indices() const;
@@ -108,6 +108,7 @@ class GroupState {
   std::map<std::uint64_t, Resource*> resources_;
   StepContext* step_ = nullptr;
   std::optional<bool> graphs_work_;
+  bool is_simulated_ = executor_->backend().devices().front().kind == DeviceKind::simulated;
   bool is_timing_ = false;
   bool has_warned_of_cuts_ = false;
   int layout_version_ = 0;

@@ -54,15 +54,26 @@ template <class Functor>
 struct GridArguments {
   Grid grid;
   const int* stop_flag;
+  bool is_left;
   Functor functor;
 };
 
-template <int Rank, bool IsLeft, bool IsAnchored, class Functor>
+/// What a kernel knows at compile time. `any` serves every grid that is not anchored.
+enum class GridKind { any, right, left, anchored };
+
+template <int Rank, GridKind Kind, class Functor>
 static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> arguments) {
   if (arguments.stop_flag != nullptr && __ldg(arguments.stop_flag) != 0) return;
-  arguments.grid.template run_thread<Rank, IsAnchored>(
+  constexpr bool is_narrow = Rank > 1 && Kind != GridKind::any;
+  const bool is_left = Kind == GridKind::any ? arguments.is_left : Kind == GridKind::left;
+  arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
       blockIdx.x, threadIdx.x, threadIdx.y, threadIdx.z,
-      InDimensions<Functor>{arguments.functor, IsLeft});
+      InDimensions<Functor>{arguments.functor, is_left});
+}
+
+template <int Rank, GridKind Kind, class Functor>
+const void* grid_kernel() {
+  return reinterpret_cast<const void*>(&run_grid<Rank, Kind, Functor>);
 }
 
 /// Whether a body is so short that one item's loads leave the memory idle.
@@ -74,21 +85,23 @@ void launch_compiled(const Space& space, const std::string& label, const void* k
 template <int Rank, class Functor>
 void launch_on_gpu(const Space& space, const std::string& label, GridRequest request,
                    const Functor& functor) {
-  const void* kernel = reinterpret_cast<const void*>(&run_grid<Rank, false, false, Functor>);
+  const void* kernel = grid_kernel<Rank, GridKind::any, Functor>();
+  if constexpr (Rank > 1) {
+    if (request.work.is_narrow) {
+      kernel = request.is_left ? grid_kernel<Rank, GridKind::left, Functor>()
+                               : grid_kernel<Rank, GridKind::right, Functor>();
+    }
+  }
   if constexpr (Rank < 3) {
     if (request.work.is_anchored) {
       static const bool gains = is_light(kernel, Rank);
       request.work.is_anchored = gains;
-      if (gains) kernel = reinterpret_cast<const void*>(&run_grid<Rank, false, true, Functor>);
+      if (gains) kernel = grid_kernel<Rank, GridKind::anchored, Functor>();
     }
-  }
-  if constexpr (Rank > 1) {
-    if (request.is_left)
-      kernel = reinterpret_cast<const void*>(&run_grid<Rank, true, false, Functor>);
   }
   // Kokkos's atomics on large types need it, once in each translation unit.
   desul::ensure_cuda_lock_arrays_on_device();
-  GridArguments<Functor> arguments{{}, request.stop_flag, functor};
+  GridArguments<Functor> arguments{{}, request.stop_flag, request.is_left, functor};
   launch_compiled(space, label, kernel, &arguments, arguments.grid, request);
 }
 
