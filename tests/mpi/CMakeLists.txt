@@ -12,4 +12,11 @@ if(POLYKOS_HAS_MPI)
   target_link_libraries(tests_on_ranks PRIVATE Polykos::polykos MPI::MPI_CXX polykos_test_support)
   polykos_build_settings(tests_on_ranks)
   add_dependencies(mpi_tests tests_on_ranks)
+
+  add_library(mpi_without_threads MODULE without_threads.cpp)
+  target_link_libraries(mpi_without_threads PRIVATE MPI::MPI_CXX)
+  set_target_properties(mpi_without_threads
+    PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:workload_tests>)
+  polykos_build_settings(mpi_without_threads)
+  add_dependencies(workload_tests mpi_without_threads)
 endif()

@@ -1,6 +1,8 @@
 // Tests that every rank runs, in a program that starts MPI itself. library_test.cpp launches them.
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include <polykos/mpi.hpp>
 #include <polykos/polykos.hpp>
 
@@ -100,6 +102,16 @@ TEST(OnRanks, AMessageMayExceedTwoGibibytes) {
     bytes.get()[size - 1] = std::byte{2};
     ranks.send(1, {bytes.get(), size});
   }
+}
+
+TEST(OnRanks, AnotherThreadPassesNoMessageAfterAPlainMpiInit) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level >= MPI_THREAD_SERIALIZED) GTEST_SKIP() << "this MPI always permits threads";
+  const Ranks ranks = runtime->ranks().duplicate();
+  expect_error<UsageError>([&] { std::async(std::launch::async, [&] { ranks.barrier(); }).get(); },
+                           {"MPI_Init_thread", "MPI_THREAD_SERIALIZED"});
+  ranks.barrier();
 }
 
 TEST(OnRanks, NobodyWaitsForARankThatHasLeft) {

@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "workloads/program.hpp"
 
 namespace pk::test {
@@ -6,9 +10,11 @@ namespace {
 class Add : public Command {
  protected:
   template <class T>
-  void expect_sum(const std::vector<T>& a, const std::vector<T>& b, const std::vector<T>& sum) {
-    const auto result = json_of({"add", dataset("a.h5", a), dataset("b.h5", b), "--devices", "3",
-                                 "--output", path("o.h5")});
+  void expect_sum(const std::vector<T>& a, const std::vector<T>& b, const std::vector<T>& sum,
+                  const std::string& warning = "") {
+    const Words job{"add", dataset("a.h5", a), dataset("b.h5", b), "--devices",
+                    "3",   "--output",         path("o.h5")};
+    const auto result = warning.empty() ? json_of(job) : json_with_warning(job, {warning});
     EXPECT_EQ(result["count"], sum.size());
     EXPECT_EQ(io::Reader(path("o.h5:/sum")).element_type(), io::element_type_of<T>);
     EXPECT_EQ(stored<T>("o.h5:/sum"), sum);
@@ -16,25 +22,31 @@ class Add : public Command {
 };
 
 TEST_F(Add, KeepsTheTypeAndWraps) {
-  expect_sum<std::uint32_t>({0xFFFFFFFF, 7}, {2, 1}, {1, 8});
-  expect_sum<std::int8_t>({127, -5}, {1, 2}, {-128, -3});
+  expect_sum<std::uint32_t>({0xFFFFFFFF, 7}, {2, 1}, {1, 8}, "1 of 2 sums overflowed");
+  expect_sum<std::int8_t>({127, -5}, {1, 2}, {-128, -3}, "1 of 2 sums overflowed");
   expect_sum<std::int64_t>({Index{1} << 60}, {1}, {(Index{1} << 60) + 1});
   expect_sum<float>({1e8F, 0.5F}, {1, 0.25F}, {1e8F, 0.75F});
-  expect_sum<double>({}, {}, {});
+  expect_sum<float>({3e38F, -3e38F, INFINITY}, {3e38F, 3e38F, 1}, {INFINITY, 0, INFINITY},
+                    "1 of 3 sums overflowed");
+  expect_sum<double>({HUGE_VAL, 1}, {1, HUGE_VAL}, {HUGE_VAL, HUGE_VAL}, "every sum");
+  expect_sum<double>({}, {}, {}, "nothing to add");
 }
 
 TEST_F(Add, StreamsInChunksWithTheSameDigest) {
   std::vector<std::uint32_t> a;
   std::vector<std::uint32_t> b;
   std::vector<std::uint32_t> sum;
+  int wraps = 0;
   for (std::uint32_t i = 0; i < 3 * 1009; ++i) {
     a.push_back(i * 2654435761U);
     b.push_back(i ^ 0x9e3779b9U);
     sum.push_back(a.back() + b.back());
+    wraps += sum.back() < a.back() ? 1 : 0;
   }
   const auto from_files =
-      json_of({"add", dataset("a.h5", a, {1009, 3}), dataset("b.h5", b, {1009, 3}), "--chunk",
-               "1000", "--devices", "2", "--output", path("o.h5")});
+      json_with_warning({"add", dataset("a.h5", a, {1009, 3}), dataset("b.h5", b, {1009, 3}),
+                         "--chunk", "1000", "--devices", "2", "--output", path("o.h5")},
+                        {fmt::format("{} of 3027 sums overflowed", wraps)});
   EXPECT_EQ(from_files["chunks"], 4);
   EXPECT_EQ(stored<std::uint32_t>("o.h5:/sum"), sum);
   const auto generated = json_of({"add", "--size", "3027", "--output", path("g.h5")});

@@ -45,7 +45,7 @@ class Heat : public Command {
 
 TEST_F(Heat, MatchesASerialRelaxationBitForBit) {
   for (const auto& [shape, steps] : std::vector<std::pair<std::vector<Index>, int>>{
-           {{37, 53}, 41}, {{11, 7, 9}, 24}, {{3, 3}, 1}, {{2, 9}, 3}}) {
+           {{37, 53}, 41}, {{11, 7, 9}, 24}, {{3, 3}, 1}}) {
     Field field(shape);
     const auto result =
         json_of(job_for(field) + Words{"--steps", std::to_string(steps), "--devices", "3"});

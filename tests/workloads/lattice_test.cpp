@@ -112,7 +112,7 @@ TEST_F(Lattice, BadInputGetsOneLineAndNoFile) {
   expect_refusal(job() + Words{"--dim", "4"}, 2, {"1 to 3 dimensions"});
   expect_refusal(job() + Words{"--dim", "1", "--points", "2^41"}, 2, {"--points"});
   expect_refusal(job() + Words{"--dim", "1", "--integrand", "x"}, 2, {"genz-gaussian"});
-  expect_refusal(with_rule("3\n64\n1\n5\n"), 2, {"declares 3", "has 2"});
+  expect_refusal(with_rule("3\n64\n1\n5\n"), 2, {"declares 3", "has 2", "name its column"});
   expect_refusal(with_rule("2\n64\n1\n-5\n"), 2, {"line 4", "'-5'"});
   expect_refusal(with_rule(""), 2, {"not a lattice rule"});
   expect_refusal({"lattice", dataset<double>("z.h5", {1, 2.5}), "--dim", "1"}, 2, {"2.5"});

@@ -50,6 +50,15 @@ nlohmann::json Command::json_of(const Words& arguments) {
   return nlohmann::json::parse(outcome.out);
 }
 
+nlohmann::json Command::json_with_warning(const Words& arguments, const Words& phrases) {
+  const Outcome outcome = run(arguments + Words{"--json"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::StartsWith("polykos: warning: "));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  for (const std::string& phrase : phrases) EXPECT_THAT(outcome.err, testing::HasSubstr(phrase));
+  return nlohmann::json::parse(outcome.out);
+}
+
 void Command::expect_refusal(const Words& arguments, int status, const Words& phrases) const {
   const auto count_files = [&] {
     return std::distance(fs::directory_iterator(folder_.path()), {});

@@ -42,6 +42,8 @@ class Command : public testing::Test {
   static Outcome run(const Words& arguments) { return run_program("polykos", arguments); }
   /// Expects success and silence on standard error.
   static nlohmann::json json_of(const Words& arguments);
+  /// Expects success, and one warning with these phrases.
+  static nlohmann::json json_with_warning(const Words& arguments, const Words& phrases);
   /// Expects the status, one line with these phrases, and no new file.
   void expect_refusal(const Words& arguments, int status, const Words& phrases) const;
   /// Expects one digest over several device counts, routes and balances.

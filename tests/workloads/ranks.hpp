@@ -68,6 +68,12 @@ class OnRanks : public Command {
     return kept;
   }
 
+  /// Two ranks, which differ in their arguments.
+  static Outcome run_pair(const Words& first, const Words& second) {
+    const std::string program = built_program("polykos");
+    return run_ranks(1, "polykos", first + Words{":", "-np", "1", program} + second);
+  }
+
   Words reporting() const { return {"--json", "--output", path("out.h5")}; }
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <regex>
 
+#include "support/sanitizer.hpp"
+
 namespace pk::test {
 namespace {
 
@@ -34,12 +36,6 @@ class Workloads : public OnRanks, public testing::WithParamInterface<std::string
     }
     if (name == "channels") return channels(7, 1001) + Words{"--threads", "2"};
     return {name, systems(30, 40)};
-  }
-
-  /// Two ranks, which differ in their arguments.
-  static Outcome run_pair(const Words& first, const Words& second) {
-    const std::string program = built_program("polykos");
-    return run_ranks(1, "polykos", first + Words{":", "-np", "1", program} + second);
   }
 };
 
@@ -75,6 +71,80 @@ TEST_P(Workloads, LetARankHaveNoShare) {
   const json expected = results(GetParam(), run(words));
   const Words uneven{"--devices", "1", "--balance", "0,5,2"};
   EXPECT_EQ(results(GetParam(), run_ranks(3, "polykos", words + uneven)), expected);
+}
+
+TEST_P(Workloads, TakeEqualCopiesOfAnInputAndRefuseOthers) {
+  const Words words = workload() + reporting();
+  Words copied = words;
+  copied[1] = path("copy" + fs::path(words[1]).extension().native());
+  fs::copy_file(words[1], copied[1]);
+  const json expected = results(GetParam(), run(words));
+  EXPECT_EQ(results(GetParam(), run_pair(words, copied)), expected);
+
+  if (GetParam() == "lattice") {
+    text_file("copy.txt", "3\n8192\n1\n433\n231\n");
+  } else {
+    const std::string name = GetParam() == "solve" ? "/s29/data" : "/x";
+    const std::vector<Index> shape = io::Reader(copied[1] + ":" + name).shape();
+    std::vector<double> values = io::Reader(copied[1] + ":" + name).read_all<double>();
+    values.back() += 1;
+    io::Writer writer(copied[1], io::Writer::Mode::update);
+    writer.create<double>(name, shape);
+    writer.write_rows<double>(name, 0, values);
+    writer.commit();
+  }
+  const Outcome outcome = run_pair(words, copied);
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("the ranks differ in " +
+                                     (GetParam() == "solve" ? "the matrix s29" : words[1])));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  EXPECT_FALSE(fs::exists(path("out.h5")));
+}
+
+TEST_F(OnRanks, MustAgreeOnTheCommandItsOptionsAndEveryInput) {
+  const auto expect_difference = [](const Words& first, const Words& second,
+                                    const std::string& in) {
+    const Outcome outcome = run_pair(first, second);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, testing::ContainsRegex("the ranks differ in [^ ]*" + in));
+  };
+  const std::string four = dataset("four.h5", waves(4));
+  const std::string other = dataset("other.h5", waves(4, 0.3));
+  const Words filter{"filter", four, "--particles", "99"};
+  expect_difference(filter, {"add", "--size", "9"}, "the command");
+  expect_difference(filter, filter + Words{"--seed", "1"}, "--seed");
+  expect_difference(filter + Words{"--param", "mu=1"}, filter + Words{"--param", "mu=2"},
+                    "--param");
+  expect_difference(filter, filter + Words{"--checkpoint", path("run.h5")}, "--checkpoint");
+  expect_difference({"add", four, four}, {"add", four, other}, "four.h5");
+  for (const Words& job : {Words{"channels", dataset("x.h5", waves(9)), "--taps"},
+                           Words{"solve", systems(1, 4), "--rhs"}}) {
+    expect_difference(job + Words{four}, job + Words{other}, "four.h5");
+  }
+  expect_difference({"heat", dataset("wide.h5", waves(12), {3, 4}), "--steps", "1"},
+                    {"heat", dataset("tall.h5", waves(12), {4, 3}), "--steps", "1"}, "wide.h5");
+  EXPECT_EQ(run_pair(filter, filter + Words{"--devices", "2"}).status, 0);
+}
+
+// As under another MPI's launcher, the process is alone in its world.
+TEST_F(OnRanks, ALauncherThatMpiDoesNotKnowIsRefused) {
+  for (const std::string variable : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const Outcome outcome =
+        run_program("polykos", {"add", "--size", "9", "--output", path("out.h5")},
+                    launcher(1) + Words{"env", "-u", "OMPI_COMM_WORLD_SIZE", variable + "=4"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("started 4 processes (" + variable));
+    EXPECT_FALSE(fs::exists(path("out.h5")));
+  }
+}
+
+TEST_F(OnRanks, AnMpiWithoutThreadsIsRefused) {
+  SKIP_IF_MEMORY_IS_SANITIZED();
+  const Outcome outcome = run_program(
+      "polykos", {"add", "--size", "9"},
+      launcher(2) + Words{"env", "LD_PRELOAD=" + built_program("libmpi_without_threads.so")});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("does not provide MPI_THREAD_SERIALIZED"));
 }
 
 // A failure takes seconds to end a job, so one workload stands for those that read alike.

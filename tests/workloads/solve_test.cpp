@@ -6,6 +6,7 @@
 #include <fstream>
 #include <future>
 #include <numeric>
+#include <random>
 
 #include <polykos/io/sparse.hpp>
 
@@ -166,14 +167,13 @@ TEST_F(Solve, DoesNotCallASolutionThatUnderflowsConverged) {
 }
 
 TEST_F(Solve, SolvesSmallAndLargeSystemsOfAnyScaleByEitherMethod) {
-  const std::vector matrices{grid(1),        grid(17),           grid(101),          grid(17, 0.4),
-                             grid(101, 0.4), grid(9, 0, 1e-200), grid(9, 0, -1e200), grid(0)};
+  const std::vector matrices{grid(1),        grid(17),           grid(101),         grid(17, 0.4),
+                             grid(101, 0.4), grid(9, 0, 1e-200), grid(9, 0, -1e200)};
   const json tasks = tasks_of({systems(matrices), "--rtol", "1e-11"});
   for (int k = 0; k < 7; ++k) {
     expect_solved(tasks[k], matrices[k], 1e-11);
     EXPECT_EQ(tasks[k]["method"], k == 3 || k == 4 ? "bicgstab" : "cg");
   }
-  EXPECT_EQ(tasks[7]["status"], "converged");
   const json forced = tasks_of({path("in.h5") + ":/s00001", "--method", "bicgstab"});
   EXPECT_EQ(forced[0]["method"], "bicgstab");
   expect_solved(forced[0], matrices[1]);
@@ -209,9 +209,62 @@ TEST_F(Solve, TakesARightHandSide) {
 
   const std::string a = market("a.mtx", "2 2\n2\n0\n0\n4\n");
   EXPECT_EQ(x_of(tasks_of({a, "--rhs", market("b.mtx", "2 1\n0\n2\n")})[0]), (std::vector{0, 0.5}));
-  const json zero = tasks_of({a, "--rhs", market("b.mtx", "2 1\n0\n0\n")})[0];
+  const json zero = json_with_warning(
+      {"solve", a, "--rhs", market("b.mtx", "2 1\n0\n0\n"), "--output", path("out.h5")},
+      {"nothing to solve", "right-hand side is 0"})["tasks"][0];
   EXPECT_EQ(zero["status"], "converged");
   EXPECT_EQ(x_of(zero), std::vector(2, 0.0));
+}
+
+TEST_F(Solve, SaysWhenThereWasNothingToSolve) {
+  const std::string laplacian = market("laplacian.mtx", "2 2\n1\n-1\n-1\n1\n");
+  json_with_warning({"solve", laplacian}, {"nothing to solve", "laplacian", "give --rhs"});
+  json_with_warning({"solve", systems({grid(2), grid(0)})}, {"1 of 2", "s00001", "empty"});
+  json_with_warning({"solve", systems({grid(2)}), "--rtol", "1"}, {"--rtol"});
+}
+
+TEST_F(Solve, NamesOverflowAndARightHandSideOfRoundingErrors) {
+  const json tasks =
+      tasks_of({market("rounded.mtx", "3 3\n0.3\n-0.1\n-0.2\n-0.1\n0.3\n-0.2\n-0.2\n-0.2\n0.4\n"),
+                market("huge.mtx", "2 2\n1e308\n0\n1e308\n1\n")});
+  EXPECT_THAT(tasks[0].value("message", ""), HasSubstr("rounding error"));
+  EXPECT_THAT(tasks[1].value("message", ""), HasSubstr("overflows"));
+  const json vast =
+      tasks_of({market("tiny.mtx", "1 1\n1e-200\n"), "--rhs", market("b.mtx", "1 1\n1e200\n")});
+  EXPECT_THAT(vast[0].value("message", ""), HasSubstr("overflowed"));
+}
+
+// With b all ones, b . A b is 0, so the first step divides by zero after every plain restart.
+TEST_F(Solve, BiCgStabGetsPastABreakdownAtItsFirstStep) {
+  for (const int blocks : {1, 5000}) {
+    io::CsrMatrix matrix{2 * blocks, 2 * blocks, {0}, {}, {}};
+    for (int row = 0; row < 2 * blocks; ++row) {
+      matrix.indices.insert(matrix.indices.end(), {row / 2 * 2, row / 2 * 2 + 1});
+      matrix.data.insert(matrix.data.end(), {1.0, row % 2 == 0 ? -3.0 : 1.0});
+      matrix.indptr.push_back(2 * row + 2);
+    }
+    const Words job{systems({matrix}), "--rhs", dataset("b.h5", std::vector(2 * blocks, 1.0))};
+    const std::vector<double> x = x_of(tasks_of(job)[0]);
+    for (int row = 0; row < 2 * blocks; ++row) ASSERT_NEAR(x[row], 1 - row % 2, 1e-7);
+    if (blocks == 1) expect_one_digest(Words{"solve"} + job);
+  }
+}
+
+// Small whole numbers make exact breakdowns of every kind common.
+TEST_F(Solve, BiCgStabSolvesEveryRegularMatrixOfSmallWholeNumbers) {
+  std::mt19937 random(16);
+  std::vector<io::CsrMatrix> matrices;
+  while (matrices.size() < 1000) {
+    std::vector<double> a(9);
+    for (double& entry : a) entry = static_cast<double>(random() % 5) - 2;
+    const double determinant = a[0] * (a[4] * a[8] - a[5] * a[7]) -
+                               a[1] * (a[3] * a[8] - a[5] * a[6]) +
+                               a[2] * (a[3] * a[7] - a[4] * a[6]);
+    if (determinant == 0 || a[0] * a[4] * a[8] == 0) continue;
+    matrices.push_back({3, 3, {0, 3, 6, 9}, {0, 1, 2, 0, 1, 2, 0, 1, 2}, a});
+  }
+  const json tasks = tasks_of({systems(matrices), "--method", "bicgstab"});
+  for (std::size_t k = 0; k < matrices.size(); ++k) expect_solved(tasks[k], matrices[k]);
 }
 
 TEST_F(Solve, EachFailureIsItsTasksStatusAndTheRestFinish) {

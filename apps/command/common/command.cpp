@@ -16,6 +16,7 @@
 #include <polykos/support/text.hpp>
 
 #include "command/common/console.hpp"
+#include "command/common/same_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -132,7 +133,9 @@ Exit parse_and_run(int argc, char** argv) {
       values[option.name] = app.get_subcommand(command->name)->get_option(option.name)->results();
     }
   }
-  return command->run(Arguments(std::move(values)));
+  const Arguments arguments(std::move(values));
+  require_same_options(ranks, *command, arguments);
+  return command->run(arguments);
 }
 
 /// For the error that is being handled.

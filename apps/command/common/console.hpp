@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include <polykos/workload/progress.hpp>
@@ -9,6 +10,7 @@ namespace pk::command {
 
 /// Prints "polykos: KIND: message" as one line, whatever the message holds.
 void say(std::string_view kind, std::string_view message);
+inline void warn(const std::string& message) { say("warning", message); }
 /// For a rank other than 0, on which `say` and the progress bar then do nothing.
 void keep_remarks_quiet();
 void say_on_any_rank(std::string_view kind, std::string_view message);

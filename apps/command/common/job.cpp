@@ -7,6 +7,7 @@
 
 #include <polykos/comm/agreement.hpp>
 #include <polykos/io/output_file.hpp>
+#include <polykos/io/same_input.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 #include <polykos/trace/location.hpp>
@@ -17,8 +18,6 @@ namespace pk::command {
 namespace {
 
 namespace fs = std::filesystem;
-
-void warn(const std::string& message) { say("warning", message); }
 
 struct File {
   std::string role;
@@ -59,6 +58,7 @@ std::optional<io::Writer> open_output(const Arguments& arguments,
     for (const File& other : files) require_distinct(file, other);
   }
   if (!arguments.has("--output") || !is_first_rank) return std::nullopt;
+  io::require_replaceable(arguments.text("--output"), io::FileKind::hdf5, "--output");
   return io::Writer(arguments.text("--output"), io::Writer::Mode::replace);
 }
 
@@ -136,6 +136,7 @@ std::filesystem::path checked_output_path(const Arguments& arguments,
   std::filesystem::path path = arguments.text("--output");
   if (path.empty()) throw UsageError("--output needs a file name");
   for (const std::filesystem::path& input : inputs) io::require_distinct(path, input);
+  io::require_replaceable(path, io::FileKind::hdf5, "--output");
   return path;
 }
 
@@ -171,12 +172,18 @@ Job::Job(std::string name, const Arguments& arguments,
     : name_(std::move(name)),
       wants_json_(arguments.has("--json")),
       has_output_(arguments.has("--output")),
-      is_first_rank_(Ranks::world().rank() == 0),
+      world_(Ranks::world()),
       signals_(watch_signals(arguments, kind)),
-      output_(open_output(arguments, inputs, kind, is_first_rank_)),
-      checkpoint_(open_checkpoint(arguments, kind, is_first_rank_)),
+      output_(open_output(arguments, inputs, kind, world_.rank() == 0)),
+      checkpoint_(open_checkpoint(arguments, kind, world_.rank() == 0)),
       runtime_(group_options(arguments)),
       group_(runtime_.devices()) {}
+
+void Job::require_same(const io::Reader& input) const { io::require_same_input(world_, input); }
+
+void Job::require_same(const std::string& input, std::uint64_t digest) const {
+  pk::require_same(world_, input, "values with the hash " + digest_text(digest));
+}
 
 io::Checkpoint* Job::checkpoint(const Report& settings) {
   if (!checkpoint_) return nullptr;

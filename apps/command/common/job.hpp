@@ -7,6 +7,7 @@
 
 #include <polykos/farm/interrupt.hpp>
 #include <polykos/io/checkpoint.hpp>
+#include <polykos/io/reader.hpp>
 #include <polykos/io/writer.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/workload/progress.hpp>
@@ -16,7 +17,8 @@
 
 namespace pk::command {
 
-/// The value of --output. Throws UsageError if it is empty, or leads to one of the inputs.
+/// The value of --output. Throws UsageError if it is empty, or leads to one of the inputs or to a
+/// file that is not HDF5.
 std::filesystem::path checked_output_path(const Arguments& arguments,
                                           const std::vector<std::filesystem::path>& inputs);
 
@@ -42,6 +44,10 @@ class Job {
   bool has_output() const { return has_output_; }
   /// Null without --output, and on other ranks than 0.
   io::Writer* output() { return output_ ? &*output_ : nullptr; }
+  /// Each throws InputError on all ranks unless they have the same input: one that is still to be
+  /// read, or one that was read whole and has this digest.
+  void require_same(const io::Reader& input) const;
+  void require_same(const std::string& input, std::uint64_t digest) const;
   /// Null without --checkpoint. It will refuse a run that differs in these settings.
   io::Checkpoint* checkpoint(const Report& settings = {});
   /// Empty on all ranks or on none.
@@ -55,7 +61,8 @@ class Job {
   std::string name_;
   bool wants_json_;
   bool has_output_;
-  bool is_first_rank_;
+  /// Not the group's, whose messages the report counts.
+  Ranks world_;
   /// For the ranks that have no checkpoint to note signals.
   std::unique_ptr<InterruptWatch> signals_;
   std::optional<io::Writer> output_;

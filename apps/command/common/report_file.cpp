@@ -24,7 +24,7 @@ bool leads_to(const std::string& word, const fs::path& file) {
 
 }  // namespace
 
-ReportFile::ReportFile(const Arguments& arguments, const std::string& option,
+ReportFile::ReportFile(const Arguments& arguments, const std::string& option, io::FileKind kind,
                        const std::vector<std::string>& others) {
   if (!arguments.has(option)) return;
   const std::string path = arguments.text(option);
@@ -35,6 +35,7 @@ ReportFile::ReportFile(const Arguments& arguments, const std::string& option,
           fmt::format("{} {} is the same file as {}; choose another", option, path, other));
     }
   }
+  io::require_replaceable(path, kind, option);
   file_.emplace(path);
 }
 

@@ -19,10 +19,10 @@ inline Option report_option() {
 /// The text file that an option such as --report names, written whole or not at all.
 class ReportFile {
  public:
-  /// Make it before the work starts: it throws if the file cannot be written, or if one of `others`
-  /// leads to it. Those are inputs, other outputs, or the words of a command, which may name
-  /// either.
-  ReportFile(const Arguments& arguments, const std::string& option,
+  /// Make it before the work starts: it throws if the file cannot be written, if it holds another
+  /// kind of data, or if one of `others` leads to it. Those are inputs, other outputs, or the words
+  /// of a command, which may name either.
+  ReportFile(const Arguments& arguments, const std::string& option, io::FileKind kind,
              const std::vector<std::string>& others);
 
   /// Whether the option was given.

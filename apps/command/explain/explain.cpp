@@ -45,7 +45,7 @@ Exit explain_saved(const Arguments& arguments) {
         "--trace keeps the trace of a program after '--'; a saved one needs no option");
   }
   const std::vector<fs::path> files = files_named(arguments.all("TRACE"));
-  ReportFile page(arguments, "--report", Words(files.begin(), files.end()));
+  ReportFile page(arguments, "--report", io::FileKind::html, Words(files.begin(), files.end()));
   const diagnose::Explanation explanation = diagnose::explain(diagnose::read_trace(files));
   const std::string subject = fmt::format("{}", fmt::join(arguments.all("TRACE"), " "));
   if (page) page.publish(explain_page(explanation, subject));
@@ -83,9 +83,9 @@ Exit explain_program(const Arguments& arguments) {
   const Words& words = arguments.all("PROGRAM");
   const bool wants_json = arguments.has("--json");
   Words others = words;
-  ReportFile kept(arguments, "--trace", others);
+  ReportFile kept(arguments, "--trace", io::FileKind::trace, others);
   if (kept) others.push_back(arguments.text("--trace"));
-  ReportFile page(arguments, "--report", others);
+  ReportFile page(arguments, "--report", io::FileKind::html, others);
 
   const TracedRun run({words, {}, wants_json ? Launch::to_standard_error : Launch::passed_on});
   const int status = run.ending().status;

@@ -102,9 +102,9 @@ std::vector<Report> study_table(const Study& study) {
 }
 
 std::string study_text(const Study& study) {
-  std::string text =
-      fmt::format("{}\n\n{} scaling of {}\n{}", study.verdict(), study.is_weak ? "Weak" : "Strong",
-                  printable(study.command), table_of(study_table(study)));
+  std::string text = fmt::format("{}\n\n{} scaling of {}\n{}", printable(study.verdict()),
+                                 study.is_weak ? "Weak" : "Strong", printable(study.command),
+                                 table_of(study_table(study)));
   if (const std::optional<Loss> loss = study.main_loss(study.trials.back())) {
     text += fmt::format("\n{}: {}\n  What to do: {}\n", loss->cause, printable(loss->evidence),
                         loss->fix);

@@ -105,9 +105,9 @@ Exit run_scale(const Arguments& arguments) {
   if (options.launcher) {
     for (std::string& word : options.launcher->words_for(1)) others.push_back(std::move(word));
   }
-  ReportFile page(arguments, "--report", others);
+  ReportFile page(arguments, "--report", io::FileKind::html, others);
   others.push_back(arguments.text("--report"));
-  ReportFile table(arguments, "--csv", others);
+  ReportFile table(arguments, "--csv", io::FileKind::csv, others);
 
   StudyRunner runner(subject, options);
   std::exception_ptr failure;

@@ -27,6 +27,14 @@ Exit finish(Job& job, const Report& parameters, const add::detail::Result& resul
                  {"gb_per_s", bandwidth(result.kernel_bytes, result.kernel_seconds)}};
   if (!job.group().is_simulated()) results.add("start_delay_s", result.start_delays);
   job.finish(parameters, results, result.digest, result.seconds);
+  if (result.count == 0) warn("the operands are empty, so there was nothing to add");
+  if (result.overflows > 0) {
+    warn(fmt::format("{} of {} sums overflowed the operands' type; convert them to a wider one",
+                     result.overflows, result.count));
+  }
+  if (result.not_finite > 0 && result.not_finite == result.count) {
+    warn("every sum has an operand that is missing, NaN or infinite; check the inputs");
+  }
   return Exit::done;
 }
 
@@ -49,14 +57,11 @@ Report row_for(const Measurement& size) {
 }
 
 Report flag(const Cliff& cliff) {
-  say("warning",
-      fmt::format(
-          "at {} elements ({:.3g} GiB), device {} took {:.1f} times as long for each byte as at "
-          "the "
-          "size before{}",
-          cliff.count, static_cast<double>(12 * cliff.count) / 0x1p30, cliff.device.index,
-          cliff.factor,
-          cliff.started_late ? fmt::format(", and started {:.3g} s late", cliff.start_delay) : ""));
+  warn(fmt::format(
+      "at {} elements ({:.3g} GiB), device {} took {:.1f} times as long for each byte as at "
+      "the size before{}",
+      cliff.count, static_cast<double>(12 * cliff.count) / 0x1p30, cliff.device.index, cliff.factor,
+      cliff.started_late ? fmt::format(", and started {:.3g} s late", cliff.start_delay) : ""));
   return {{"count", cliff.count},
           {"device", Index{cliff.device.index}},
           {"factor", cliff.factor},
@@ -109,6 +114,8 @@ Exit run_add(const Arguments& arguments) {
   const io::Reader b(arguments.text("B"));
   require_addable(a, b);
   Job job("add", arguments, {a.location().file, b.location().file});
+  job.require_same(a);
+  job.require_same(b);
   return finish(job, {{"a", a.name()}, {"b", b.name()}},
                 add_datasets(job.group(), a, b, options_for(job, arguments)));
 }

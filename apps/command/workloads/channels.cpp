@@ -1,5 +1,6 @@
 #include <polykos/channels/stream.hpp>
 
+#include "command/common/console.hpp"
 #include "command/common/job.hpp"
 
 namespace pk::command {
@@ -37,12 +38,15 @@ Exit run_channels(const Arguments& arguments) {
 
   Job job("channels", arguments, {signal.location().file, taps.location().file},
           Job::Kind::segmented);
+  job.require_same(signal);
+  job.require_same(taps);
   options.output = job.output();
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
   const channels::detail::Result result = filter_dataset(job.group(), signal, tap_values, options);
   job.finish({{"input", signal.name()}, {"taps", taps.name()}, {"block", options.block}},
              report_on(result), result.digest, result.seconds);
+  for (const std::string& doubt : doubts_about(result, signal, tap_values)) warn(doubt);
   return Exit::done;
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <polykos/filter/builtin.hpp>
+#include <polykos/io/output_file.hpp>
 #include <polykos/io/reader.hpp>
 
 #include "command/common/job.hpp"
@@ -52,6 +53,7 @@ std::vector<double> write_and_read(const std::vector<double>& series, const std:
 // Through a real file, so that the demo also shows that HDF5 works here.
 std::vector<double> through_hdf5(const std::vector<double>& series, const Arguments& arguments) {
   if (Ranks::world().rank() == 0 && arguments.has("--series")) {
+    io::require_replaceable(arguments.text("--series"), io::FileKind::hdf5, "--series");
     return write_and_read(series, arguments.text("--series"));
   }
   const ScratchFolder scratch("demo");

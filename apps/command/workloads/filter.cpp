@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <polykos/filter/builtin.hpp>
 #include <polykos/io/reader.hpp>
@@ -16,8 +18,14 @@ namespace {
 
 using Domain = Parameters::Domain;
 
-std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& name,
-                                                             const Arguments& arguments) {
+struct ChosenModel {
+  filter::detail::BuiltinModel model;
+  Report parameters;
+  /// The standard deviations of the noise that is added to a state.
+  std::vector<double> deviations;
+};
+
+ChosenModel choose_model(const std::string& name, const Arguments& arguments) {
   if (name == "sv") {
     const filter::StochasticVolatility usual;
     const Parameters given("the model sv",
@@ -26,7 +34,8 @@ std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& 
                             {"sigma", usual.sigma, Domain::not_negative}},
                            arguments);
     return {filter::StochasticVolatility{given["mu"], given["rho"], given["sigma"]},
-            given.report()};
+            given.report(),
+            {given["sigma"]}};
   }
   if (name == "local-level") {
     const Parameters given("the model local-level",
@@ -37,7 +46,8 @@ std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& 
                            arguments);
     return {filter::LocalLevel(given["obs_var"], given["state_var"], given["init_mean"],
                                given["init_var"]),
-            given.report()};
+            given.report(),
+            {std::sqrt(given["state_var"]), std::sqrt(given["obs_var"])}};
   }
   throw UsageError(fmt::format("there is no model '{}'; {}", name,
                                suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
@@ -46,16 +56,40 @@ std::pair<filter::detail::BuiltinModel, Report> choose_model(const std::string& 
 void warn_of_collapse(const filter::Result& result, Index particles) {
   if (result.collapsed_steps.empty()) return;
   const Index first = result.collapsed_steps.front();
-  say("warning",
-      fmt::format("the weights collapsed at {} of {} steps, first at index {}, where {:.1f} of {} "
-                  "particles were effective; look for an outlier there, or use more particles",
-                  result.collapsed_steps.size(), result.ess.size(), first, result.ess[first],
-                  particles));
+  warn(fmt::format(
+      "the weights collapsed at {} of {} steps, first at index {}, where {:.1f} of {} "
+      "particles were effective; look for an outlier there, or use more particles",
+      result.collapsed_steps.size(), result.ess.size(), first, result.ess[first], particles));
+}
+
+void warn_of_lost_precision(const filter::Result& result, const std::vector<double>& deviations) {
+  // The caller calls that a failure.
+  if (!std::isfinite(result.log_likelihood)) return;
+  constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  const double state =
+      std::fabs(std::ranges::max(result.mean, {}, [](double x) { return std::fabs(x); }));
+  const auto is_lost = [&](double deviation) {
+    return deviation > 0 && deviation < rounding * state;
+  };
+  if (!std::ranges::all_of(result.mean, is_finite) ||
+      !std::ranges::all_of(result.variance, is_finite)) {
+    warn("the state's mean or variance overflowed float64; rescale the series and the parameters");
+  } else if (std::ranges::any_of(deviations, is_lost)) {
+    warn(
+        fmt::format("the state reaches {:.3g}, where the model's noise is lost in rounding; centre "
+                    "the series, or check the parameters",
+                    state));
+  } else if (rounding * std::fabs(result.log_likelihood) > 1) {
+    warn(
+        "the log likelihood is so large that the differences between weights are lost in rounding; "
+        "check that the parameters suit the series");
+  }
 }
 
 Exit run_filter(const Arguments& arguments) {
   const std::string model_name = arguments.text("--model", "sv");
-  auto [model, parameters] = choose_model(model_name, arguments);
+  auto [model, parameters, deviations] = choose_model(model_name, arguments);
   filter::Options options;
   options.particles =
       arguments.integer("--particles", 1, Index{1} << 62).value_or(options.particles);
@@ -73,12 +107,20 @@ Exit run_filter(const Arguments& arguments) {
   filter::detail::checked(series, options);
 
   Job job("filter", arguments, {input.location().file}, Job::Kind::resumable);
+  job.require_same(input);
   options.progress = job.progress();
   parameters.add({{"model", model_name}, {"transform", transform}});
   options.checkpoint = job.checkpoint(parameters);
   const filter::Result result = filter::detail::run_builtin(job.group(), model, series, options);
 
+  if (std::ranges::all_of(series, [](double y) { return std::isnan(y); })) {
+    warn(
+        fmt::format("every observation from {} is missing, so there was nothing to filter; check "
+                    "the column or dataset",
+                    input.name()));
+  }
   warn_of_collapse(result, options.particles);
+  warn_of_lost_precision(result, deviations);
   if (io::Writer* output = job.output()) {
     output->write<double>("/mean", result.mean);
     output->write<double>("/variance", result.variance);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include <polykos/heat/relaxation.hpp>
@@ -12,25 +14,54 @@
 namespace pk::command {
 namespace {
 
+using heat::detail::Survey;
+
+void warn_of_idle_run(const io::Reader& input, const heat::detail::Result& result) {
+  if (std::ranges::min(input.shape()) < 3) {
+    warn(
+        fmt::format("{} is {}, which is all boundary, so there was nothing to relax; every extent "
+                    "must be at least 3",
+                    input.name(), fmt::join(input.shape(), " x ")));
+  } else if (result.steps == 0) {
+    warn("no step was taken, so the result is the input; raise --steps");
+  }
+}
+
+/// Empty if the field's numbers stayed in range.
+std::string range_fault(const Survey& first, const Survey& last) {
+  if (std::isinf(first.largest)) {
+    return "the field holds NaN or infinity, so it cannot converge; check the input";
+  }
+  if (std::isinf(last.largest))
+    return "the sums of neighbours overflowed float64; rescale the field";
+  return {};
+}
+
 template <int Rank>
 Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options& options) {
   heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(job.group(), input, Halo{1}));
   const heat::detail::Result result = relaxation.run(options);
+  const Survey last = relaxation.survey();
+  const std::string fault = range_fault(relaxation.first_survey(), last);
 
   if (job.has_output()) io::write(job.output(), "/u", relaxation.field());
   Report parameters{{"input", input.name()}, {"most_steps", options.steps}};
   Report results{{"steps", result.steps}, {"residual", result.residual}};
-  const bool is_converged = options.tolerance && result.residual <= *options.tolerance;
+  const bool is_converged =
+      options.tolerance && result.residual <= *options.tolerance && fault.empty();
   if (options.tolerance) {
     parameters.add("tolerance", *options.tolerance);
     results.add("converged", is_converged);
   }
-  job.finish(parameters, results, relaxation.digest(), result.seconds);
+  job.finish(parameters, results, last.digest, result.seconds);
 
+  warn_of_idle_run(input, result);
+  if (std::fpclassify(last.largest) == FP_SUBNORMAL) {
+    warn("the whole field has underflowed float64, and lost its precision; rescale it");
+  }
   const bool fell_short = options.tolerance && !is_converged;
-  if (result.steps > 0 && !std::isfinite(result.residual)) {
-    say(fell_short ? "error" : "warning",
-        "the field holds NaN or infinity, so it cannot converge; check the input");
+  if (!fault.empty()) {
+    say(fell_short ? "error" : "warning", fault);
   } else if (fell_short) {
     say("error", fmt::format("the tolerance {} was not reached in {} steps; raise --steps",
                              *options.tolerance, result.steps));
@@ -52,6 +83,7 @@ Exit run_heat(const Arguments& arguments) {
         fmt::format("{} has rank {}, and heat needs a field of rank 2 or 3", input.name(), rank));
   }
   Job job("heat", arguments, {input.location().file}, Job::Kind::resumable);
+  job.require_same(input);
   options.progress = job.progress();
   options.checkpoint =
       job.checkpoint(options.tolerance ? Report{{"tolerance", *options.tolerance}} : Report{});

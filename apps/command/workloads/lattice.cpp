@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include <polykos/io/location.hpp>
 #include <polykos/lattice/builtin.hpp>
@@ -47,6 +48,17 @@ std::pair<lattice::detail::BuiltinIntegrand, Report> choose_integrand(const std:
           given.report()};
 }
 
+void warn_of_lost_phase(const lattice::detail::BuiltinIntegrand& integrand, int dimension) {
+  const auto* genz = std::get_if<lattice::Genz>(&integrand);
+  if (genz == nullptr || genz->family != lattice::Genz::Family::oscillatory) return;
+  const double phase = 2 * std::numbers::pi * std::fabs(genz->u) + genz->a * dimension;
+  if (phase < 0x1p48) return;
+  warn(
+      fmt::format("the cosine's argument reaches {:.3g}, and so has lost its precision; use a "
+                  "smaller a or u",
+                  phase));
+}
+
 Exit run_lattice(const Arguments& arguments) {
   lattice::Options options;
   options.dimension = static_cast<int>(arguments.integer("--dim", 1, 1 << 30).value_or(1));
@@ -59,12 +71,12 @@ Exit run_lattice(const Arguments& arguments) {
   options.points = arguments.integer("--points", 1, lattice::detail::most_points)
                        .value_or(rule.built_for.value_or(options.points));
   lattice::detail::make_axes(rule, options);
-  if (const auto doubt = lattice::detail::doubt_about(rule, options.points)) {
-    say("warning", *doubt);
-  }
+  if (const auto doubt = lattice::detail::doubt_about(rule, options.points)) warn(*doubt);
+  warn_of_lost_phase(integrand, options.dimension);
 
   Job job("lattice", arguments, {io::parse_location(arguments.text("RULE")).file},
           Job::Kind::resumable);
+  job.require_same(rule.name, lattice::detail::digest_of(rule, options) + options.points);
   options.progress = job.progress();
   Report settings = parameters;
   settings.add("integrand", name.substr(name.starts_with("genz-") ? 5 : 0));
@@ -85,9 +97,12 @@ Exit run_lattice(const Arguments& arguments) {
               {"points", options.points},
               {"shifts", options.shifts}},
              result.digest(), result.seconds);
-  if (std::isfinite(result.integral)) return Exit::done;
-  say("error", "the integrand's values overflow double precision; use fewer dimensions");
-  return Exit::not_reached;
+  if (!std::isfinite(result.integral) || std::isinf(result.std_error)) {
+    say("error", "the integrand's values overflow double precision; use fewer dimensions");
+    return Exit::not_reached;
+  }
+  if (const auto doubt = lattice::detail::doubt_about(result, options.points)) warn(*doubt);
+  return Exit::done;
 }
 
 }  // namespace

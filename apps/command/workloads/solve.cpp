@@ -7,6 +7,7 @@
 #include <polykos/solve/solver.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
+#include <polykos/workload/digest.hpp>
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
@@ -46,6 +47,22 @@ Report task_report(const std::string& name, const Outcome& outcome, bool with_me
   return task;
 }
 
+void warn_of_idle_systems(const Sources& sources, const std::vector<Outcome>& outcomes,
+                          const solve::detail::Options& options) {
+  const auto is_idle = [](const Outcome& outcome) {
+    return outcome.status == Status::converged && outcome.iterations == 0;
+  };
+  const auto first = std::ranges::find_if(outcomes, is_idle);
+  if (first == outcomes.end()) return;
+  const char* cause = options.rtol >= 1 ? "x = 0 meets any --rtol of 1 or more"
+                      : options.b
+                          ? "the right-hand side is 0 or empty"
+                          : "the default right-hand side, A * ones, is 0 or empty; give --rhs";
+  warn(fmt::format("there was nothing to solve in {} of {} systems, first in {}: {}",
+                   std::ranges::count_if(outcomes, is_idle), outcomes.size(),
+                   sources.name(first - outcomes.begin()), cause));
+}
+
 Exit run_solve(const Arguments& arguments) {
   if (!arguments.has("MATRIX")) throw UsageError("name a matrix; see 'polykos solve --help'");
   solve::detail::Options options = parse_options(arguments);
@@ -58,6 +75,9 @@ Exit run_solve(const Arguments& arguments) {
     parameters.add("rhs", arguments.text("--rhs"));
   }
   Job job("solve", arguments, inputs, Job::Kind::segmented);
+  if (options.b) {
+    job.require_same(arguments.text("--rhs"), workload::detail::digest_of({*options.b}));
+  }
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
   const solve::detail::Result result = Solver(job.group()).run(sources, options, job.output());
@@ -76,6 +96,7 @@ Exit run_solve(const Arguments& arguments) {
     say("error",
         fmt::format("{}: {}: {}", sources.name(task), name_of(outcome.status), outcome.message));
   }
+  warn_of_idle_systems(sources, result.outcomes, options);
   const Index converged =
       from_first_rank(job.group().ranks(),
                       std::ranges::count(result.outcomes, Status::converged, &Outcome::status));
@@ -96,7 +117,8 @@ Command solve_command() {
 
        {{"MATRIX", "FILE.mtx|FILE.h5[:/GROUP]", "Matrix Market files, or CSR groups",
          Option::repeated},
-        {"--rhs", "INPUT", "The right-hand side of every system; default: A * ones"},
+        {"--rhs", "FILE[:DATASET|:COLUMN]",
+         "The right-hand side of every system; default: A * ones"},
         {"--method", "auto|cg|bicgstab", "Default: auto, which is CG where A is symmetric"},
         {"--rtol", "T", "Converged means |b - A x| <= T |b|; default: 1e-8"},
         {"--max-iterations", "N", "Default: ten for each row, and at least 10000"}},

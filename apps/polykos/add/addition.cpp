@@ -2,9 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <numeric>
+#include <tuple>
 
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
@@ -86,22 +88,44 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
   return result;
 }
 
+/// On the host, which has just read the operands, so that the timed kernel is a bare addition.
+template <class T>
+void count_faults(const std::vector<T>& a, const std::vector<T>& b, Index& overflows,
+                  Index& not_finite) {
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if constexpr (std::is_integral_v<T>) {
+      T sum{};
+      if (__builtin_add_overflow(a[i], b[i], &sum)) ++overflows;
+    } else if (!std::isfinite(a[i] + b[i])) {
+      ++(std::isfinite(a[i]) && std::isfinite(b[i]) ? overflows : not_finite);
+    }
+  }
+}
+
 template <class T>
 Result add_datasets_of(const Group& group, const io::Reader& a, const io::Reader& b,
                        const Options& options) {
   const Index chunk =
       std::min(elements_that_fit(group, 0.8, sizeof(T)), host_chunk_bytes / Index{sizeof(T)});
-  std::vector<T> values;
+  std::vector<T> left;
+  std::vector<T> right;
+  Index overflows = 0;
+  Index not_finite = 0;
   const auto load = [&](const Operands<WordFor<T>>& operands, Index first, Index size) {
     const auto [begin, end] = own_part(operands.sum, size);
-    values.resize(end - begin);
-    for (const auto& [reader, array] : {std::pair{&a, &operands.a}, std::pair{&b, &operands.b}}) {
+    for (const auto& [reader, values, array] :
+         {std::tuple{&a, &left, &operands.a}, std::tuple{&b, &right, &operands.b}}) {
+      values->resize(end - begin);
       // Not by rows, because a rank's part may begin and end within one.
-      reader->read_flat(first + begin, std::span(values));
-      upload_rows(*array, begin, as_words(std::span(values)));
+      reader->read_flat(first + begin, std::span(*values));
+      upload_rows(*array, begin, as_words(std::span(*values)));
     }
+    count_faults(left, right, overflows, not_finite);
   };
-  return add_in_chunks<T>(group, a.shape(), chunk, options, load);
+  Result result = add_in_chunks<T>(group, a.shape(), chunk, options, load);
+  result.overflows = static_cast<Index>(workload::detail::sum_over(group.ranks(), overflows));
+  result.not_finite = static_cast<Index>(workload::detail::sum_over(group.ranks(), not_finite));
+  return result;
 }
 
 }  // namespace

@@ -32,6 +32,10 @@ struct Result {
   Index kernel_bytes = 0;
   /// Each device's longest.
   std::vector<double> start_delays;
+  /// Of two datasets: the sums that wrapped around or became infinite, and those with an operand
+  /// that is NaN or infinite.
+  Index overflows = 0;
+  Index not_finite = 0;
 };
 
 /// Throws InputError unless the two have one shape and one element type.

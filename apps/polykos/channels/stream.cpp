@@ -13,6 +13,7 @@
 #include <polykos/channels/tile_filter.hpp>
 #include <polykos/channels/tile_sink.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/support/thread.hpp>
 
 namespace pk::channels::detail {
 namespace {
@@ -33,6 +34,7 @@ struct RankTotals {
   Index threads = 0;
   Index batches = 0;
   Latencies latencies{};
+  RangeFaults faults{};
 };
 
 /// The threads that feed one rank's channels to its devices. Rows count from its first channel.
@@ -47,6 +49,7 @@ class Stream {
         first_channel_(own.begin),
         samples_(samples),
         sizes_(sizes),
+        largest_tap_(largest_magnitude<T>(taps)),
         totals_{.threads = threads},
         done_(done.begin() + own.begin, done.begin() + own.end),
         starts_(starts_for(done_, samples, std::ssize(taps), sizes_.block)),
@@ -58,15 +61,20 @@ class Stream {
     std::atomic<Index> running{totals_.threads};
     std::vector<std::jthread> threads;
     threads.reserve(totals_.threads);
-    for (Index thread = 0; thread < totals_.threads; ++thread) {
-      threads.emplace_back([&, thread] {
-        try {
-          feed(sink, first_row_of(thread), first_row_of(thread + 1));
-        } catch (...) {
-          sink.fail(std::current_exception());
-        }
-        --running;
-      });
+    const auto feed_share = [&](Index thread) {
+      try {
+        feed(sink, first_row_of(thread), first_row_of(thread + 1));
+      } catch (...) {
+        sink.fail(std::current_exception());
+      }
+      --running;
+    };
+    try {
+      for (Index thread = 0; thread < totals_.threads; ++thread) {
+        threads.push_back(start_thread("feeding channels", [&, thread] { feed_share(thread); }));
+      }
+    } catch (...) {
+      sink.fail(std::current_exception());
     }
     sink.serve_while(running);
     threads.clear();
@@ -78,7 +86,7 @@ class Stream {
   Index first_row_of(Index thread) const { return std::ssize(done_) * thread / totals_.threads; }
 
   void feed(TileSink<T>& sink, Index first_row, Index end_row) {
-    TileFilter<T> tiles(batcher_, first_channel_, sizes_.block, sizes_.window);
+    TileFilter<T> tiles(batcher_, first_channel_, sizes_.block, sizes_.window, largest_tap_);
     for (Index row = first_row, end = row; row < end_row; row = end) {
       // An earlier run with other threads or ranks may have left neighbours at different samples.
       const Index most = std::min(row + sizes_.tile_rows, end_row);
@@ -87,6 +95,7 @@ class Stream {
     }
     const std::lock_guard lock(mutex_);
     totals_.latencies.add(tiles.latencies());
+    totals_.faults.add(tiles.faults());
   }
 
   /// False once the run is stopping.
@@ -108,6 +117,7 @@ class Stream {
   Index first_channel_;
   Index samples_;
   TileSizes sizes_;
+  double largest_tap_;
   std::mutex mutex_;
   RankTotals totals_;
   // For each row: the samples that earlier runs finished, and where this one starts to feed it.
@@ -152,6 +162,7 @@ Result filter_as(const Group& group, const io::Reader& signal, const std::vector
     result.threads += theirs.threads;
     result.batches += theirs.batches;
     result.latencies.add(theirs.latencies);
+    result.faults.add(theirs.faults);
   }
   return result;
 }
@@ -181,6 +192,40 @@ std::vector<double> read_taps(const io::Reader& taps, const io::Reader& signal) 
                                  taps.name(), values[k], k, is_single ? "float32" : "float64"));
   }
   return values;
+}
+
+std::vector<std::string> doubts_about(const Result& result, const io::Reader& signal,
+                                      const std::vector<double>& taps) {
+  if (signal.size() == 0) return {signal.name() + " is empty, so there was nothing to filter"};
+  std::vector<std::string> doubts;
+  const bool seems_transposed = result.samples <= 32 && result.channels > 8 * result.samples;
+  if (seems_transposed || result.samples < std::ssize(taps)) {
+    doubts.push_back(
+        fmt::format("{} was read as {} channels of only {} samples, for a filter of {} taps; {}",
+                    signal.name(), result.channels, result.samples, taps.size(),
+                    result.channels > result.samples
+                        ? "if its columns are the channels, name one of them or transpose it"
+                        : "check that the signal and the taps are not swapped"));
+  }
+  const char* precision = is_single_precision(signal) ? "float32" : "float64";
+  const double largest_tap = largest_magnitude<double>(taps);
+  if (largest_tap == 0) {
+    doubts.emplace_back("every tap is 0, so the result says nothing about the signal");
+  } else if (is_single_precision(signal) && largest_tap < std::numeric_limits<float>::min()) {
+    doubts.emplace_back("the taps underflow float32, the signal's precision; rescale them");
+  }
+  if (result.faults.is_not_finite) {
+    doubts.push_back(fmt::format(
+        "the result holds NaN or infinity: the signal does, or the filtered values or their power "
+        "overflowed {}; fill the signal's gaps, or rescale it",
+        precision));
+  }
+  if (result.faults.has_underflowed) {
+    doubts.push_back(fmt::format(
+        "some blocks' filtered values or power underflowed {}; rescale the signal or the taps",
+        precision));
+  }
+  return doubts;
 }
 
 Result filter_dataset(const Group& group, const io::Reader& signal, const std::vector<double>& taps,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <polykos/channels/latencies.hpp>
+#include <polykos/channels/range_faults.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/writer.hpp>
 #include <polykos/runtime/group.hpp>
@@ -36,12 +38,17 @@ struct Result {
   double seconds = 0;
   /// From submitting a block until its thread has the result.
   Latencies latencies{};
+  RangeFaults faults{};
 };
 
 /// Throws InputError unless the dataset is one channel, or channels x samples.
 void require_signal(const io::Reader& signal);
 /// Throws InputError unless there is a list of taps, all finite in the signal's precision.
 std::vector<double> read_taps(const io::Reader& taps, const io::Reader& signal);
+
+/// The reasons why a result may mean nothing.
+std::vector<std::string> doubts_about(const Result& result, const io::Reader& signal,
+                                      const std::vector<double>& taps);
 
 /// Filters the signal in memory that does not depend on its length. Ranks share out the channels.
 Result filter_dataset(const Group& group, const io::Reader& signal, const std::vector<double>& taps,

@@ -7,6 +7,7 @@
 
 #include <polykos/channels/fir.hpp>
 #include <polykos/channels/latencies.hpp>
+#include <polykos/channels/range_faults.hpp>
 #include <polykos/channels/tile.hpp>
 #include <polykos/workload/digest.hpp>
 
@@ -17,8 +18,13 @@ template <class T>
 class TileFilter {
  public:
   /// It holds at most `window` slots of the batcher, whose channel 0 is the signal's `first_row`.
-  TileFilter(const Batcher<T>& batcher, Index first_row, Index block, Index window)
-      : batcher_(batcher), first_row_(first_row), block_(block), window_(window) {}
+  TileFilter(const Batcher<T>& batcher, Index first_row, Index block, Index window,
+             double largest_tap)
+      : batcher_(batcher),
+        first_row_(first_row),
+        block_(block),
+        window_(window),
+        largest_tap_(largest_tap) {}
 
   /// Reads and filters a part of the signal that follows what its channels have had. The result is
   /// valid until the next call.
@@ -40,6 +46,7 @@ class TileFilter {
 
   /// Of all tiles.
   const Latencies& latencies() const { return latencies_; }
+  const RangeFaults& faults() const { return faults_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -71,6 +78,7 @@ class TileFilter {
     const std::span<T> samples = samples_of(row, block);
     const FilteredBlock<T> result(slot.get(), std::ssize(samples));
     latencies_.add(std::chrono::duration<double>(Clock::now() - submitted).count());
+    faults_.note<T>(result.power(), result.samples, samples, largest_tap_);
     std::ranges::copy(result.samples, samples.begin());
     tile_.power[row * tile_.blocks(block_).columns + block] = result.power();
     const Index column = tile_.samples.first_column + block * block_;
@@ -84,9 +92,11 @@ class TileFilter {
   Index first_row_;
   Index block_;
   Index window_;
+  double largest_tap_;
   Tile<T> tile_;
   std::deque<Pending> pending_;
   Latencies latencies_;
+  RangeFaults faults_;
 };
 
 }  // namespace pk::channels::detail

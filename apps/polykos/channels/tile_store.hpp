@@ -40,6 +40,7 @@ class TileStore {
         const Tile<T>& tile = unpack(segment);
         const auto [row, rows, column, columns] = tile.samples;
         std::fill_n(done.begin() + row, rows, column + columns);
+        note_faults(tile);
         write(tile);
       });
     }
@@ -95,6 +96,18 @@ class TileStore {
     const std::vector<double> wide(taps.begin(), taps.end());
     workload::detail::expect_input(checkpoint, "taps", workload::detail::digest_of({wide}));
     workload::detail::expect_input(checkpoint, "input", input);
+  }
+
+  void note_faults(const Tile<T>& tile) {
+    const Index blocks = tile.blocks(options_.block).columns;
+    const Index columns = tile.samples.columns;
+    for (Index k = 0; k < std::ssize(tile.power); ++k) {
+      const Index column = k % blocks * options_.block;
+      result_.faults.note<T>(
+          tile.power[k],
+          std::span(tile.filtered)
+              .subspan(k / blocks * columns + column, std::min(options_.block, columns - column)));
+    }
   }
 
   void write(const Tile<T>& tile) {

@@ -37,16 +37,19 @@ template <int Rank>
 struct Inspect {
   View<const double, Rank> field;
 
-  POLYKOS_FUNCTION void operator()(Index i, Index j, std::uint64_t& digest, Index& nans) const {
-    note(i * field.extent(1) + j, field(i, j), digest, nans);
+  POLYKOS_FUNCTION void operator()(Index i, Index j, std::uint64_t& digest, Index& nans,
+                                   double& largest) const {
+    note(i * field.extent(1) + j, field(i, j), digest, nans, largest);
   }
-  POLYKOS_FUNCTION void operator()(Index i, Index j, Index k, std::uint64_t& digest,
-                                   Index& nans) const {
-    note((i * field.extent(1) + j) * field.extent(2) + k, field(i, j, k), digest, nans);
+  POLYKOS_FUNCTION void operator()(Index i, Index j, Index k, std::uint64_t& digest, Index& nans,
+                                   double& largest) const {
+    note((i * field.extent(1) + j) * field.extent(2) + k, field(i, j, k), digest, nans, largest);
   }
-  POLYKOS_FUNCTION static void note(Index at, double value, std::uint64_t& digest, Index& nans) {
+  POLYKOS_FUNCTION static void note(Index at, double value, std::uint64_t& digest, Index& nans,
+                                    double& largest) {
     digest += workload::detail::digest_term(at, value);
     nans += std::isnan(value) ? 1 : 0;
+    largest = pk::max(largest, std::isnan(value) ? HUGE_VAL : std::fabs(value));
   }
 };
 
@@ -75,12 +78,6 @@ template <int Rank>
 using Field = Array<double, Rank>;
 
 template <int Rank>
-auto inspect(const Field<Rank>& field) {
-  return parallel_reduce("heat inspect", field.range(), Inspect<Rank>{field.read()},
-                         Sum<std::uint64_t>{}, Sum<Index>{});
-}
-
-template <int Rank>
 void relax(const Field<Rank>& from, const Field<Rank>& to) {
   exchange_halo(from);
   parallel_for("heat relax", to.interior(), Relax<Rank>{from.read_with_halo(), to.write()});
@@ -97,9 +94,7 @@ Scalar<double> relax_and_measure(const Field<Rank>& from, const Field<Rank>& to)
 
 template <int Rank>
 Relaxation<Rank>::Relaxation(const Array<double, Rank>& field)
-    : current_(field),
-      next_(clone(field, field.name() + " next")),
-      has_nan_(std::get<1>(inspect(field)).value() > 0) {}
+    : current_(field), next_(clone(field, field.name() + " next")), first_survey_(survey()) {}
 
 template <int Rank>
 Result Relaxation<Rank>::run(const Options& options) {
@@ -129,10 +124,10 @@ template <int Rank>
 Index Relaxation<Rank>::advance(const Options& options) {
   if (options.steps == 0 || (options.tolerance && residual_ <= *options.tolerance)) return 0;
   // No step reads a corner, so a NaN there would not show in the changes.
-  const Result result = options.tolerance && !has_nan_
+  const Result result = options.tolerance && !first_survey_.has_nan
                             ? run_to_tolerance(options, *options.tolerance)
                             : run_fixed_steps(options);
-  if (!has_nan_) residual_ = result.residual;
+  if (!first_survey_.has_nan) residual_ = result.residual;
   // An odd number of steps swaps the fields.
   if (options.checkpoint != nullptr) options.checkpoint->add("u", current_);
   return result.steps;
@@ -184,8 +179,11 @@ Result Relaxation<Rank>::run_to_tolerance(const Options& options, double toleran
 }
 
 template <int Rank>
-std::uint64_t Relaxation<Rank>::digest() const {
-  return std::get<0>(inspect(current_)).value();
+Survey Relaxation<Rank>::survey() const {
+  const auto [digest, nans, largest] =
+      parallel_reduce("heat inspect", current_.range(), Inspect<Rank>{current_.read()},
+                      Sum<std::uint64_t>{}, Sum<Index>{}, Max<double>{});
+  return {digest.value(), nans.value() > 0, pk::max(0.0, largest.value())};
 }
 
 template class Relaxation<2>;

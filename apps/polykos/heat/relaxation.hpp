@@ -24,6 +24,13 @@ struct Result {
   double seconds = 0;
 };
 
+struct Survey {
+  std::uint64_t digest = 0;
+  bool has_nan = false;
+  /// Of the magnitudes, where NaN counts as infinite.
+  double largest = 0;
+};
+
 /// Jacobi relaxation of a 2-D or 3-D field whose boundary is kept.
 template <int Rank>
 class Relaxation {
@@ -36,7 +43,10 @@ class Relaxation {
   Result run(const Options& options);
 
   const Array<double, Rank>& field() const { return current_; }
-  std::uint64_t digest() const;
+  /// Of the field as it is, and as it was given.
+  Survey survey() const;
+  const Survey& first_survey() const { return first_survey_; }
+  std::uint64_t digest() const { return survey().digest; }
 
  private:
   void restore(io::Checkpoint& checkpoint);
@@ -46,7 +56,7 @@ class Relaxation {
 
   Array<double, Rank> current_;
   Array<double, Rank> next_;
-  bool has_nan_;
+  Survey first_survey_;
   /// Of the last step.
   double residual_ = 0;
 };

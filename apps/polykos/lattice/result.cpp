@@ -49,6 +49,28 @@ std::uint64_t detail::digest_of(const Rule& rule, const Options& options) {
   return digest;
 }
 
+std::optional<std::string> detail::doubt_about(const Result& result, Index points) {
+  const double size = std::fabs(result.integral);
+  if (result.max_abs == 0) {
+    return "the integrand was 0 at every point: it underflowed, or no point met it; use fewer "
+           "dimensions or other parameters";
+  }
+  if (size < std::numeric_limits<double>::min() && result.max_abs < 1e-290) {
+    return "the integral underflowed float64; use fewer dimensions or other parameters";
+  }
+  if (2 * result.std_error > size) {
+    return "the standard error is over half of the integral, which therefore has no certain digit; "
+           "unless it is near 0, use more points or fewer dimensions";
+  }
+  // With one shift, only this shows a peak that the points have missed.
+  const double values = static_cast<double>(points) * static_cast<double>(result.estimates.size());
+  if (2 * (result.max_abs / values) > size) {
+    return "one point weighs over half as much as the whole integral, which therefore has no "
+           "certain digit; use more points or fewer dimensions";
+  }
+  return std::nullopt;
+}
+
 Result detail::summarise(std::vector<double> estimates, double max_abs) {
   const auto count = static_cast<double>(estimates.size());
   const double mean = std::accumulate(estimates.begin(), estimates.end(), 0.0) / count;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <polykos/lattice/point.hpp>
@@ -43,6 +45,8 @@ inline constexpr Index most_shifts = Index{1} << 20;
 std::vector<Axis> make_axes(const Rule& rule, const Options& options);
 /// A hash of the components that the options use.
 std::uint64_t digest_of(const Rule& rule, const Options& options);
+/// Why a finite result may have no correct digit, if there is a reason.
+std::optional<std::string> doubt_about(const Result& result, Index points);
 Result summarise(std::vector<double> estimates, double max_abs);
 
 }  // namespace detail

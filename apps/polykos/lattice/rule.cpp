@@ -48,8 +48,11 @@ Rule read_text_rule(const std::filesystem::path& path) {
         path.string()));
   }
   if (numbers[0] != numbers.size() - 2) {
-    throw InputError(fmt::format("{} declares {} dimensions, but its generating vector has {}",
-                                 path.string(), numbers[0], numbers.size() - 2));
+    throw InputError(
+        fmt::format("{0} declares {1} dimensions, but its generating vector has {2}; if the file "
+                    "holds only the "
+                    "vector, name its column: {0}:1, or {0}:2 after a column of indices",
+                    path.string(), numbers[0], numbers.size() - 2));
   }
   return {path.string(), {numbers.begin() + 2, numbers.end()}, static_cast<Index>(numbers[1])};
 }

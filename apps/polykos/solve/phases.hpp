@@ -1,6 +1,7 @@
 #pragma once
 
 #include <polykos/solve/state.hpp>
+#include <polykos/workload/digest.hpp>
 
 // The solvers, as lists of phases. A phase does something to each row, and may add up two sums,
 // from which its `conclude` sets the scalars. One team runs a small system's phases in one kernel,
@@ -76,17 +77,29 @@ struct TrueResidual {
 
 /// Starts either recurrence from the residual in q.
 struct Restart {
-  POLYKOS_FUNCTION static void row(const System& s, const State& /*state*/, Index i, Sums& sums) {
+  /// About as long as the residual, which `is_orthogonal` counts on.
+  POLYKOS_FUNCTION static double random_shadow(const System& s, const State& state, Index i) {
+    const auto bits =
+        static_cast<double>(workload::detail::digest_term(i, state.shadow_draw) >> 11);
+    return (bits * 0x1p-52 - 1) * std::sqrt(3 * state.plain_square / static_cast<double>(s.rows));
+  }
+  POLYKOS_FUNCTION static void row(const System& s, const State& state, Index i, Sums& sums) {
     const double r = s[Vector::q][i];
     const double z = s[Vector::inverse_diagonal][i] * r;
     s[Vector::r][i] = r;
     s[Vector::z][i] = z;
-    if (s.method == Method::bicgstab) s[Vector::p][i] = s[Vector::shadow][i] = r;
-    sums = {std::fma(r, r, sums.first), std::fma(r, z, sums.second)};
+    double partner = z;
+    if (s.method == Method::bicgstab) {
+      partner = state.shadow_draw == 0 ? r : random_shadow(s, state, i);
+      s[Vector::p][i] = r;
+      s[Vector::shadow][i] = partner;
+    }
+    sums = {std::fma(r, r, sums.first), std::fma(r, partner, sums.second)};
   }
   POLYKOS_FUNCTION static void conclude(const System& s, State& state, Sums sums) {
-    state.rho = s.method == Method::cg ? sums.second : sums.first;
+    state.rho = sums.second;
     state.judge_true_residual(sums.first);
+    if (s.method == Method::bicgstab) state.choose_next_shadow();
   }
 };
 

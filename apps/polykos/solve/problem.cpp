@@ -57,6 +57,29 @@ void require_x_in_range(const io::CsrMatrix& matrix, double largest_b) {
                                largest_a, largest_b));
 }
 
+// Rows that sum to 0, as a Laplacian's do, leave only their rounding errors in A * ones.
+void require_usable_row_sums(const io::CsrMatrix& matrix, double largest_b) {
+  if (std::isinf(largest_b)) {
+    throw Unsuitable(
+        Status::breakdown,
+        "the default right-hand side, A * ones, overflows float64; rescale the matrix");
+  }
+  if (largest_b == 0) return;
+  for (Index row = 0; row < matrix.rows; ++row) {
+    double sum = 0;
+    double rounding = 0;
+    for (Index k = matrix.indptr[row]; k < matrix.indptr[row + 1]; ++k) {
+      sum += matrix.data[k];
+      rounding += std::numeric_limits<double>::epsilon() * std::fabs(matrix.data[k]);
+    }
+    if (std::fabs(sum) > rounding) return;
+  }
+  throw Unsuitable(
+      Status::breakdown,
+      "every row sums to 0, so the default right-hand side, A * ones, is only rounding "
+      "error; give --rhs");
+}
+
 }  // namespace
 
 Problem::Problem(io::CsrMatrix a, std::optional<std::span<const double>> b, Method wanted)
@@ -85,6 +108,7 @@ Problem::Problem(io::CsrMatrix a, std::optional<std::span<const double>> b, Meth
                                  zeros, matrix.rows, first_zero + 1));
   }
   if (b) require_x_in_range(matrix, largest_b);
+  if (!b) require_usable_row_sums(matrix, largest_b);
   if (wanted == Method::automatic) {
     const bool may_be_definite = negatives == 0 || negatives == matrix.rows;
     method = is_symmetric && may_be_definite ? Method::cg : Method::bicgstab;

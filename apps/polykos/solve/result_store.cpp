@@ -12,15 +12,21 @@ namespace {
 
 static_assert(sizeof(ResultStore::Entry) == 40, "the checkpoint format fixes the layout");
 
+const char* advice_for(const ResultStore::Entry& entry) {
+  if (!std::isfinite(entry.residual)) return "the numbers overflowed float64; rescale the system";
+  if (entry.status == Status::iteration_limit) return "allow more iterations";
+  if (entry.status == Status::stagnation) return "restarts did not lower it";
+  if (entry.method == Method::cg)
+    return "CG needs a symmetric definite matrix; try --method bicgstab";
+  return "every restart broke down, so the system has no solution or needs a better "
+         "preconditioner than Jacobi's";
+}
+
 Outcome outcome_of(const ResultStore::Entry& entry) {
   Outcome outcome{entry.status, entry.method, entry.iterations, entry.residual};
   if (entry.status == Status::converged) return outcome;
-  const char* advice = entry.status == Status::iteration_limit ? "allow more iterations"
-                       : entry.status == Status::stagnation    ? "restarts did not lower it"
-                       : entry.method == Method::cg ? "CG needs a symmetric definite matrix"
-                                                    : "the matrix may be singular";
   outcome.message = fmt::format("the true residual is {:.3g} after {} iterations; {}",
-                                entry.residual, entry.iterations, advice);
+                                entry.residual, entry.iterations, advice_for(entry));
   return outcome;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include <polykos/io/reader.hpp>
+#include <polykos/io/same_input.hpp>
 #include <polykos/io/text_file.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/support/error.hpp>
@@ -108,18 +109,38 @@ void Sources::require_same_on(const Ranks& ranks) const {
   for (const Entry& entry : entries_) names.push_back(digest_of_all(entry.name));
   const std::uint64_t own = digest_of_all(names);
   // Gathered, so that no rank gets past this while another has failed above.
-  if (ranks.each(own).front() == own) return;
-  throw InputError("the systems' names differ from those on rank 0; give all the same files");
+  if (std::ranges::count(ranks.each(own), own) != ranks.size()) {
+    throw InputError("the systems' names differ between the ranks; give all the same files");
+  }
+  if (!io::are_shared(ranks, paths())) require_same_contents_on(ranks);
 }
 
-std::uint64_t Sources::digest(const Ranks& ranks) const {
+void Sources::require_same_contents_on(const Ranks& ranks) const {
+  require_rereadable("ranks that do not share it");
+  std::vector<std::uint64_t> own(size());
+  for (Index task = 0; task < size(); ++task) own[task] = digest_of_contents(task);
+  std::vector<std::uint64_t> first = own;
+  ranks.broadcast(std::as_writable_bytes(std::span(first)));
+  const Index task =
+      std::ranges::min(ranks.each(std::ranges::mismatch(own, first).in1 - own.begin()));
+  if (task == size()) return;
+  require_same(ranks, "the matrix " + name(task),
+               own[task] == 0 ? "one that cannot be read"
+                              : fmt::format("values with the hash {:016x}", own[task]));
+}
+
+void Sources::require_rereadable(std::string_view reader) const {
   for (const File& file : files_) {
     std::error_code ignored;
     if (!std::filesystem::is_other(file.path, ignored)) continue;
     throw UsageError(fmt::format(
-        "{} is not a regular file, and a checkpoint must read it twice; save the data to one first",
-        file.path.native()));
+        "{} is not a regular file, and {} must read it twice; save the data to one first",
+        file.path.native(), reader));
   }
+}
+
+std::uint64_t Sources::digest(const Ranks& ranks) const {
+  require_rereadable("a checkpoint");
   std::uint64_t term = 0;
   for (Index task = ranks.rank(); task < size(); task += ranks.size()) {
     term += workload::detail::digest_term(2 * task, digest_of_all(name(task))) +

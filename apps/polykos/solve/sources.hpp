@@ -25,7 +25,7 @@ class Sources {
   const std::string& name(Index task) const { return entries_[task].name; }
   io::CsrMatrix read(Index task) const;
   std::vector<std::filesystem::path> paths() const;
-  /// Throws InputError on a rank that lacks a file which another has, or sees other names.
+  /// Throws InputError unless all ranks have the same names and matrices.
   void require_same_on(const Ranks& ranks) const;
   /// A hash of the names and contents, in order. The ranks read them all between them.
   std::uint64_t digest(const Ranks& ranks) const;
@@ -46,6 +46,8 @@ class Sources {
   };
 
   std::uint64_t digest_of_contents(Index task) const;
+  void require_same_contents_on(const Ranks& ranks) const;
+  void require_rereadable(std::string_view reader) const;
   void add(const std::string& location);
   void require_distinct_names() const;
 

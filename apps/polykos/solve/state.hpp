@@ -40,6 +40,8 @@ struct State {
   /// While unfinished, the cause to report should the solve give up at its next check.
   Status status = Status::stagnation;
   int failed_restarts = 0;
+  /// Which random shadow residual BiCGStab's next restart takes, or 0 for the residual itself.
+  std::uint32_t shadow_draw = 0;
   Index iterations = 0;
   Index last_progress = 0;
   double norm_of_b = 0;
@@ -100,6 +102,18 @@ struct State {
     } else if (iterations >= most_iterations) {
       status = Status::iteration_limit;
     } else if (failed_restarts < most_failed_restarts) {
+      stage = Stage::iterating;
+    }
+  }
+
+  /// With the residual as its shadow, BiCGStab may break down again after every restart, however
+  /// good the matrix. Instead of giving up, it then goes on with a new random shadow each time.
+  POLYKOS_FUNCTION void choose_next_shadow() {
+    if (shadow_draw > 0) {
+      ++shadow_draw;
+    } else if (stage == Stage::finished && status == Status::breakdown && is_finite(residual)) {
+      shadow_draw = 1;
+      failed_restarts = 0;
       stage = Stage::iterating;
     }
   }

@@ -13,6 +13,18 @@ class StagedFile;
 /// Whether both paths lead to one file, through whatever links, or would once it is made.
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
 
+enum class FileKind {
+  hdf5,  ///< Not a checkpoint, nor a file of MATLAB or netCDF.
+  html,
+  csv,  ///< As `polykos scale` writes it.
+  trace,
+};
+
+/// Throws UsageError, naming `option`, if `path` leads to a file that holds something else than
+/// `kind`. Call it before replacing a file whose name a person typed: in `--output *.mtx`, it is an
+/// input's.
+void require_replaceable(const std::filesystem::path& path, FileKind kind, std::string_view option);
+
 /// A text file that appears whole or not at all. It replaces whatever the target holds. One thread
 /// at a time may use it.
 class TextWriter {

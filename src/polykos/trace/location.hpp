@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace pk {
 /// The file that this process writes when `GroupOptions::trace` is `option`: that or else
 /// POLYKOS_TRACE, with the process's number for %p. Empty if neither names one.
 std::filesystem::path trace_path(const std::string& option);
+
+/// Whether a file that begins with these bytes, of which 4096 are enough, is a trace.
+bool begins_like_trace(std::string_view start);
 
 /// The names and values of the environment variables that make a program, and its children, each
 /// leave a trace in `folder`.

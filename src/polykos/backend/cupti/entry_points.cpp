@@ -7,6 +7,7 @@
 #include <exception>
 
 #include <polykos/backend/cupti/cupti_tracer.hpp>
+#include <polykos/support/text.hpp>
 
 namespace pk::detail::cupti {
 namespace {
@@ -35,7 +36,8 @@ int InitializeInjection() {  // NOLINT(readability-identifier-naming)
   try {
     if (pk::detail::cupti::injected == nullptr) pk::detail::cupti::inject();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "polykos: warning: this process is not traced: %s\n", error.what());
+    std::fprintf(stderr, "polykos: warning: this process is not traced: %s\n",
+                 printable(error.what()).c_str());
   }
   return 1;
 }

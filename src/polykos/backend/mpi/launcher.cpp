@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
-#include <string_view>
 
 #include <polykos/backend/mpi/world.hpp>
+#include <polykos/trace/detail/environment.hpp>
 
 namespace pk::detail {
 
@@ -15,15 +15,23 @@ RankEnded::RankEnded(int rank, int status)
                                     rank)),
       status_(status) {}
 
-bool is_one_of_several() {
-  if (const char* wanted = std::getenv("POLYKOS_MPI"); wanted != nullptr && *wanted != '\0') {
-    return std::string_view(wanted) != "0";
-  }
+std::optional<LaunchCount> launch_count() {
+  if (environment_value("POLYKOS_MPI") == "0") return std::nullopt;
   // Open MPI's, MPICH's and srun's. SLURM_NTASKS would also be set in the batch script itself.
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* count = std::getenv(name)) return std::strtol(count, nullptr, 10) > 1;
+    if (const char* count = std::getenv(name)) {
+      return LaunchCount{name, std::strtol(count, nullptr, 10)};
+    }
   }
-  return false;
+  return std::nullopt;
+}
+
+bool is_one_of_several() {
+  if (const std::string wanted = environment_value("POLYKOS_MPI"); !wanted.empty()) {
+    return wanted != "0";
+  }
+  const std::optional<LaunchCount> count = launch_count();
+  return count && count->processes > 1;
 }
 
 }  // namespace pk::detail

@@ -40,6 +40,8 @@ void Backoff::pause() const {
 
 Link::Link(MPI_Comm original) {
   const std::lock_guard lock(call_mutex());
+  MPI_Query_thread(&thread_level_);
+  require_permitted_thread();
   check(MPI_Comm_dup(original, &handle_), "duplicating a communicator");
   MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(handle_, &rank_);
@@ -59,6 +61,16 @@ int Link::next_tag() {
   constexpr int tags_that_every_mpi_has = 32767;
   const std::lock_guard lock(call_mutex());
   return 1 + tags_++ % tags_that_every_mpi_has;
+}
+
+void Link::require_permitted_thread() const {
+  if (thread_level_ >= MPI_THREAD_SERIALIZED) return;
+  int is_main = 0;
+  MPI_Is_thread_main(&is_main);
+  if (is_main != 0) return;
+  throw UsageError(
+      "MPI was started for one thread, and another now has a message to pass; start it with "
+      "MPI_Init_thread and at least MPI_THREAD_SERIALIZED");
 }
 
 void Link::leave(ExitNotice notice) {

@@ -48,6 +48,9 @@ class Link {
   int size() const { return size_; }
   int next_tag();
 
+  /// Below MPI_THREAD_SERIALIZED, throws UsageError on any thread but the one that started MPI.
+  void require_permitted_thread() const;
+
   /// Only the first call counts.
   void leave(ExitNotice notice);
   /// Every rank's, as far as they have come.
@@ -60,6 +63,7 @@ class Link {
   MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  int thread_level_ = MPI_THREAD_SINGLE;
   int tags_ = 0;
   std::vector<std::optional<ExitNotice>> exit_notices_;
   std::vector<Backoff::Clock::time_point> heard_at_;

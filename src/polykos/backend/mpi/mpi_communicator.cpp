@@ -30,6 +30,7 @@ class MpiCommunicator final : public Communicator {
   }
 
   void exchange(std::span<const Outgoing> sends, std::span<const Incoming> receives) override {
+    link_->require_permitted_thread();
     try {
       post(receives, MPI_Irecv);
       post(sends, MPI_Isend);
@@ -43,6 +44,7 @@ class MpiCommunicator final : public Communicator {
   }
 
   std::optional<int> next_sender() override {
+    link_->require_permitted_thread();
     int has_come = 0;
     MPI_Status status;
     {

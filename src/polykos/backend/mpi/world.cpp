@@ -20,6 +20,7 @@ using mpi::Link;
 
 /// Set if we started MPI. It is never destroyed, because it is needed as the process exits.
 std::shared_ptr<Link>* own_world = nullptr;
+bool lacks_threads = false;
 bool has_waited_for_others = false;
 
 /// Sends its exit notice, and waits for the others': after a failure, only for a while.
@@ -52,6 +53,7 @@ void end_mpi(int status, void* /*unused*/) {
 void start_mpi() {
   int provided = 0;
   mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");
+  lacks_threads = provided < MPI_THREAD_SERIALIZED;
   own_world = new std::shared_ptr(std::make_shared<Link>(MPI_COMM_WORLD));
   on_exit(end_mpi, nullptr);
   // A program that knows nothing of ranks would print each result once for each of them.
@@ -63,6 +65,16 @@ void start_mpi() {
   }
 }
 
+// Under another MPI's launcher, each process takes itself for the whole job.
+void require_whole_job(const std::optional<LaunchCount>& count, int ranks) {
+  if (!count || ranks >= count->processes) return;
+  throw UsageError(
+      fmt::format("the launcher started {} processes ({}), but {} joined only {}; use that MPI's "
+                  "own launcher or "
+                  "the right srun --mpi, or set POLYKOS_MPI=0 to run each process on its own",
+                  count->processes, count->variable, mpi_library_version(), ranks));
+}
+
 }  // namespace
 
 std::shared_ptr<Communicator> join_world() {
@@ -71,9 +83,16 @@ std::shared_ptr<Communicator> join_world() {
   MPI_Initialized(&has_started);
   MPI_Finalized(&has_ended);
   if (has_ended != 0 || (has_started == 0 && !is_one_of_several())) return nullptr;
+  const std::optional<LaunchCount> count = launch_count();
   if (has_started == 0) start_mpi();
-  return mpi::make_communicator(own_world != nullptr ? *own_world
-                                                     : std::make_shared<Link>(MPI_COMM_WORLD));
+  auto world = own_world != nullptr ? *own_world : std::make_shared<Link>(MPI_COMM_WORLD);
+  require_whole_job(count, world->size());
+  if (lacks_threads) {
+    throw UsageError(fmt::format(
+        "{} does not provide MPI_THREAD_SERIALIZED; use an MPI that was built with thread support",
+        mpi_library_version()));
+  }
+  return mpi::make_communicator(std::move(world));
 }
 
 bool owns_world() { return own_world != nullptr; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <polykos/backend/detail/communicator.hpp>
@@ -19,11 +20,20 @@ class RankEnded : public DeviceError {
   int status_;
 };
 
+/// How many processes a launcher says that it has started, and in which environment variable.
+struct LaunchCount {
+  const char* variable;
+  long processes;
+};
+/// Nothing without a known launcher, and if POLYKOS_MPI is 0.
+std::optional<LaunchCount> launch_count();
+
 /// Whether `mpirun` or `srun` started this process as one of several, and POLYKOS_MPI is not 0.
 bool is_one_of_several();
 
 /// Null for a process on its own. Otherwise all the job's ranks: MPI starts at the first call,
-/// unless the caller has started it, and then ends with the process.
+/// unless the caller has started it, and then ends with the process. Throws UsageError if MPI
+/// has fewer ranks than the launcher started, or if it starts without support for threads.
 std::shared_ptr<Communicator> join_world();
 /// Whether `join_world` has started MPI, which then lasts as long as the process.
 bool owns_world();

@@ -12,6 +12,13 @@
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 #include <polykos/trace/detail/trace_file.hpp>
+#include <polykos/trace/location.hpp>
+
+bool pk::begins_like_trace(std::string_view start) {
+  const auto has = [&](std::string_view key) { return start.find(key) != start.npos; };
+  return (start.starts_with('{') || start.starts_with('[')) &&
+         (has("\"otherData\"") || has("\"traceEvents\"") || has("\"ph\""));
+}
 
 namespace pk::detail {
 namespace {
@@ -61,8 +68,12 @@ std::string TraceFile::prepare() const {
   if (is_shared_by_ranks(descriptor_) || try_lock_file(descriptor_) == FileLock::busy) {
     return "another process is tracing to it; put %p in the name for a file each";
   }
-  if (char first = 0; ::pread(descriptor_, &first, 1, 0) == 1 && first != '{' && first != '[') {
-    return "it exists and is not JSON; remove it or choose another name";
+  std::string start(4096, '\0');
+  const ssize_t count = ::pread(descriptor_, start.data(), start.size(), 0);
+  if (count < 0) return last_error();
+  start.resize(count);
+  if (count > 0 && !begins_like_trace(start)) {
+    return "it exists and is not JSON with trace events; remove it or choose another name";
   }
   return ::ftruncate(descriptor_, 0) == 0 ? "" : last_error();
 }
