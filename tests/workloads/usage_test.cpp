@@ -100,10 +100,9 @@ TEST_F(Usage, AMistypedChoiceGetsASuggestion) {
   expect_suggestion({"solve", "a.mtx", "--method", "BiCGStab"}, "bicgstab");
 }
 
-TEST(Suggestion, CountsEdits) {
-  EXPECT_EQ(detail::edit_distance("kitten", "sitting"), 3);
-  EXPECT_EQ(detail::edit_distance("peer", "pere"), 1);
-  EXPECT_EQ(detail::edit_distance("", "abc"), 3);
+TEST(Suggestion, TakesTheNameWithTheFewestEdits) {
+  EXPECT_EQ(suggestion("cannels", {"kennels", "channels"}, ""), "did you mean 'channels'?");
+  EXPECT_EQ(suggestion("kitten", {"sitting"}, "none"), "none");
 }
 
 TEST(Suggestion, GuessesNothingFromTooLittle) {
