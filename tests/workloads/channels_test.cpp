@@ -32,10 +32,11 @@ class Channels : public Command {
     const Index blocks = (samples + block - 1) / block;
     const std::vector<In> x = noise<In>(rows * samples, 1);
     const std::vector<double> taps = noise<double>(tap_count, 2);
-    const auto result =
-        json_of(Words{"channels", dataset("x.h5", x, shape), "--taps", dataset("t.h5", taps),
-                      "--block", std::to_string(block), "--output", path("o.h5")} +
-                options);
+    const Words job =
+        Words{"channels", dataset("x.h5", x, shape), "--taps",   dataset("t.h5", taps),
+              "--block",  std::to_string(block),     "--output", path("o.h5")} +
+        options;
+    const auto result = samples < tap_count ? json_with_warning(job, {"shorter"}) : json_of(job);
     EXPECT_EQ(result["channels"], rows);
     EXPECT_EQ(result["blocks"], blocks);
     EXPECT_GT(result["blocks_per_s"], 0);
@@ -124,8 +125,9 @@ TEST_F(Channels, StreamAFileLargerThanTheMemoryTheyMayUse) {
 }
 
 TEST_F(Channels, NoSamplesGiveEmptyDatasets) {
-  const auto result = json_of({"channels", dataset<float>("x.h5", {}, {3, 0}), "--taps",
-                               dataset<double>("t.h5", {1}), "--output", path("o.h5")});
+  const auto result = json_with_warning({"channels", dataset<float>("x.h5", {}, {3, 0}), "--taps",
+                                         dataset<double>("t.h5", {1}), "--output", path("o.h5")},
+                                        {"empty"});
   EXPECT_EQ(result["blocks"], 0);
   EXPECT_TRUE(result["latency_median_s"].is_null());
   EXPECT_THAT(io::Reader(path("o.h5:/power")).shape(), testing::ElementsAre(3, 0));

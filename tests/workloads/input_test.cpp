@@ -57,7 +57,8 @@ TEST_F(Input, OfAdd) {
 }
 
 TEST_F(Input, OfLattice) {
-  expect_one_result({"lattice"}, forms, {"--dim", "5", "--points", "16"});
+  expect_one_result({"lattice"}, forms,
+                    {"--dim", "5", "--points", "16", "--integrand", "gaussian"});
 }
 
 TEST_F(Input, OfChannels) {
@@ -88,7 +89,9 @@ TEST_F(Input, OfHeat) {
 TEST_F(Input, FromAColumnMajorWriterKeepsItsOrderInMemory) {
   REQUIRE_DATA(file, "hdf5/matlab_array.mat");
   // MATLAB's [1 3; 4 2]: its a(i, j) is our [j - 1][i - 1].
-  json_of({"heat", file + ":/a2x2", "--steps", "0", "--devices", "2", "--output", path("u.h5")});
+  json_with_warning(
+      {"heat", file + ":/a2x2", "--steps", "0", "--devices", "2", "--output", path("u.h5")},
+      {"nothing to relax"});
   EXPECT_THAT(stored("u.h5:/u"), ElementsAre(1, 4, 3, 2));
   EXPECT_THAT(io::Reader(file + ":/a1x2").shape(), ElementsAre(2, 1));
   expect_refusal({"filter", file + ":/string"}, 2, {"holds text"});
@@ -102,9 +105,14 @@ TEST_F(Input, OfAFieldIsThatOfItsCopy) {
                  file + ":/df_with_missing/table:" + field};
   };
   expect_one_result({"heat"}, both("values_block_0"), {"--steps", "2", "--devices", "3"});
-  expect_one_result({"channels"}, both("values_block_0"), {"--taps", forms[0], "--block", "5"});
+  std::vector<nlohmann::json> digests;
+  for (const std::string& tall : both("values_block_0")) {
+    digests.push_back(json_with_warning({"channels", tall, "--taps", forms[0], "--block", "5"},
+                                        {"2330 x 12"})["digest"]);
+  }
+  EXPECT_EQ(digests[0], digests[1]);
   expect_one_result({"add", both("index")[0]}, both("index"));
-  expect_one_result({"channels", forms[0], "--taps"}, both("index"));
+  expect_one_result({"channels", both("index")[0], "--taps"}, both("index"));
 }
 
 }  // namespace

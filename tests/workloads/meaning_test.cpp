@@ -87,7 +87,7 @@ TEST_F(Meaningless, Heat) {
 TEST_F(Meaningless, Channels) {
   const Words taps{"--taps", dataset<double>("two.h5", {0.5, 0.5})};
   json_with_warning(Words{"channels", dataset("tall.h5", std::vector(200, 1.0), {100, 2})} + taps,
-                    {"100 channels of only 2 samples", "transpose"});
+                    {"channels x samples, 100 x 2", "transpose"});
   json_with_warning(Words{"channels", dataset<double>("one.h5", {1})} + taps, {"swapped"});
   json_with_warning(Words{"channels", dataset<double>("none.h5", {})} + taps, {"empty"});
   json_with_warning(filtered(1.0, 0), {"every tap is 0"});
@@ -102,8 +102,9 @@ TEST_F(Meaningless, Channels) {
 }
 
 TEST_F(Meaningless, ChannelsAlsoInTheBlocksOfAnEarlierRun) {
-  const Words job = filtered(3e38F, 1) + Words{"--checkpoint", path("run.h5"), "--resume"};
-  for (int turn = 0; turn < 2; ++turn) json_with_warning(job, {"overflowed"});
+  const Words job = filtered(3e38F, 1) + Words{"--checkpoint", path("run.h5")};
+  json_with_warning(job, {"overflowed"});
+  EXPECT_THAT(run(job + Words{"--resume"}).err, testing::HasSubstr("overflowed"));
 }
 
 }  // namespace

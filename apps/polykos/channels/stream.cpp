@@ -198,14 +198,14 @@ std::vector<std::string> doubts_about(const Result& result, const io::Reader& si
                                       const std::vector<double>& taps) {
   if (signal.size() == 0) return {signal.name() + " is empty, so there was nothing to filter"};
   std::vector<std::string> doubts;
-  const bool seems_transposed = result.samples <= 32 && result.channels > 8 * result.samples;
+  const bool seems_transposed = result.samples <= 512 && result.channels > 8 * result.samples;
   if (seems_transposed || result.samples < std::ssize(taps)) {
-    doubts.push_back(
-        fmt::format("{} was read as {} channels of only {} samples, for a filter of {} taps; {}",
-                    signal.name(), result.channels, result.samples, taps.size(),
-                    result.channels > result.samples
-                        ? "if its columns are the channels, name one of them or transpose it"
-                        : "check that the signal and the taps are not swapped"));
+    doubts.push_back(fmt::format(
+        "{} was read as channels x samples, {} x {}, for a filter of {} taps; {}", signal.name(),
+        result.channels, result.samples, taps.size(),
+        result.channels > result.samples
+            ? "if its columns are the channels, name one of them or transpose it"
+            : "the signal is shorter than the filter, so check that they are not swapped"));
   }
   const char* precision = is_single_precision(signal) ? "float32" : "float64";
   const double largest_tap = largest_magnitude<double>(taps);

@@ -48,9 +48,11 @@ void require_replaceable(const std::filesystem::path& path, FileKind kind,
   if (holds_kind(path, start, kind)) return;
   constexpr std::array kinds{"a plain HDF5 file", "an HTML page", "a table of device counts",
                              "a trace"};
+  constexpr std::array endings{"h5", "html", "csv", "json"};
+  const auto index = static_cast<std::size_t>(kind);
   throw UsageError(fmt::format(
-      "{} would replace {}, which is not {}; name the file to write, or remove that one first",
-      option, pk::printable(path.native()), kinds.at(static_cast<std::size_t>(kind))));
+      "{} would replace {}, which is not {}; name a new .{} file, or remove that one first", option,
+      pk::printable(path.native()), kinds.at(index), endings.at(index)));
 }
 
 }  // namespace pk::io
