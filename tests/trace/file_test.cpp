@@ -44,7 +44,7 @@ TEST_F(TraceFiles, AreValidAtEveryMomentAndHoldLittleBack) {
 }
 
 TEST_F(TraceFiles, ReplaceALongerOneAndEndWithTheirFooter) {
-  std::ofstream(path) << Json(std::vector(1000, 7));
+  std::ofstream(path) << Json{{"traceEvents", std::vector(1000, 7)}};
   Tracer(path, true).close();
   EXPECT_THAT(contents(path), testing::EndsWith("\"complete\":true,\"dropped_events\":0}}\n"));
 }

@@ -59,7 +59,7 @@ TEST_F(Heat, MatchesASerialRelaxationBitForBit) {
 
 TEST_F(Heat, StopsAtTheFirstStepWithinTheTolerance) {
   int odd_stops = 0;
-  for (const std::string tolerance : {"0.011", "0.02", "0.05", "1000"}) {
+  for (const std::string tolerance : {"0.011", "0.02", "0.05", "200"}) {
     Field field({20, 17});
     const auto result = json_of(
         job_for(field) + Words{"--steps", "1e6", "--tolerance", tolerance, "--devices", "3"});

@@ -74,6 +74,8 @@ TEST_F(Meaningless, Heat) {
   }
   json_with_warning(plate(1) + Words{"--steps", "0"}, {"no step"});
   json_with_warning(plate(1e-320) + converging, {"underflowed"});
+  json_with_warning(plate(1e-12) + converging, {"any step meets the tolerance"});
+  json_with_warning(plate(1e20) + converging, {"lost in rounding"});
   json_with_warning(plate(1e308) + Words{"--steps", "9"}, {"overflowed"});
   json_with_warning(plate(HUGE_VAL) + Words{"--steps", "9"}, {"infinity", "check the input"});
   for (const double value : {1e308, HUGE_VAL}) {

@@ -37,6 +37,24 @@ std::string range_fault(const Survey& first, const Survey& last) {
   return {};
 }
 
+/// `met_tolerance` is nothing unless the run converged.
+void warn_of_lost_precision(double largest, std::optional<double> met_tolerance) {
+  if (std::fpclassify(largest) == FP_SUBNORMAL) {
+    return warn("the whole field has underflowed float64, and lost its precision; rescale it");
+  }
+  const double tolerance = met_tolerance.value_or(0);
+  if (tolerance == 0 || largest == 0) return;
+  if (tolerance > 2 * largest) {
+    warn(fmt::format("no cell exceeds {:.3g}, so any step meets the tolerance {}; lower it",
+                     largest, tolerance));
+  } else if (largest + 4 * tolerance == largest) {
+    warn(fmt::format(
+        "cells reach {:.3g}, where changes above the tolerance {} are lost in rounding; "
+        "raise it, or subtract the field's offset",
+        largest, tolerance));
+  }
+}
+
 template <int Rank>
 Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options& options) {
   heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(job.group(), input, Halo{1}));
@@ -56,9 +74,7 @@ Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options&
   job.finish(parameters, results, last.digest, result.seconds);
 
   warn_of_idle_run(input, result);
-  if (std::fpclassify(last.largest) == FP_SUBNORMAL) {
-    warn("the whole field has underflowed float64, and lost its precision; rescale it");
-  }
+  warn_of_lost_precision(last.largest, is_converged ? options.tolerance : std::nullopt);
   const bool fell_short = options.tolerance && !is_converged;
   if (!fault.empty()) {
     say(fell_short ? "error" : "warning", fault);
