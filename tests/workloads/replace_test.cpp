@@ -8,13 +8,13 @@ namespace {
 
 class Replacing : public Command {
  protected:
-  const Words addition_{"add", "--size", "9"};
+  const Words addition{"add", "--size", "9"};
 
   /// Each ends with the option that takes the file's name, and maps to the kind that it writes.
   std::map<Words, std::string> writers() const {
-    return {{addition_ + Words{"--output"}, "hdf5"},
+    return {{addition + Words{"--output"}, "hdf5"},
             {{"import", text_file("in.csv", "x\n1\n"), "--output"}, "hdf5"},
-            {addition_ + Words{"--trace"}, "trace"},
+            {addition + Words{"--trace"}, "trace"},
             {{"explain", "--trace"}, "trace"},
             {{"explain", "--report"}, "html"},
             {{"scale", "--devices", "1", "--repeats", "1", "--report"}, "html"},
@@ -24,7 +24,7 @@ class Replacing : public Command {
   Outcome write(const Words& writer, const std::string& file) const {
     const bool runs_a_program = writer[0] == "explain" || writer[0] == "scale";
     return run(writer + Words{file} +
-               (runs_a_program ? Words{"--", built_program("polykos")} + addition_ : Words{}));
+               (runs_a_program ? Words{"--", built_program("polykos")} + addition : Words{}));
   }
 
   void expect_kept(const Words& writer, const std::string& file) const {
@@ -75,7 +75,7 @@ TEST_F(Replacing, FormatsThatAreBuiltOnHdf5AreOtherKinds) {
   netcdf.set_attribute("_NCProperties", "version=2");
   netcdf.commit();
   for (const std::string& file : {path("run.h5"), matlab, path("n.h5")}) {
-    expect_kept(addition_ + Words{"--output"}, file);
+    expect_kept(addition + Words{"--output"}, file);
     expect_kept({"demo", "--series"}, file);
   }
 }
