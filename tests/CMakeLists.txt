@@ -25,7 +25,7 @@ endfunction()
 
 # Optimising test code takes longer than running it.
 if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(polykos_test_support INTERFACE -O1)
+  target_compile_options(polykos_test_support INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endif()
 
 # main(), with the runtime that the tests share.
