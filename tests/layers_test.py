@@ -26,8 +26,6 @@ MAY_POINT_UP = {
     ("src/polykos/trace/detail/tracer.hpp", "backend/device_info.hpp"),
 }
 
-MAY_USE_INTERNALS = ("apps/command/files/",)
-
 
 def sources(*folders):
     for folder in folders:
@@ -66,7 +64,7 @@ class Layers(unittest.TestCase):
         programs = dict(sources("apps"))
         self.assertIn("apps/command/main.cpp", programs)
         found = [(name, internal) for name, text in programs.items()
-                 if not name.startswith(MAY_USE_INTERNALS) for internal in internals_in(name, text)]
+                 for internal in internals_in(name, text)]
         self.assertEqual(found, [])
 
     def test_each_kind_of_breach_is_seen(self):

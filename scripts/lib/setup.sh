@@ -132,12 +132,13 @@ install_packages() {
 # install_for PRESET [tests] [benchmarks] [lint]: what that preset builds with, and those extras.
 install_for() {
   local extra packages=(g++ cmake ninja-build ccache libhdf5-dev librandom123-dev libcli11-dev
-    nlohmann-json3-dev libfmt-dev libhwloc-dev zlib1g-dev libopenmpi-dev openmpi-bin)
+    nlohmann-json3-dev libfmt-dev libhwloc-dev zlib1g-dev libopenmpi-dev openmpi-bin
+    hdf5-plugin-lzf hdf5-filter-plugin hdf5-filter-plugin-blosc-serial)
   if [[ $1 == host ]] && ! names_host_kokkos; then packages+=(libtrilinos-kokkos-dev); fi
   for extra in "${@:2}"; do
     case $extra in
       tests) packages+=(libgtest-dev libgmock-dev librapidcheck-dev chromium python3-h5py
-        python3-tables python3-netcdf4) ;;
+        python3-tables python3-netcdf4 python3-pandas python3-scipy) ;;
       benchmarks) packages+=(libbenchmark-dev) ;;
       lint) packages+=(git clang-format clang-tidy shellcheck flake8 mypy) ;;
       *) die "install_for knows no '$extra'" ;;

@@ -124,14 +124,14 @@ TEST_F(CsrFileTest, RefusesAFaultyGroup) {
   expect_refusal({.shape = {1e12, 3}}, {"2147483647"});
 }
 
-TEST_F(CsrFileTest, RefusesCompressedColumns) {
+TEST_F(CsrFileTest, GoesByTheGroupsLabel) {
   store_format("format", 4, "csr");
   EXPECT_EQ(read_root(), example);
-  store_format("format", 4, "csc");
-  test::expect_error<InputError>([&] { read_root(); }, {"stored as csc"});
+  store_format("format", 4, "bsr");
+  test::expect_error<InputError>([&] { read_root(); }, {"stored as bsr"});
   const char* text = "csc_matrix";
   store_format("encoding-type", H5T_VARIABLE, &text);
-  test::expect_error<InputError>([&] { read_root(); }, {"stored as csc_matrix"});
+  test::expect_error<InputError>([&] { read_root(); }, {"CSC group", "indptr has 3 values"});
 }
 
 TEST_F(CsrFileTest, ThreadsReadAtOnce) {

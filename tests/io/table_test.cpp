@@ -19,24 +19,36 @@ using testing::ElementsAre;
 
 class Table : public testing::Test {
  protected:
-  Reader open(const std::string& text, const std::string& column = "") const {
+  Reader open(const std::string& text, const std::string& column = "") {
+    warnings.clear();
+    options.on_warning = [&](const std::string& message) { warnings += message + '\n'; };
     std::ofstream(file, std::ios::binary) << text;
-    return Reader(column.empty() ? file : file + ':' + column);
+    return Reader(column.empty() ? file : file + ':' + column, options);
   }
 
   void expect_values(const std::string& text, const std::string& column,
-                     const std::vector<double>& values) const {
+                     const std::vector<double>& values) {
     SCOPED_TRACE(text);
     EXPECT_NO_THROW(EXPECT_THAT(open(text, column).read_all<double>(),
                                 testing::Pointwise(testing::NanSensitiveDoubleEq(), values)));
   }
 
   void expect_refusal(const std::string& text, const std::string& column,
-                      std::initializer_list<std::string> phrases) const {
+                      std::initializer_list<std::string> phrases) {
     SCOPED_TRACE(text);
     test::expect_error<InputError>([&] { open(text, column); }, phrases);
   }
 
+  /// `warning` is part of what must be said; if it is empty, nothing may be.
+  void expect_reading(const std::string& text, const std::string& column,
+                      const std::vector<double>& values, const std::string& warning = "") {
+    expect_values(text, column, values);
+    EXPECT_EQ(warnings.empty(), warning.empty()) << text << warnings;
+    EXPECT_THAT(warnings, testing::HasSubstr(warning)) << text;
+  }
+
+  ReadOptions options;
+  std::string warnings;
   test::TemporaryFolder folder;
   std::string file = folder / "цены 12:30.csv";
   const double missing = std::nan("");
@@ -151,6 +163,75 @@ TEST_F(Table, NeverDropsAFaultyRow) {
   expect_refusal("x,y\n1,2\n3,4,5\n6,7\n", "y", {"line 3", "3 cells"});
   expect_refusal("x y\n1 2\n3 4\n5", "y", {"line 4", "1 cell"});
   expect_values("x,y\n1,oops\n2,3\n", "x", {1, 2});
+}
+
+TEST_F(Table, CommentsNeitherAddNorDropRows) {
+  expect_reading("1 2 # top edge\n4 5\n7 8 #3\n", "", {1, 2, 4, 5, 7, 8});
+  expect_reading("0.5\n0.25\n0.75 # last one\n", "", {0.5, 0.25, 0.75});
+  expect_reading("day,y\n2024-01-02,1\n#2024-01-04,99\n2024-01-05,NA # off, 2\n", "y",
+                 {1, missing});
+  expect_reading("flat,# of rooms\nApt #3,2\n12 #4 Elm St,5\n", "", {2, 5});
+  expect_reading("#,y\n1,5\n2,6\n", "#", {1, 2});
+  expect_reading("tag,y\n#a,1\n#b,2\n", "y", {1, 2});
+  expect_reading("tag,y\na,1\n#b,2\nc,3\n", "y", {1, 3},
+                 "line 3: this was passed over as a comment");
+  expect_reading("y\n1\n#N/A\n2\n", "", {1, missing, 2});
+  expect_refusal("y\n1\n1.#INF\n2\n", "", {"line 3", "'1.#INF'"});
+}
+
+TEST_F(Table, SaysWhatBecameOfAnEmptyRow) {
+  expect_reading("a,b\n1.5,1\n,\n2.5,2\n", "a", {1.5, missing, 2.5}, "read as missing");
+  expect_reading("a,b\n1871,1\n,\n1872,2\n", "b", {1, 2}, "line 3: this empty row was passed over");
+  expect_reading("a,b\n1.5,1\n2.5,2\n,\n", "b", {1, 2}, "line 4: this empty row was passed over");
+  expect_reading("a\n1\n\n2\n", "", {1, 2}, "write NA");
+  expect_reading("a,b\n1,1\n\n5,2\n\n", "b", {1, 2});
+  expect_refusal("a,b\n-,-\n1.5,2.5\n3.5,4.5\n", "a", {"line 2", "'-'"});
+  std::string text = "b\n";
+  for (int row = 0; row < 2500; ++row) text += "NA\n";
+  EXPECT_EQ(open(text + "2.5\n").size(), 2501);
+}
+
+TEST_F(Table, SaysWhetherADoubtfulRowWasNamesOrData) {
+  expect_reading("Country,2020\nFrance,2.5\nSpain,4.5\n", "", {2.5, 4.5}, "read as the header");
+  expect_reading("Country,2020\nFrance,25\n", "", {2020, 25}, "read as data; say '--header yes'");
+  expect_reading("0\n1.5\n2.5\n", "", {0, 1.5, 2.5}, "read as data");
+  expect_reading("400,500\n0.5,1.5\n", "2", {500, 1.5}, "read as data");
+  expect_reading("0,1,2\n0.5,1.5,2.5\n", "", {0.5, 1.5, 2.5}, "read as the header");
+  expect_reading(",0,1\n0,5,6\n1,7,8\n", "1", {6, 8}, "taken as a name");
+  expect_reading("\"2019\",\"2020\"\n1,2\n", "2020", {2});
+  expect_reading("2Y,10Y\n4.1,4.3\n", "10y", {4.3});
+  expect_reading("a,b\nx,x\n1,2\n", "a", {1}, "'--header 1-2' or '--header 1'");
+  expect_reading("y\n1,5\n2,7\n", "", {1.5, 2.7}, "read as one");
+  expect_reading("x,y\n1,2\n3,4\nTotal,6\n", "y", {2, 4}, "line 4: this was passed over as a note");
+  expect_reading("1 2 top edge\n3 4\n5 6\n", "2", {4, 6}, "passed over as a title");
+}
+
+TEST_F(Table, TakesRowNamesAsRWritesThem) {
+  expect_reading("\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" NA 3\n", "x", {1.5, missing});
+  expect_reading("\"\";\"V1\";\"V2\"\n\"1\";1,5;2\n\"2\";3;4\n", "", {1.5, 2, 3, 4});
+  expect_reading("x y\n1 1.5 2\n2 2.5 3\n", "3", {2, 3}, "--header 1");
+  options.header = Header{Header::Kind::lines, 1, 1};
+  expect_reading("x y\n1 1.5 2\n2 2.5 3\n", "y", {2, 3});
+}
+
+TEST_F(Table, AnOptionSettlesTheDoubt) {
+  options.header = Header{Header::Kind::first_row};
+  expect_reading("0\n1.5\n", "", {1.5});
+  expect_reading("# a b\n1 2\n3 4\n", "b", {2, 4});
+  expect_reading("2020-01,2020-02\n1,2\n", "2020-02", {2});
+  options.header = Header{Header::Kind::none};
+  expect_reading("0,1,2\n0.5,1.5,2.5\n", "3", {2, 2.5});
+  expect_refusal("y\n1\n2\n", "", {"line 1", "'y'"});
+  options.header = Header{Header::Kind::lines, 4, 5};
+  expect_reading("a,1,2\nb,3,4\nc,5,6\nname,y\nunit,m\nfoo,7\n", "y", {7});
+  options = {.decimal = DecimalMark::comma};
+  expect_reading("1,5\n2,7\n", "", {1.5, 2.7});
+  expect_reading("x;y\n1;1.200\n", "y", {1200});
+  expect_refusal("x;y\n1;1.5\n", "y", {"'1.5'", "--decimal"});
+  options = {.decimal = DecimalMark::point};
+  expect_reading("x;y\n1;1,200\n", "y", {1200});
+  options = {.separator = Separator::comma};
+  expect_reading("1,5\n2,7\n", "", {1, 5, 2, 7});
 }
 
 TEST_F(Table, RefusesWhatIsNoTable) {

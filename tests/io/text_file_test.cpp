@@ -32,10 +32,16 @@ TEST(TextFile, TakesAnyLineEnding) {
 TEST(TextFile, TakesUtf8AndUtf16) {
   EXPECT_THAT(lines_of("\xEF\xBB\xBFx\n"), ElementsAre("x"));
   EXPECT_THAT(lines_of("\xFF\xFEx\0\xE9\0\n\0\xAC\x20"s), ElementsAre("xé", "€"));
-  EXPECT_THAT(lines_of("\0x\xD8\x34\xDD\x1E"s), ElementsAre("x𝄞"));
+  EXPECT_THAT(lines_of("\xFE\xFF\0x\xD8\x34\xDD\x1E"s), ElementsAre("x𝄞"));
+}
+
+TEST(TextFile, PassesOtherBytesOnAcrossItsBlocks) {
+  const std::string long_line((64 << 10) - 1, '\xF6');
+  EXPECT_THAT(lines_of(long_line + "\r\nb"), ElementsAre(long_line, "b"));
 }
 
 TEST(TextFile, RefusesWhatIsNotText) {
+  expect_error<InputError>([] { lines_of("x\0y\0"s); }, {"UTF-16 without a byte order mark"});
   expect_error<InputError>([] { lines_of("abc\nd\0e"s); }, {"line 2", "not a text file"});
   expect_error<InputError>([] { lines_of("\xFF\xFEx\0y"s); }, {"line 1", "UTF-16"});
   expect_error<InputError>([] { io::TextFile("no such file").next_line(); }, {"does not exist"});

@@ -1,62 +1,14 @@
 """Writes HDF5 with h5py, PyTables and netCDF4, and compares what `polykos` reads from it."""
 
-import json
 import os
-import subprocess
-import sys
-import tempfile
 import unittest
 
-try:
-    import h5py
-    import netCDF4
-    import numpy as np
-    import tables
-except ImportError as error:
-    print(f"skipped: {error}")
-    sys.exit(77)
+from harness import Files, needs, run
 
-POLYKOS = os.path.abspath(sys.argv.pop(1))
+h5py, netCDF4, np, tables = needs("h5py", "netCDF4", "numpy", "tables")
 
 
-def run(*words):
-    environment = {k: v for k, v in os.environ.items() if k != "HDF5_USE_FILE_LOCKING"}
-    return subprocess.run([POLYKOS, *words], capture_output=True, text=True, env=environment)
-
-
-class Writers(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = folder.name
-        self.file = self.path("数据 12:30.h5")
-        self.random = np.random.default_rng(5)
-
-    def path(self, name):
-        return os.path.join(self.folder, name)
-
-    def report(self, *words):
-        done = run(*words, "--json")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        return json.loads(done.stdout)
-
-    def assert_reads(self, expected, name=""):
-        """`expected` has an array for each dataset that importing the location writes."""
-        output = self.path("out.h5")
-        written = self.report("import", self.file + name, "--output", output)["datasets"]
-        with h5py.File(output) as file:
-            read = {d["name"].split("/", 1)[1]: file[d["name"]][()] for d in written}
-        self.assertEqual(sorted(read), sorted(expected))
-        for key, values in expected.items():
-            self.assertEqual(read[key].shape, np.shape(values), key)
-            np.testing.assert_array_equal(read[key], values, key)
-
-    def assert_refused(self, name, *phrases):
-        done = run("filter", self.file + name)
-        self.assertEqual((done.returncode, done.stderr.count("\n")), (2, 1), done.stderr)
-        for phrase in phrases:
-            self.assertIn(phrase, done.stderr)
-
+class Writers(Files):
     def test_every_width_byte_order_and_layout(self):
         expected = {}
         layouts = [{}, {"chunks": (2, 3, 4)},

@@ -12,6 +12,7 @@
 #include <polykos/trace/location.hpp>
 
 #include "command/common/console.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -140,6 +141,7 @@ std::filesystem::path checked_output_path(const Arguments& arguments,
 }
 
 std::vector<Option> Job::options(std::vector<Option> own) {
+  own = with_table_options(std::move(own));
   own.push_back({"--output", "FILE.h5", "Write the results here, whole or not at all"});
   own.push_back(json_option());
   for (const GroupOptions::Flag& flag : GroupOptions::flags()) {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-#include <polykos/io/detail/text.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
 
@@ -12,6 +12,7 @@
 #include "command/common/job.hpp"
 #include "command/common/report.hpp"
 #include "command/files/import_copier.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -33,13 +34,16 @@ void check_names(const std::vector<fs::path>& files, const fs::path& output) {
   }
   // In `import --output *.mtx`, the first matrix would be lost.
   constexpr std::array others{".mtx", ".mm", ".csv", ".tsv", ".txt", ".dat", ".mat", ".nc"};
-  if (std::ranges::count(others, io::detail::lower_case(output.extension().native())) > 0) {
+  if (std::ranges::any_of(others, [&](const char* ending) {
+        return strcasecmp(output.extension().c_str(), ending) == 0;
+      })) {
     throw UsageError(
         fmt::format("the output {} would be an HDF5 file; end its name in .h5", output.native()));
   }
 }
 
 Exit run_import(const Arguments& arguments) {
+  const io::ReadOptions options = read_options(arguments);
   std::vector<io::Location> inputs;
   std::vector<fs::path> files;
   for (const std::string& text : arguments.all("FILE")) {
@@ -50,7 +54,7 @@ Exit run_import(const Arguments& arguments) {
   check_names(files, output);
 
   io::Writer writer(output, io::Writer::Mode::replace);
-  Copier copier(writer);
+  Copier copier(writer, options);
   for (const io::Location& input : inputs) copier.copy(input);
   writer.set_attribute("version", version_text());
   writer.commit();
@@ -64,13 +68,14 @@ Exit run_import(const Arguments& arguments) {
 }  // namespace
 
 Command import_command() {
-  return {"import",
-          "Convert tables, matrices and HDF5 data to one plain HDF5 file",
-          "polykos import prices.csv lund_a.mtx --output inputs.h5",
+  return {
+      "import", "Convert tables, matrices and HDF5 data to one plain HDF5 file",
+      "polykos import prices.csv lund_a.mtx --output inputs.h5",
+      with_table_options(
           {{"FILE", "FILE[:NAME]", "Each becomes a group named after its stem", Option::repeated},
            {"--output", "FILE.h5", "Write them here, whole or not at all", Option::required},
-           json_option()},
-          run_import};
+           json_option()}),
+      run_import};
 }
 
 }  // namespace pk::command

@@ -50,15 +50,15 @@ class Statistics {
 
 }  // namespace
 
-Report summary_of(const io::detail::Source& source, const std::string& dtype) {
-  Report report{{"shape", source.about().shape}, {"dtype", dtype}};
-  report.add(io::visit_type(source.about().type, [&]<class T>(T /*zero*/) {
+Report summary_of(const io::Reader& source, const std::string& dtype) {
+  Report report{{"shape", source.shape()}, {"dtype", dtype}};
+  report.add(io::visit_type(source.element_type(), [&]<class T>(T /*zero*/) {
     constexpr Index slab_size = Index{1} << 20;
     Statistics<T> statistics;
     std::vector<T> slab;
     for (Index first = 0; first < source.size(); first += slab_size) {
       slab.resize(std::min(slab_size, source.size() - first));
-      source.read({first, first + std::ssize(slab)}, reinterpret_cast<std::byte*>(slab.data()));
+      source.read_flat<T>(first, slab);
       statistics.add(slab);
     }
     return statistics.report();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <polykos/io/detail/source.hpp>
+#include <polykos/io/reader.hpp>
 #include <polykos/io/sparse.hpp>
 
 #include "command/common/report.hpp"
@@ -9,7 +9,7 @@ namespace pk::command {
 
 /// `shape`, `dtype`, and the `sum`, `min` and `max` of the values that are not NaN, which count as
 /// `missing`. It reads a slab at a time.
-Report summary_of(const io::detail::Source& source, const std::string& dtype);
+Report summary_of(const io::Reader& source, const std::string& dtype);
 
 /// The same for the stored entries, and `nnz`.
 Report summary_of(const io::CsrMatrix& matrix);

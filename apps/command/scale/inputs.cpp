@@ -12,10 +12,10 @@
 
 namespace pk::command {
 
-std::string stack_dataset(const std::string& location, int copies, std::size_t least_rank,
-                          const std::filesystem::path& file) {
+std::string stack_dataset(const std::string& location, const io::ReadOptions& options, int copies,
+                          std::size_t least_rank, const std::filesystem::path& file) {
   constexpr Index elements_at_once = Index{1} << 22;
-  const io::Reader input(location);
+  const io::Reader input(location, options);
   std::vector<Index> shape = input.shape();
   if (shape.size() < least_rank) shape.insert(shape.begin(), 1);
   const Index rows = shape[0];

@@ -11,6 +11,7 @@
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
+#include "command/files/read_options.hpp"
 #include "command/scale/inputs.hpp"
 
 namespace pk::command {
@@ -149,8 +150,9 @@ Subject Subject::grown(int factor, const fs::path& folder) const {
     std::ranges::transform(inputs, matrices.begin(), [&](std::size_t at) { return words_[at]; });
     grown.words_.push_back(copy_matrices(matrices, factor - 1, folder / "copies.h5"));
   } else {
+    const auto options = read_options([&](const std::string& flag) { return value_of(flag); });
     for (const std::size_t at : inputs) {
-      grown.words_[at] = stack_dataset(words_[at], factor, name == "channels" ? 2 : 1,
+      grown.words_[at] = stack_dataset(words_[at], options, factor, name == "channels" ? 2 : 1,
                                        folder / fmt::format("input-{}.h5", at));
     }
   }

@@ -8,6 +8,7 @@
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -105,8 +106,8 @@ Exit run_add(const Arguments& arguments) {
     Job job("add", arguments, {});
     return finish(job, {}, add_generated(job.group(), *size, options_for(job, arguments)));
   }
-  const io::Reader a(arguments.text("A"));
-  const io::Reader b(arguments.text("B"));
+  const io::Reader a(arguments.text("A"), read_options(arguments));
+  const io::Reader b(arguments.text("B"), read_options(arguments));
   require_addable(a, b);
   Job job("add", arguments, {a.location().file, b.location().file});
   return finish(job, {{"a", a.name()}, {"b", b.name()}},

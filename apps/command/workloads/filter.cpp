@@ -10,6 +10,7 @@
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
 #include "command/common/parameters.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -66,7 +67,7 @@ Exit run_filter(const Arguments& arguments) {
         fmt::format("there is no transform '{}'; {}", transform,
                     suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
   }
-  const io::Reader input(arguments.text("INPUT"));
+  const io::Reader input(arguments.text("INPUT"), read_options(arguments));
   input.require_rank(1);
   std::vector<double> series = input.read_all<double>();
   if (transform == "log-returns") series = filter::detail::log_returns(series, input.name());

@@ -8,6 +8,7 @@
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -45,7 +46,7 @@ Exit run_heat(const Arguments& arguments) {
     if (tolerance < 0) throw UsageError("--tolerance must be 0 or more");
     options.tolerance = tolerance;
   }
-  const io::Reader input(arguments.text("INPUT"));
+  const io::Reader input(arguments.text("INPUT"), read_options(arguments));
   const std::size_t rank = input.shape().size();
   if (rank != 2 && rank != 3) {
     throw InputError(

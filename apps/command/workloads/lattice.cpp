@@ -13,6 +13,7 @@
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
 #include "command/common/parameters.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -55,7 +56,7 @@ Exit run_lattice(const Arguments& arguments) {
   options.seed = arguments.seed();
   const std::string name = arguments.text("--integrand", "keister");
   auto [integrand, parameters] = choose_integrand(name, options.dimension, arguments);
-  const lattice::Rule rule = lattice::read_rule(arguments.text("RULE"));
+  const lattice::Rule rule = lattice::read_rule(arguments.text("RULE"), read_options(arguments));
   options.points = arguments.integer("--points", 1, lattice::detail::most_points)
                        .value_or(rule.built_for.value_or(options.points));
   lattice::detail::make_axes(rule, options);

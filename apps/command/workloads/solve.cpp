@@ -10,6 +10,7 @@
 
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -31,7 +32,8 @@ solve::detail::Options parse_options(const Arguments& arguments) {
       .most_iterations = arguments.integer("--max-iterations", 0, Index{1} << 60)};
   if (arguments.has("--rtol")) options.rtol = parse_real("--rtol", arguments.text("--rtol"));
   if (options.rtol <= 0) throw UsageError("--rtol must be above 0");
-  if (arguments.has("--rhs")) options.b = read_vector(arguments.text("--rhs"));
+  if (arguments.has("--rhs"))
+    options.b = read_vector(arguments.text("--rhs"), read_options(arguments));
   return options;
 }
 

@@ -63,12 +63,12 @@ bool is_named_as_table(const std::filesystem::path& path) {
 
 }  // namespace
 
-Rule read_rule(std::string_view location) {
+Rule read_rule(std::string_view location, const io::ReadOptions& options) {
   const io::Location where = io::parse_location(location);
   if (where.dataset.empty() && !is_named_as_table(where.file) && !io::is_hdf5(where.file)) {
     return read_text_rule(where.file);
   }
-  const io::Reader reader(location);
+  const io::Reader reader(location, options);
   reader.require_rank(1);
   return {reader.name(), reader.read_all<std::uint64_t>()};
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <polykos/io/read_options.hpp>
 #include <polykos/support/index.hpp>
 
 namespace pk::lattice {
@@ -21,7 +22,7 @@ struct Rule {
 
 /// Reads a dataset or a table's column of whole numbers, or a rule file. There `#` starts a
 /// comment, and the numbers are the dimension, the largest point count, then z. Throws InputError.
-Rule read_rule(std::string_view location);
+Rule read_rule(std::string_view location, const io::ReadOptions& options = {});
 
 namespace detail {
 

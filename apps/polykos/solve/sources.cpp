@@ -142,8 +142,8 @@ std::uint64_t Sources::digest_of_contents(Index task) const {
   }
 }
 
-std::vector<double> read_vector(const std::string& location) {
-  const io::Reader reader(location);
+std::vector<double> read_vector(const std::string& location, const io::ReadOptions& options) {
+  const io::Reader reader(location, options);
   require_vector(location, reader.shape());
   std::vector<double> values = reader.read_all<double>();
   const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <polykos/comm/ranks.hpp>
+#include <polykos/io/read_options.hpp>
 #include <polykos/io/sparse.hpp>
 
 namespace pk::solve::detail {
@@ -56,6 +57,6 @@ class Sources {
 };
 
 /// A right-hand side: any input of one row or one column.
-std::vector<double> read_vector(const std::string& location);
+std::vector<double> read_vector(const std::string& location, const io::ReadOptions& options = {});
 
 }  // namespace pk::solve::detail

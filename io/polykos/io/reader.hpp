@@ -5,6 +5,7 @@
 #include <polykos/io/block.hpp>
 #include <polykos/io/element_type.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/io/read_options.hpp>
 #include <polykos/support/index.hpp>
 #include <span>
 #include <string>
@@ -16,9 +17,9 @@ namespace pk::io {
 class Reader;
 
 namespace detail {
-struct Dataset;
 class Source;
 const Source& source_of(const Reader& reader);
+Reader reader_of(std::unique_ptr<Source> source);
 }  // namespace detail
 
 /// The numbers of an HDF5 dataset or field, a text table or a Matrix Market file, open for reading.
@@ -31,7 +32,7 @@ class Reader {
  public:
   /// Opens `file.h5:/dataset`, `file.h5:/table:field`, `table.csv:column` or `matrix.mtx`. The file
   /// alone will do if it holds one numeric dataset or column, or a grid of numbers with no header.
-  explicit Reader(std::string_view location);
+  explicit Reader(std::string_view location, const ReadOptions& options = {});
   Reader(Reader&&) noexcept;
   Reader& operator=(Reader&&) noexcept;
   ~Reader();
@@ -93,10 +94,9 @@ class Reader {
   }
 
  private:
-  friend class CsrFile;
   friend const detail::Source& detail::source_of(const Reader& reader);
-  /// Takes a dataset of a file that is already open.
-  Reader(const Location& location, detail::Dataset dataset);
+  friend Reader detail::reader_of(std::unique_ptr<detail::Source> source);
+  Reader();
 
   void read_elements(Index first_row, ElementType type, void* out, std::size_t count) const;
   void read_elements(const Block& block, ElementType type, void* out, std::size_t count) const;

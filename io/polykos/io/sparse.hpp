@@ -31,7 +31,8 @@ CsrMatrix read_matrix_market(const std::filesystem::path& path);
 
 /// The CSR groups of an HDF5 file, open for reading. Any thread may use it.
 ///
-/// A CSR group has the datasets `data`, `indices` and `indptr`, and the attribute `shape`. Every
+/// A CSR group has the datasets `data`, `indices` and `indptr`, and the attribute `shape`. Groups
+/// that are labelled as CSC, and MATLAB's sparse matrices, count too, and are converted. Every
 /// fault is an InputError of one line, and a faulty group fails only when it is read.
 class CsrFile {
  public:

@@ -10,8 +10,8 @@
 
 namespace pk::io {
 
-/// A text file, line by line, as UTF-8. It may be UTF-8 or UTF-16, with or without a byte order
-/// mark, and its lines may end in LF, CRLF or CR. Every fault is an InputError.
+/// A text file, line by line. Its lines may end in LF, CRLF or CR. It is taken as UTF-8, and other
+/// bytes pass unchanged, unless a byte order mark declares UTF-16. Every fault is an InputError.
 class TextFile {
  public:
   static constexpr std::size_t longest_line = std::size_t{64} << 20;
@@ -29,17 +29,12 @@ class TextFile {
   static std::string quote(std::string_view text);
 
  private:
-  enum class Encoding { utf8, utf16_little, utf16_big };
-
-  void detect_encoding();
-  int next_unit();
-  void append_utf16(int unit);
+  bool read_block();
 
   std::filesystem::path path_;
   std::filebuf file_;
-  /// Bytes that were read to find the encoding. The file may be a pipe, which cannot go back.
-  std::string unread_;
-  Encoding encoding_ = Encoding::utf8;
+  std::string block_;
+  std::size_t used_ = 0;  // of the block
   std::string line_;
   Index line_number_ = 0;
   bool follows_carriage_return_ = false;

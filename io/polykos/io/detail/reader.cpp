@@ -3,9 +3,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstdio>
+
+#include <polykos/io/detail/shape.hpp>
+#include <polykos/io/detail/source.hpp>
 #include <polykos/io/detail/text.hpp>
-#include <polykos/io/hdf5/dataset.hpp>
-#include <polykos/io/hdf5/dataset_source.hpp>
+#include <polykos/io/format.hpp>
+#include <polykos/io/hdf5_file.hpp>
+#include <polykos/io/text_table.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::io {
@@ -17,6 +22,17 @@ double physical_memory_bytes() {
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
+Reader open_location(const Location& location, const ReadOptions& options) {
+  switch (format_of(location)) {
+    case Format::hdf5:
+      return Hdf5File(location.file, options).open(location.dataset);
+    case Format::matrix_market:
+      return detail::reader_of(detail::dense_source(location, read_matrix_market(location.file)));
+    default:
+      return TextTable(location, options).read_chosen();
+  }
+}
+
 }  // namespace
 
 struct Reader::State {
@@ -25,18 +41,21 @@ struct Reader::State {
 
 const detail::Source& detail::source_of(const Reader& reader) { return *reader.state_->source; }
 
-Reader::Reader(std::string_view location) : state_(std::make_unique<State>()) {
-  state_->source = detail::open_source(parse_location(location));
+Reader detail::reader_of(std::unique_ptr<Source> source) {
+  Reader reader;
+  reader.state_->source = std::move(source);
+  return reader;
 }
 
-Reader::Reader(const Location& location, detail::Dataset dataset)
-    : state_(std::make_unique<State>()) {
-  const detail::LibraryLock lock;
-  const detail::Handle type(H5Dget_type(dataset.handle.id()));
-  state_->source =
-      detail::dataset_source(location, std::move(dataset.handle),
-                             detail::numbers_in(type.id()).front(), detail::Values::as_stored);
+void ReadOptions::warn(const std::string& message) const {
+  if (on_warning) return on_warning(message);
+  std::fputs(fmt::format("polykos: warning: {}\n", message).c_str(), stderr);
 }
+
+Reader::Reader() : state_(std::make_unique<State>()) {}
+
+Reader::Reader(std::string_view location, const ReadOptions& options)
+    : Reader(open_location(parse_location(location), options)) {}
 
 Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;

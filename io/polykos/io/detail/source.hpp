@@ -9,14 +9,12 @@
 #include <polykos/io/block.hpp>
 #include <polykos/io/element_type.hpp>
 #include <polykos/io/location.hpp>
+#include <polykos/io/sparse.hpp>
 #include <polykos/support/index.hpp>
 
 namespace pk::io::detail {
 
 using pk::detail::Interval;
-
-/// `as_stored` leaves packing and fill values alone, and rounds numbers wider than 64 bits.
-enum class Values { as_meant, as_stored };
 
 /// Numbers in C order, from a file of any format. Any thread may read them.
 class Source {
@@ -54,8 +52,8 @@ class Source {
   Description about_;
 };
 
-/// Opens what the location names, whatever the file's format.
-std::unique_ptr<Source> open_source(const Location& location, Values values = Values::as_meant);
+/// A sparse matrix with its zeros filled in, as it is read.
+std::unique_ptr<Source> dense_source(const Location& location, CsrMatrix matrix);
 
 std::unique_ptr<Source> source_in_memory(Source::Description about, std::vector<std::byte> values);
 

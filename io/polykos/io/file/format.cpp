@@ -9,13 +9,15 @@
 #include <fstream>
 
 #include <polykos/io/detail/text.hpp>
+#include <polykos/io/format.hpp>
 #include <polykos/io/text_file.hpp>
 #include <polykos/support/error.hpp>
 
-namespace pk::io::detail {
-namespace {
-
+namespace pk::io {
 namespace fs = std::filesystem;
+
+namespace detail {
+namespace {
 
 [[noreturn]] void refuse(const fs::path& path, std::string_view problem) {
   throw InputError(fmt::format("{} {}", printable(path.native()), problem));
@@ -95,7 +97,10 @@ bool has_hdf5_extension(const fs::path& path) {
   return std::ranges::count(extensions, lower_case(path.extension().native())) > 0;
 }
 
+}  // namespace detail
+
 Format format_of(const Location& location) {
+  using namespace detail;
   const fs::path& path = location.file;
   require_readable_file(path);
   if (has_hdf5_signature(path) || has_hdf5_extension(path)) return Format::hdf5;
@@ -109,4 +114,4 @@ Format format_of(const Location& location) {
   return is_matrix ? Format::matrix_market : Format::table;
 }
 
-}  // namespace pk::io::detail
+}  // namespace pk::io

@@ -2,15 +2,7 @@
 
 #include <filesystem>
 
-#include <polykos/io/location.hpp>
-
 namespace pk::io::detail {
-
-enum class Format { hdf5, matrix_market, table };
-
-/// By the file's first bytes, and its extension where those leave doubt. Throws InputError, with
-/// the remedy, for a file that cannot be read or has a format that is not supported.
-Format format_of(const Location& location);
 
 /// Throws InputError unless this is a regular file that may be read.
 void require_readable_file(const std::filesystem::path& path);

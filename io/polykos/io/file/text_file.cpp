@@ -1,6 +1,9 @@
 #include <fmt/format.h>
+#include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <system_error>
 #include <utility>
 
@@ -12,15 +15,23 @@
 namespace pk::io {
 namespace {
 
-constexpr int end_of_file = std::char_traits<char>::eof();
-
-void append_utf8(std::string& text, char32_t point) {
-  const int extra_bytes = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  const unsigned lead = extra_bytes == 0 ? 0 : 0xFF80U >> extra_bytes;
-  text += static_cast<char>(lead | point >> (6 * extra_bytes));
-  for (int left = extra_bytes - 1; left >= 0; --left) {
-    text += static_cast<char>(0x80 | (point >> (6 * left) & 0x3F));
+// iconv takes the byte order from the mark.
+std::string from_utf16(std::string bytes, const std::string& name) {
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (converter == reinterpret_cast<iconv_t>(-1)) {
+    throw InputError(name + " is UTF-16, which this system cannot convert; save it as UTF-8");
   }
+  iconv(converter, &in, &unread, &out, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (unread == 0) return text;
+  throw InputError(fmt::format("{}, line {}: this is not valid UTF-16; save it as UTF-8", name,
+                               std::ranges::count(text, '\n') + 1));
 }
 
 }  // namespace
@@ -36,66 +47,39 @@ TextFile::TextFile(std::filesystem::path path) : path_(std::move(path)) {
                                      : fmt::format("{} cannot be read ({})", name,
                                                    std::generic_category().message(errno)));
   }
-  detect_encoding();
+  read_block();
+  if (block_.starts_with("\xFF\xFE") || block_.starts_with("\xFE\xFF")) {
+    block_.append(std::istreambuf_iterator<char>(&file_), {});
+    block_ = from_utf16(std::move(block_), name);
+  }
+  if (block_.starts_with("\xEF\xBB\xBF")) used_ = 3;
 }
 
-void TextFile::detect_encoding() {
-  unread_.resize(3);
-  unread_.resize(file_.sgetn(unread_.data(), 3));
-  const bool has_pair = unread_.size() >= 2;
-  if (unread_.starts_with("\xFF\xFE") || (has_pair && unread_[0] != 0 && unread_[1] == 0)) {
-    encoding_ = Encoding::utf16_little;
-  } else if (unread_.starts_with("\xFE\xFF") || (has_pair && unread_[0] == 0 && unread_[1] != 0)) {
-    encoding_ = Encoding::utf16_big;
-  }
-  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
-    if (unread_.starts_with(mark)) unread_.erase(0, mark.size());
-  }
-}
-
-int TextFile::next_unit() {
-  const auto next_byte = [&] {
-    if (unread_.empty()) return file_.sbumpc();
-    const int byte = static_cast<unsigned char>(unread_.front());
-    unread_.erase(0, 1);
-    return byte;
-  };
-  const int first = next_byte();
-  if (encoding_ == Encoding::utf8 || first == end_of_file) return first;
-  const int second = next_byte();
-  if (second == end_of_file) fail("the file ends in the middle of a UTF-16 character");
-  return encoding_ == Encoding::utf16_little ? second << 8 | first : first << 8 | second;
-}
-
-void TextFile::append_utf16(int unit) {
-  if (unit >= 0xD800 && unit < 0xE000) {
-    const int trail = next_unit();
-    if (unit >= 0xDC00 || trail < 0xDC00 || trail >= 0xE000) fail("this is not valid UTF-16");
-    unit = 0x10000 + ((unit - 0xD800) << 10) + (trail - 0xDC00);
-  }
-  append_utf8(line_, static_cast<char32_t>(unit));
+bool TextFile::read_block() {
+  block_.resize(std::size_t{64} << 10);
+  block_.resize(file_.sgetn(block_.data(), std::ssize(block_)));
+  used_ = 0;
+  return !block_.empty();
 }
 
 std::optional<std::string_view> TextFile::next_line() {
+  const auto has_more = [&] { return used_ < block_.size() || read_block(); };
+  if (has_more() && follows_carriage_return_ && block_[used_] == '\n') ++used_;
+  if (!has_more()) return std::nullopt;
   line_.clear();
   ++line_number_;
-  int unit = next_unit();
-  if (follows_carriage_return_ && unit == '\n') unit = next_unit();
-  if (unit == end_of_file) {
-    --line_number_;
-    return std::nullopt;
-  }
-  for (; unit != end_of_file && unit != '\n' && unit != '\r'; unit = next_unit()) {
-    if (unit == 0)
-      fail("there is a zero byte, so this is not a text file; save it as UTF-8, or as HDF5");
-    if (line_.size() >= longest_line) fail("the line is longer than 64 MiB");
-    if (encoding_ == Encoding::utf8) {
-      line_ += static_cast<char>(unit);
-    } else {
-      append_utf16(unit);
+  while (has_more()) {
+    const char byte = block_[used_++];
+    follows_carriage_return_ = byte == '\r';
+    if (byte == '\n' || byte == '\r') break;
+    if (byte == 0) {
+      fail(
+          "there is a zero byte, so this is not a text file, or is UTF-16 without a byte order "
+          "mark; save it as UTF-8");
     }
+    if (line_.size() >= longest_line) fail("the line is longer than 64 MiB");
+    line_ += byte;
   }
-  follows_carriage_return_ = unit == '\r';
   return line_;
 }
 

@@ -5,11 +5,14 @@
 
 #include <polykos/io/hdf5/hdf5.hpp>
 
-// Attributes that other programs wrote, and that may hold anything. Call under the lock.
+// Attributes and labels that other programs wrote, and that may hold anything. Call under the lock.
 namespace pk::io::detail {
 
 /// Empty unless the attribute is one string.
 std::string text_attribute(hid_t object, const char* name);
+
+/// The strings or integers of a small dataset, as text; empty if there is none of that name.
+std::vector<std::string> texts_in(hid_t group, const std::string& name);
 
 /// Empty unless the attribute is a few numbers. HDF5 rounds and clamps them to fit `T`.
 template <class T>

@@ -10,6 +10,7 @@
 #include <polykos/io/hdf5/dataset.hpp>
 #include <polykos/io/hdf5/direct_read.hpp>
 #include <polykos/io/hdf5/packing.hpp>
+#include <polykos/io/hdf5/pandas.hpp>
 #include <polykos/io/hdf5/storage.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
@@ -19,7 +20,7 @@ namespace {
 
 class DatasetSource final : public Source {
  public:
-  DatasetSource(Description about, Handle dataset, const StoredNumbers& numbers,
+  DatasetSource(Description about, Handle dataset, const StoredNumbers& numbers, Storage storage,
                 std::optional<PlainBytes> plain, Values values)
       : Source(std::move(about)),
         dataset_(std::move(dataset)),
@@ -27,6 +28,7 @@ class DatasetSource final : public Source {
         record_size_(element_count(numbers.extents())),
         memory_type_(numbers.memory_type()),
         wide_type_(numbers.is_wide ? numbers.wide_type() : Handle()),
+        storage_(std::move(storage)),
         plain_(plain),
         may_round_(values == Values::as_stored) {}
 
@@ -56,9 +58,12 @@ class DatasetSource final : public Source {
   void read_box(const Box& box, std::byte* out) const {
     const LibraryLock lock;
     const RowSelection selection(dataset_.id(), box);
+    if (storage_.may_have_gaps) {
+      std::memset(out, 0, element_count(box.extents) * H5Tget_size(memory_type_.id()));
+    }
     if (H5Dread(dataset_.id(), memory_type_.id(), selection.in_memory.id(), selection.in_file.id(),
                 H5P_DEFAULT, out) < 0) {
-      throw InputError(about().name + ' ' + explain_read_failure(dataset_.id()));
+      throw InputError(about().name + ' ' + explain_read_failure(dataset_.id(), storage_));
     }
   }
 
@@ -109,6 +114,7 @@ class DatasetSource final : public Source {
   Index record_size_;
   Handle memory_type_;
   Handle wide_type_;
+  Storage storage_;
   std::optional<PlainBytes> plain_;
   bool may_round_;
 };
@@ -129,6 +135,7 @@ std::optional<std::vector<Index>> shape_of_matlab_empty(hid_t dataset) {
 
 std::vector<Index> shape_of(hid_t dataset, const StoredNumbers& numbers) {
   if (const auto empty = shape_of_matlab_empty(dataset)) return *empty;
+  if (is_pandas_placeholder(dataset)) return {0};
   std::vector<Index> shape = shape_of(dataset);
   const std::vector<Index> inner = numbers.extents();
   shape.insert(shape.end(), inner.begin(), inner.end());
@@ -136,26 +143,27 @@ std::vector<Index> shape_of(hid_t dataset, const StoredNumbers& numbers) {
 }
 
 std::unique_ptr<Source> dataset_source(const Location& location, Handle dataset,
-                                       const StoredNumbers& numbers, Values values) {
+                                       const StoredNumbers& numbers, Values values,
+                                       const ReadOptions& options) {
   const LibraryLock lock;
   const hid_t id = dataset.id();
   Source::Description about{location, printable(location), shape_of(id, numbers), numbers.type};
-  const Storage storage = examine_storage(id, about.name);
+  Storage storage = examine_storage(id, about.name);
+  const Index filtered_rows = storage.filtered_rows;
   about.backing_bytes = storage.backing_bytes;
   const Index count = is_addressable(about.shape) ? element_count(about.shape) : 0;
   const std::optional<PlainBytes> plain = find_plain_bytes(id, numbers.type, count);
   about.reads_in_parallel = plain.has_value();
-  std::unique_ptr<Source> source =
-      std::make_unique<DatasetSource>(about, std::move(dataset), numbers, plain, values);
+  std::unique_ptr<Source> source = std::make_unique<DatasetSource>(
+      about, std::move(dataset), numbers, std::move(storage), plain, values);
 
   // HDF5 keeps 1 MiB of chunks, and unpacks any others again for every read that touches them.
-  const Index band =
-      count == 0 || about.shape.empty()
-          ? 0
-          : std::min(storage.filtered_rows, about.shape[0]) * row_size_of(about.shape);
+  const Index band = count == 0 || about.shape.empty()
+                         ? 0
+                         : std::min(filtered_rows, about.shape[0]) * row_size_of(about.shape);
   if (band * size_of(numbers.type) > 1U << 20) source = with_read_ahead(std::move(source), band);
   if (values == Values::as_stored || !numbers.field().empty()) return source;
-  return unpacked(std::move(source), id);
+  return unpacked(std::move(source), id, options);
 }
 
 }  // namespace pk::io::detail

@@ -1,22 +1,42 @@
 #include <polykos/io/hdf5/listing.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/hdf5/attribute.hpp>
 #include <polykos/io/hdf5/dataset.hpp>
 #include <polykos/io/hdf5/dataset_source.hpp>
+#include <polykos/io/hdf5/netcdf.hpp>
 #include <polykos/io/hdf5/packing.hpp>
+#include <polykos/io/hdf5/pandas.hpp>
 #include <polykos/io/sparse/csr_group.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
 namespace {
 
-bool is_matlab_text(hid_t dataset) { return text_attribute(dataset, "MATLAB_class") == "char"; }
+// What a dataset holds if its numbers are no values; else empty.
+std::string disguised_kind(hid_t dataset) {
+  if (is_bare_dimension(dataset)) return "dimension";
+  const std::string kind = text_attribute(dataset, "MATLAB_class");
+  if (kind == "char") return "text";
+  constexpr std::array numeric{"",      "double", "single", "logical", "int8",   "int16",
+                               "int32", "int64",  "uint8",  "uint16",  "uint32", "uint64"};
+  const bool is_object = H5Aexists(dataset, "MATLAB_object_decode") > 0;
+  return is_object || std::ranges::count(numeric, kind) == 0 ? "MATLAB " + printable(kind) : "";
+}
+
+std::string note_on_columns(const std::vector<std::string>& names) {
+  constexpr std::size_t most_listed = 12;
+  const std::span listed(names.data(), std::min(names.size(), most_listed));
+  return printable(fmt::format("columns {}{}", fmt::join(listed, ", "),
+                               names.size() > most_listed ? " and more" : ""));
+}
 
 // PyTables keeps its indexes in _i_ groups, and MATLAB the insides of its cells and objects.
 bool is_private(const std::string& relative) {
@@ -36,6 +56,11 @@ std::vector<Item> items_of_link(hid_t file, const std::string& name) {
   std::vector<Item> items;
   if (object && H5Iget_type(object.id()) == H5I_DATASET) {
     items = items_of_dataset(object.id(), name);
+    if (items.front().kind == Item::Kind::numbers) {
+      items.front().is_auxiliary |= is_pandas_axis(file, name);
+      const std::vector<std::string> columns = pandas_columns(file, name);
+      if (!columns.empty()) items.front().note = note_on_columns(columns);
+    }
   } else if (target || !object) {
     items.push_back({.name = name, .dtype = target ? "link" : "damaged"});
   }
@@ -45,14 +70,36 @@ std::vector<Item> items_of_link(hid_t file, const std::string& name) {
   return items;
 }
 
-// A group that only has datasets of these names is no matrix.
+// A variable takes its name back from the dimension that holds it in HDF5.
+void restore_netcdf_names(std::vector<Item>& items) {
+  std::set<std::string> dimensions;
+  std::set<std::string> taken;
+  for (const Item& item : items) {
+    if (item.dtype == "dimension") dimensions.insert(item.name);
+  }
+  for (Item& item : items) {
+    const std::size_t at = item.name.rfind(non_coordinate_prefix);
+    if (at == std::string::npos) continue;
+    const std::string name = std::string(item.name).erase(at, non_coordinate_prefix.size());
+    if (dimensions.contains(name)) taken.insert(item.name = name);
+  }
+  std::erase_if(items, [&](const Item& item) {
+    return item.dtype == "dimension" && taken.contains(item.name);
+  });
+}
+
 std::optional<Item> item_of_matrix(hid_t file, const std::string& name) {
   const Handle group(H5Gopen2(file, name.c_str(), H5P_DEFAULT));
   try {
-    const auto [rows, columns] = csr_shape(group.id(), name);
-    return Item{Item::Kind::matrix, name, {rows, columns}, "csr"};
-  } catch (const InputError&) {
-    return std::nullopt;
+    const SparseGroup sparse = describe_sparse_group(group.id(), name);
+    return Item{Item::Kind::matrix,
+                name,
+                {sparse.rows, sparse.columns},
+                sparse.is_by_columns ? "csc" : "csr"};
+  } catch (const InputError& error) {
+    // A group that only has datasets of these names is no matrix.
+    if (sparse_label(group.id()).empty()) return std::nullopt;
+    return Item{Item::Kind::other, name, {}, "sparse", error.what()};
   }
 }
 
@@ -62,22 +109,28 @@ void add_matrices(hid_t file, const Location& top, std::vector<Item>& items) {
     std::optional<Item> matrix = item_of_matrix(file, name);
     if (!matrix) continue;
     items.push_back(std::move(*matrix));
-    for (const char* array : {"/data", "/indices", "/indptr"}) {
+    for (const char* array : {"/data", "/indices", "/indptr", "/ir", "/jc", "/shape"}) {
       arrays.insert(absolute_name(name + array));
     }
   }
-  for (Item& item : items) item.is_auxiliary |= arrays.contains(item.name);
+  for (Item& item : items) {
+    item.is_part_of_matrix =
+        arrays.contains(item.name.substr(0, item.name.size() - item.field.size()));
+    item.is_auxiliary |= item.is_part_of_matrix;
+  }
 }
 
 }  // namespace
 
 std::vector<StoredNumbers> numbers_of(hid_t dataset) {
-  if (is_matlab_text(dataset)) return {};
-  return numbers_in(Handle(H5Dget_type(dataset)).id());
+  if (!disguised_kind(dataset).empty()) return {};
+  std::vector<StoredNumbers> all = numbers_in(Handle(H5Dget_type(dataset)).id());
+  std::erase_if(all, [&](const auto& some) { return holds_pandas_codes(dataset, some.field()); });
+  return all;
 }
 
 std::vector<Item> items_of_dataset(hid_t dataset, const std::string& name) {
-  if (text_attribute(dataset, "NAME").starts_with("This is a netCDF dimension but not")) {
+  if (is_bare_dimension(dataset)) {
     return {{Item::Kind::other, name, shape_of(dataset), "dimension", "it has no values"}};
   }
   const std::vector<StoredNumbers> all = numbers_of(dataset);
@@ -86,9 +139,10 @@ std::vector<Item> items_of_dataset(hid_t dataset, const std::string& name) {
              describe_packing(dataset), text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"}};
   }
   const Handle type(H5Dget_type(dataset));
+  const std::string disguised = disguised_kind(dataset);
   std::vector<Item> items{{all.empty() ? Item::Kind::other : Item::Kind::records, name,
                            shape_of(dataset),
-                           is_matlab_text(dataset) ? "text" : kind_of_type(type.id())}};
+                           disguised.empty() ? kind_of_type(type.id()) : disguised}};
   const bool is_from_pandas = H5Aexists(dataset, "index_kind") > 0;
   for (const StoredNumbers& numbers : all) {
     items.push_back({Item::Kind::numbers, name + numbers.field(), shape_of(dataset, numbers),
@@ -112,6 +166,7 @@ std::vector<Item> items_below(hid_t file, const Location& group) {
       items.push_back(std::move(item));
     }
   }
+  restore_netcdf_names(items);
   add_matrices(file, group, items);
   return items;
 }

@@ -2,14 +2,15 @@
 
 #include <optional>
 
-#include <polykos/io/hdf5/item.hpp>
 #include <polykos/io/hdf5/stored_type.hpp>
+#include <polykos/io/hdf5_file.hpp>
 #include <polykos/io/location.hpp>
 
 // What an open file holds. Call under the lock.
 namespace pk::io::detail {
 
-/// The numbers in an open dataset. MATLAB's text, which it stores as integers, has none.
+/// The numbers in an open dataset. Those that only stand for something else do not count:
+/// MATLAB's text and objects, netCDF's bare dimensions and pandas' categories.
 std::vector<StoredNumbers> numbers_of(hid_t dataset);
 
 /// The dataset, followed by its numeric fields.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <polykos/io/hdf5/hdf5.hpp>
 #include <polykos/support/index.hpp>
@@ -13,13 +14,17 @@ struct Storage {
   double backing_bytes = 0;
   /// The rows of a chunk, if chunks pass through a filter; else 0.
   Index filtered_rows = 0;
+  /// Some values may never have been written. Without a fill value, HDF5 passes over them.
+  bool may_have_gaps = false;
+  /// Of a virtual dataset.
+  std::vector<Handle> sources{};
 };
 
-/// Throws InputError, which calls the dataset `name`, if it is virtual and one of its files is
-/// gone: HDF5 would give fill values in their place.
+/// Throws InputError, which calls the dataset `name`, if values that lie in other files are not
+/// all there.
 Storage examine_storage(hid_t dataset, const std::string& name);
 
 /// The cause and the remedy, to follow the dataset's name. Ask right after H5Dread has failed.
-std::string explain_read_failure(hid_t dataset);
+std::string explain_read_failure(hid_t dataset, const Storage& storage);
 
 }  // namespace pk::io::detail

@@ -91,6 +91,23 @@ void make_canonical(CsrMatrix& matrix, std::string_view name) {
   check_values(matrix, name);
 }
 
+CsrMatrix from_compressed_columns(const CsrMatrix& stored, std::string_view name) {
+  check_structure(stored, fmt::format("the transpose of the CSC group {}", name));
+  if (are_too_many_rows(stored.columns, std::ssize(stored.data))) {
+    throw InputError(
+        fmt::format("{} has {} rows, which are too many for {} entries; check its shape", name,
+                    stored.columns, stored.data.size()));
+  }
+  std::vector<Triplet> entries;
+  entries.reserve(stored.data.size());
+  for (std::int32_t column = 0; column < stored.rows; ++column) {
+    for (Index entry = stored.indptr[column]; entry < stored.indptr[column + 1]; ++entry) {
+      entries.push_back({stored.indices[entry], column, stored.data[entry]});
+    }
+  }
+  return compress(stored.columns, stored.rows, entries, name);
+}
+
 CsrMatrix compress(Index rows, Index columns, std::span<const Triplet> entries,
                    std::string_view name) {
   CsrMatrix matrix{rows, columns, std::vector<Index>(rows + 1),

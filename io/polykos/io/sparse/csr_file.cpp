@@ -6,6 +6,7 @@
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/input_file.hpp>
 #include <polykos/io/hdf5/catalog.hpp>
+#include <polykos/io/hdf5/dataset_source.hpp>
 #include <polykos/io/reader.hpp>
 #include <polykos/io/sparse.hpp>
 #include <polykos/io/sparse/csr.hpp>
@@ -27,7 +28,11 @@ struct CsrFile::State {
   Reader open_array(const Handle& group, const Location& where, const char* member) const {
     const Location location{path, detail::absolute_name(where.dataset + '/' + member)};
     const LibraryLock lock;
-    Reader reader(location, detail::open_numeric_member(group.id(), location));
+    detail::Dataset dataset = detail::open_numeric_member(group.id(), location);
+    const detail::StoredNumbers numbers =
+        detail::numbers_in(Handle(H5Dget_type(dataset.handle.id())).id()).front();
+    Reader reader = detail::reader_of(
+        detail::dataset_source(location, std::move(dataset.handle), numbers, Values::as_stored));
     if (reader.shape().size() != 1) {
       throw InputError(fmt::format("{} has shape {}, but a CSR group's datasets have rank 1",
                                    reader.name(), detail::shape_text(reader.shape())));
@@ -51,8 +56,9 @@ CsrFile::CsrFile(std::string_view location) : state_(std::make_unique<State>()) 
   }
   if (names.empty()) {
     throw InputError(described +
-                     " holds no CSR group, which has the datasets data, indices and indptr; "
-                     "'polykos import' writes them");
+                     " holds no CSR group, which has the datasets data, indices and indptr, and no "
+                     "other sparse matrix; "
+                     "'polykos import' writes one from a Matrix Market file");
   }
   std::ranges::sort(names);
   if (const auto twin = std::ranges::adjacent_find(names); twin != names.end()) {
@@ -75,7 +81,7 @@ CsrMatrix CsrFile::read(std::string_view name) const {
   if (!std::binary_search(names().begin(), names().end(), name)) {
     throw InputError(described + " is not one of the file's CSR groups");
   }
-  CsrMatrix matrix;
+  detail::SparseGroup sparse;
   Handle group;
   {
     const LibraryLock lock;
@@ -84,14 +90,25 @@ CsrMatrix CsrFile::read(std::string_view name) const {
       throw InputError(fmt::format("{} is damaged ({}); restore it from a copy", described,
                                    detail::last_failure()));
     }
-    const auto [rows, columns] = detail::csr_shape(group.id(), described);
-    matrix.rows = rows;
-    matrix.columns = columns;
+    sparse = detail::describe_sparse_group(group.id(), described);
   }
   // Other threads may use HDF5 while this one allocates, converts and checks.
-  matrix.indptr = state_->open_array(group, where, "indptr").read_all<Index>();
-  matrix.indices = state_->open_array(group, where, "indices").read_all<std::int32_t>();
-  matrix.data = state_->open_array(group, where, "data").read_all<double>();
+  const auto array = [&](const char* usual, const char* in_matlab) {
+    return state_->open_array(group, where, sparse.is_from_matlab ? in_matlab : usual);
+  };
+  CsrMatrix matrix{sparse.rows, sparse.columns, array("indptr", "jc").read_all<Index>(), {}, {}};
+  if (!sparse.is_from_matlab || (!matrix.indptr.empty() && matrix.indptr.back() != 0)) {
+    matrix.indices = array("indices", "ir").read_all<std::int32_t>();
+    matrix.data = array("data", "data").read_all<double>();
+  }
+  if (sparse.is_from_matlab && !matrix.indptr.empty()) {
+    matrix.indices.resize(std::min<std::size_t>(matrix.indices.size(), matrix.indptr.back()));
+    matrix.data.resize(std::min<std::size_t>(matrix.data.size(), matrix.indptr.back()));
+  }
+  if (sparse.is_by_columns) {
+    std::swap(matrix.rows, matrix.columns);
+    return detail::from_compressed_columns(matrix, described);
+  }
   detail::make_canonical(matrix, described);
   return matrix;
 }

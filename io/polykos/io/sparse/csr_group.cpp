@@ -6,8 +6,10 @@
 #include <cmath>
 #include <map>
 
+#include <polykos/io/detail/number.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/hdf5/attribute.hpp>
+#include <polykos/io/hdf5/dataset.hpp>
 #include <polykos/io/sparse/csr.hpp>
 #include <polykos/support/error.hpp>
 
@@ -18,6 +20,7 @@ struct Members {
   bool data = false;
   bool indices = false;
   bool indptr = false;
+  bool jc = false;
 };
 
 // By the group's path below the top, which is empty or ends in a slash.
@@ -30,18 +33,26 @@ herr_t note_member(hid_t /*top*/, const char* link, const H5L_info_t* /*info*/, 
   members.data |= path.substr(leaf) == "data";
   members.indices |= path.substr(leaf) == "indices";
   members.indptr |= path.substr(leaf) == "indptr";
+  members.jc |= path.substr(leaf) == "jc";
   return 0;
 }
 
-void refuse_other_formats(hid_t group, const std::string& name) {
-  // As SciPy, AnnData and h5sparse name the attribute.
-  for (const char* attribute : {"format", "encoding-type", "h5sparse_format"}) {
-    const std::string format = text_attribute(group, attribute);
-    if (format.starts_with("csc") || format.starts_with("CSC") || format.starts_with("bsr")) {
-      throw InputError(fmt::format("{} is stored as {}; convert it to CSR, as SciPy's tocsr() does",
-                                   name, printable(format)));
-    }
+std::vector<double> shape_of_matlab_sparse(hid_t group) {
+  std::vector<double> shape = number_attribute<double>(group, "MATLAB_sparse");
+  const Handle starts(H5Dopen2(group, "jc", H5P_DEFAULT));
+  if (starts) shape.push_back(static_cast<double>(element_count(shape_of(starts.id())) - 1));
+  return shape;
+}
+
+// Only a label tells CSR from CSC, so only with one is a dataset `shape` trusted.
+std::vector<double> declared_shape(hid_t group, bool has_label) {
+  std::vector<double> shape = number_attribute<double>(group, "shape");
+  if (shape.empty()) shape = number_attribute<double>(group, "h5sparse_shape");
+  if (!shape.empty() || !has_label) return shape;
+  for (const std::string& extent : texts_in(group, "shape")) {
+    shape.push_back(parse_number(extent).value_or(-1));
   }
+  return shape;
 }
 
 }  // namespace
@@ -61,16 +72,40 @@ std::vector<std::string> find_csr_groups(hid_t file, const Location& top) {
     // A matrix may itself be named like one of the datasets.
     const bool has_indptr = members.indptr && !groups.contains(path + "indptr/");
     const bool has_indices = members.indices && !groups.contains(path + "indices/");
-    if (has_indptr || (has_indices && members.data)) {
+    const bool is_from_matlab =
+        members.jc &&
+        H5Aexists_by_name(start.id(), (path + '.').c_str(), "MATLAB_sparse", H5P_DEFAULT) > 0 &&
+        !path.starts_with('#');
+    if (has_indptr || (has_indices && members.data) || is_from_matlab) {
       found.push_back(absolute_name(top.dataset + '/' + path));
     }
   }
   return found;
 }
 
-std::array<Index, 2> csr_shape(hid_t group, const std::string& name) {
-  refuse_other_formats(group, name);
-  const std::vector<double> shape = number_attribute<double>(group, "shape");
+std::string sparse_label(hid_t group) {
+  if (H5Aexists(group, "MATLAB_sparse") > 0) return "matlab";
+  // As SciPy, AnnData and h5sparse name the attribute.
+  for (const char* attribute : {"format", "encoding-type", "h5sparse_format"}) {
+    const std::string label = text_attribute(group, attribute);
+    if (!label.empty()) return lower_case(label);
+  }
+  if (H5Lexists(group, "format", H5P_DEFAULT) <= 0) return {};
+  const std::vector<std::string> stored = texts_in(group, "format");
+  return stored.size() == 1 ? lower_case(stored[0]) : "";
+}
+
+SparseGroup describe_sparse_group(hid_t group, const std::string& name) {
+  const std::string label = sparse_label(group);
+  const auto says = [&](const char* format) { return label.find(format) != std::string::npos; };
+  if (says("bsr")) {
+    throw InputError(fmt::format("{} is stored as {}; convert it to CSR, as SciPy's tocsr() does",
+                                 name, printable(label)));
+  }
+  const bool is_from_matlab = H5Aexists(group, "MATLAB_sparse") > 0;
+  const std::vector<double> shape = is_from_matlab
+                                        ? shape_of_matlab_sparse(group)
+                                        : declared_shape(group, says("csr") || says("csc"));
   if (shape.size() != 2) {
     throw InputError(name + " needs an attribute 'shape' of two numbers, its rows and columns");
   }
@@ -81,7 +116,8 @@ std::array<Index, 2> csr_shape(hid_t group, const std::string& name) {
         fmt::format("{} has shape ({}, {}); each extent must be a whole number from 0 to {}", name,
                     shape[0], shape[1], largest_extent));
   }
-  return {static_cast<Index>(shape[0]), static_cast<Index>(shape[1])};
+  return {static_cast<Index>(shape[0]), static_cast<Index>(shape[1]), is_from_matlab || says("csc"),
+          is_from_matlab};
 }
 
 }  // namespace pk::io::detail

@@ -22,10 +22,6 @@ using Words = std::vector<std::string_view>;
 // Whole numbers are read as doubles, which are exact up to here.
 constexpr Index most_entries = (Index{1} << 53) - 1;
 
-// A row takes memory even if it is empty, so the entries must justify a great number of them.
-constexpr Index always_plausible_rows = Index{1} << 24;
-constexpr Index most_rows_per_entry = 16;
-
 // The length of the blank that starts the text, or 0. Text from a web page has no-break spaces.
 std::size_t leading_blank(std::string_view text) {
   if (text.front() == ' ' || text.front() == '\t' || text.front() == '\f') return 1;
@@ -105,8 +101,12 @@ class Parser {
       file_.fail(fmt::format("the value {} is not a finite number{}", TextFile::quote(word),
                              word.find(',') == word.npos ? "" : "; write numbers as 1234.5"));
     }
-    if (field_ == "integer" && *value != std::floor(*value)) {
+    if (field_.ends_with("integer") && *value != std::floor(*value)) {
       file_.fail(fmt::format("the value {} is not an integer; make the banner say 'real'",
+                             TextFile::quote(word)));
+    }
+    if (field_ == "unsigned-integer" && *value < 0) {
+      file_.fail(fmt::format("the value {} is negative; make the banner say 'integer'",
                              TextFile::quote(word)));
     }
     return *value;
@@ -132,7 +132,8 @@ class Parser {
     if (lower_case(words_[3]) == "complex") {
       file_.fail("the matrix is complex; only real, integer and pattern values are supported");
     }
-    field_ = keyword(3, {"real", "double", "integer", "pattern"}, "use real, integer or pattern");
+    field_ = keyword(3, {"real", "double", "integer", "unsigned-integer", "pattern"},
+                     "use real, integer or pattern");
     symmetry_ = keyword(4, {"general", "symmetric", "skew-symmetric", "hermitian"},
                         "use general, symmetric or skew-symmetric");
     if (is_array_ && field_ == "pattern") file_.fail("an array cannot be a pattern");
@@ -153,7 +154,7 @@ class Parser {
     } else {
       declared_ = whole_number(2, "entry count", 0, most_entries);
     }
-    if (rows_ > always_plausible_rows && rows_ / most_rows_per_entry > declared_) {
+    if (detail::are_too_many_rows(rows_, declared_)) {
       file_.fail(fmt::format("{} rows are too many for {} entries; check the matrix's size", rows_,
                              declared_));
     }

@@ -1,9 +1,7 @@
 #include <polykos/io/table/cell.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <initializer_list>
 
 #include <polykos/io/detail/number.hpp>
 #include <polykos/io/detail/text.hpp>
@@ -16,7 +14,6 @@ using Words = std::initializer_list<std::string_view>;
 constexpr std::string_view typographic_minus = "\xE2\x88\x92";
 
 bool is_digit(char character) { return character >= '0' && character <= '9'; }
-bool is_letter(char character) { return (character | 0x20) >= 'a' && (character | 0x20) <= 'z'; }
 
 bool skip_one_of(std::string_view& text, Words prefixes) {
   for (const std::string_view prefix : prefixes) {
@@ -26,8 +23,6 @@ bool skip_one_of(std::string_view& text, Words prefixes) {
   }
   return false;
 }
-
-bool skip_currency(std::string_view& text) { return skip_one_of(text, {"$", "€", "£", "¥"}); }
 
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
@@ -43,9 +38,8 @@ bool is_one_of(std::string_view cell, Words lower_case_words) {
 
 }  // namespace
 
-bool is_missing(std::string_view cell) {
-  return cell.empty() ||
-         is_one_of(cell, {"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "."});
+bool is_whole(std::string_view cell) {
+  return !cell.empty() && std::ranges::all_of(cell, is_digit);
 }
 
 std::optional<std::string> plain_spelling(std::string_view cell, DecimalMark mark) {
@@ -55,7 +49,7 @@ std::optional<std::string> plain_spelling(std::string_view cell, DecimalMark mar
   if (text.empty()) skip_one_of(cell, {"+"});
   const std::string_view first_group = take_digits(cell);
   text += first_group;
-  while (skip_one_of(cell, {thousands, "'", "\xC2\xA0", "\xE2\x80\xAF"})) {
+  while (skip_one_of(cell, {thousands, "'", "’", "\xC2\xA0", "\xE2\x80\xAF"})) {
     const std::string_view group = take_digits(cell);
     if (first_group.empty() || first_group.size() > 3 || first_group[0] == '0' || group.size() != 3)
       return std::nullopt;
@@ -80,25 +74,20 @@ std::optional<double> read_number(std::string_view cell, DecimalMark mark) {
   return is_negative ? -HUGE_VAL : HUGE_VAL;
 }
 
-bool is_number(std::string_view cell) {
-  return read_number(cell, DecimalMark::point) || read_number(cell, DecimalMark::comma);
-}
-
-bool looks_like_value(std::string_view cell) {
-  if (is_number(cell)) return true;
-  if (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return true;
-  while (skip_currency(cell) || skip_one_of(cell, {"+", "-", typographic_minus, ".", "("})) {
+Content content_of(std::string_view cell) {
+  const Words none{"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "."};
+  if (cell.empty() || is_one_of(cell, none)) return Content::missing;
+  if (read_number(cell, DecimalMark::point) || read_number(cell, DecimalMark::comma)) {
+    return Content::number;
   }
+  if (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return Content::figure;
+  if (cell.find_first_not_of("-.?") == std::string_view::npos) return Content::figure;
+  while (skip_one_of(cell, {"$", "€", "£", "¥", "+", "-", typographic_minus, ".", "("})) continue;
   constexpr int letters_of_a_month = 3;
-  return !cell.empty() && is_digit(cell.front()) &&
-         std::ranges::count_if(cell, is_letter) <=
-             std::ranges::count_if(cell, is_digit) + letters_of_a_month;
-}
-
-bool is_amount(std::string_view cell) {
-  if (!looks_like_value(cell)) return false;
-  skip_one_of(cell, {"-", typographic_minus, "("});
-  return skip_currency(cell) || cell.ends_with('%') || cell.ends_with("€");
+  const bool is_figure = !cell.empty() && is_digit(cell.front()) &&
+                         std::ranges::count_if(cell, is_letter) <=
+                             std::ranges::count_if(cell, is_digit) + letters_of_a_month;
+  return is_figure ? Content::figure : Content::word;
 }
 
 }  // namespace pk::io::detail

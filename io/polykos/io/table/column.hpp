@@ -1,19 +1,14 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string_view>
-
-#include <polykos/io/element_type.hpp>
-#include <polykos/io/table/cell.hpp>
 #include <polykos/io/table/rows.hpp>
+#include <polykos/io/text_table.hpp>
 
 namespace pk::io::detail {
 
 /// What a column's cells say about how to read it. It keeps views of the table's text.
 class ColumnCensus {
  public:
-  void add(std::string_view cell, Index line);
+  void add(std::string_view cell, Index line, std::optional<DecimalMark> given_mark);
 
   /// Whether most of its cells that are not missing hold numbers.
   bool is_numeric() const { return numbers_ > 0 && numbers_ >= others_; }
@@ -22,15 +17,13 @@ class ColumnCensus {
     return (mark == DecimalMark::point ? needs_point_ : needs_comma_).line > 0;
   }
 
-  struct Reading {
-    DecimalMark mark;
-    ElementType type;
-  };
-
-  /// How to read every cell; or throws InputError with the first one that cannot be read for sure.
-  /// `usual_mark` is the one that the table's other columns show.
-  Reading decide(const TableText& table, std::string_view name, Separator separator,
-                 std::optional<DecimalMark> usual_mark) const;
+  /// Settles how to read every cell, or says why some cannot be read for sure. `mark` is the one
+  /// that was given, or that the table's other columns show.
+  TextTable::Column settle(const TableText& table, const std::string& name, Separator separator,
+                           std::optional<DecimalMark> mark);
+  ElementType type() const { return type_; }
+  /// Stores a cell of a column without a fault, as one element of 8 bytes.
+  void store(std::string_view cell, std::byte* out) const;
 
  private:
   /// The first cell of its kind; line 0 if there is none.
@@ -38,8 +31,6 @@ class ColumnCensus {
     std::string_view cell;
     Index line = 0;
   };
-
-  void add_number(double value, DecimalMark mark, Example example);
 
   Index numbers_ = 0;
   Index others_ = 0;
@@ -51,9 +42,8 @@ class ColumnCensus {
   bool has_doubtful_comma_ = false;
   bool fits_int64_ = true;
   bool fits_uint64_ = true;
+  DecimalMark mark_ = DecimalMark::point;
+  ElementType type_ = ElementType::float64;
 };
-
-/// Stores a cell, which the census has accepted, as one element of 8 bytes.
-void store_cell(std::string_view cell, ColumnCensus::Reading reading, std::byte* out);
 
 }  // namespace pk::io::detail

@@ -1,104 +1,143 @@
-#include <polykos/io/table/header.hpp>
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
-#include <polykos/io/detail/text.hpp>
-#include <polykos/io/text_file.hpp>
+#include <polykos/io/table/layout.hpp>
 
+// Tells the header from the titles above it and the data below.
 namespace pk::io::detail {
 namespace {
 
-std::string name_in(const Row& header, std::size_t column) {
-  std::string_view cell = header.cell(column);
-  if (column == 0 && cell.size() > 1 && cell.front() == '#') cell.remove_prefix(1);
-  std::string name;
-  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) {
-    name += cell[i];
-  }
-  return name;
+// A spreadsheet pads a title with empty cells.
+bool is_padded(const Layout& layout, const Row& row) {
+  return layout.used_width > 1 && row.used_width() == 1;
 }
 
-// A title has as many words as the header only by chance, so with blanks the last row counts.
-const Row& main_header(const Layout& layout) {
-  if (layout.separator == Separator::blanks || layout.separator == Separator::none) {
-    return layout.headers.back();
-  }
-  return *std::ranges::min_element(layout.headers, {}, [&](const Row& row) {
-    return std::ranges::count(row.cells, std::string_view()) - std::ssize(row.cells);
-  });
+// R leaves out the name above its row names.
+bool lacks_corner(const Layout& layout, const Row& row) {
+  return row.cells.size() + 1 == layout.used_width;
 }
 
-// One word where a number belongs is no proof that a row is part of the header.
-void require_last_or_proven(const TableText& table, const Layout& layout, const Row& header) {
-  const auto telling_columns = std::ranges::count_if(
-      layout.columns, [](Layout::Content content) { return content != Layout::Content::words; });
-  if (&header == &layout.headers.back() || telling_columns > 1) return;
-  const Row& below = (&header)[1];
-  const auto column = std::ranges::find_if(layout.columns,
-                                           [](Layout::Content content) {
-                                             return content != Layout::Content::words;
-                                           }) -
-                      layout.columns.begin();
-  table.fail(below.start.line,
-             fmt::format("{} is not a number; correct it, or remove the row if it gives units",
-                         TextFile::quote(below.cell(column))));
+void adopt(Row header, Layout& layout) {
+  if (lacks_corner(layout, header)) header.cells.insert(header.cells.begin(), "");
+  if (header.kind == Row::Kind::comment && header.cells[0].empty()) header.cells[0] = "#";
+  layout.data = header.next;
+  layout.headers.push_back(std::move(header));
 }
 
-template <class Key>
-std::optional<std::size_t> find_in(const TableText& table, const Row& header,
-                                   const std::string& name, const Key& key) {
-  const std::string wanted = key(name);
-  std::optional<std::size_t> found;
-  for (std::size_t column = 0; column < header.used_width(); ++column) {
-    if (key(absolute_name(name_in(header, column))) != wanted) continue;
-    if (found) {
-      table.fail(header.start.line,
-                 fmt::format("columns {0} and {1} are both named {2}; name one as ':{0}' or ':{1}'",
-                             *found + 1, column + 1, TextFile::quote(name.substr(1))));
-    }
-    found = column;
+// The last rows of names. What follows is data, so that a faulty first row is reported, not lost.
+void adopt_names(std::span<const Row> rows, Layout& layout) {
+  const auto is_names = [&](const Row& row) {
+    const Layout::Evidence cells = layout.weigh(row);
+    return layout.fits(row) && cells.alike == 0 && cells.names > 0;
+  };
+  while (!rows.empty() && !is_names(rows.back())) rows = rows.first(rows.size() - 1);
+  std::size_t first = rows.size();
+  while (first > 0 && is_names(rows[first - 1])) --first;
+  while (first < rows.size() && is_padded(layout, rows[first])) ++first;
+  for (const Row& row : rows.subspan(first)) adopt(row, layout);
+}
+
+enum class Verdict { data, perhaps_names, likely_names, names };
+
+// For a first row that has numbers where the next has them.
+Verdict judge(const Layout& layout, const Row& row, const Row& next) {
+  const bool has_corner = row.cell(0).empty() && !next.cell(0).empty();
+  int numbers = 0;
+  bool counts = true;  // as pandas does: 0, 1, 2
+  bool years = true;
+  bool wholes = true;
+  for (std::size_t column = has_corner ? 1 : 0; column < layout.used_width; ++column) {
+    if (layout.columns[column] != Content::number) continue;
+    const std::string_view cell = row.cell(column);
+    ++numbers;
+    counts &= cell == std::to_string(column - (has_corner ? 1 : 0));
+    wholes &= is_whole(cell);
+    years &= wholes && cell.size() == 4 && cell >= "1800" && cell <= "2200";
   }
-  return found;
+  if (numbers == 0 || next.kind != Row::Kind::cells) return Verdict::data;
+  if ((row.is_quoted && !next.is_quoted) || (has_corner && counts)) return Verdict::names;
+  if (layout.weigh(row).names > 0 || (has_corner && layout.columns[0] != Content::number) ||
+      (layout.has_fractions && (counts ? numbers > 2 : years && layout.used_width > 1))) {
+    return Verdict::likely_names;
+  }
+  const bool may_be_names = counts || years || has_corner || has_word(row) ||
+                            (wholes && numbers > 1 && layout.has_fractions);
+  return may_be_names ? Verdict::perhaps_names : Verdict::data;
 }
 
 }  // namespace
 
-std::vector<std::string> column_names(const Layout& layout) {
-  std::vector<std::string> names(layout.used_width);
-  if (!layout.headers.empty()) {
-    const Row& header = main_header(layout);
-    names.resize(std::max(names.size(), header.used_width()));
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      names[column] = name_in(header, column);
+bool find_header(const TableText& table, std::optional<Header> given, std::size_t end,
+                 Layout& layout) {
+  const auto doubt = [&](const Row& row, std::string_view taken, const std::string& way_out) {
+    layout.doubts.push_back(
+        table.at(row.start.line,
+                 fmt::format("this could be names or data, and was {}; {}", taken, way_out)));
+  };
+  const std::string yes_or_no = "say '--header yes' or '--header no'";
+  Rows rows(table, layout.syntax);
+  Row first;
+  if (given && given->kind == Header::Kind::lines) {
+    while (rows.read(first) && first.start.line <= given->last_line) {
+      if (first.start.line < given->first_line || first.kind == Row::Kind::empty) continue;
+      if (layout.fits(first) || lacks_corner(layout, first)) adopt(first, layout);
     }
+    return !layout.headers.empty();
   }
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (names[column].empty()) names[column] = std::to_string(column + 1);
+  const bool has_none = given && given->kind == Header::Kind::none;
+  std::vector<Row> above;
+  std::vector<Row> comments;
+  while (true) {
+    if (!rows.read(first) || first.start.offset >= end) return false;
+    if (first.kind == Row::Kind::empty) continue;
+    const Layout::Evidence cells = layout.weigh(first);
+    const bool has_values = cells.alike > 0 || (cells.missing > 0 && cells.words == 0);
+    const bool is_data =
+        (has_values && !cells.starts_with_word) || (has_none && !is_padded(layout, first));
+    if (first.kind == Row::Kind::cells && layout.fits(first) && is_data) break;
+    (first.kind == Row::Kind::cells ? above : comments).push_back(first);
   }
-  return names;
-}
+  Row second;
+  while (rows.read(second) && second.kind != Row::Kind::cells) continue;
 
-std::optional<std::size_t> find_column(const TableText& table, const Layout& layout,
-                                       const std::string& name) {
-  for (auto header = layout.headers.rbegin(); header != layout.headers.rend(); ++header) {
-    auto found = find_in(table, *header, name, [](const std::string& text) { return text; });
-    if (!found) found = find_in(table, *header, name, lower_case);
-    if (!found) continue;
-    require_last_or_proven(table, layout, *header);
-    return found;
+  adopt_names(above, layout);
+  if (layout.headers.size() > 1) {
+    doubt(layout.headers.back(), "read as part of the header",
+          fmt::format("say '--header {0}-{1}' or '--header {0}'", layout.headers[0].start.line,
+                      layout.headers.back().start.line));
   }
-  for (std::size_t column = 0; column < layout.columns.size(); ++column) {
-    if (name.substr(1) != std::to_string(column + 1)) continue;
-    require_certain_header(table, layout);
-    return column;
+  if (!layout.headers.empty()) return true;
+  if (const Row last = above.empty() ? Row() : above.back();
+      layout.fits(last) ? !is_padded(layout, last) && (given || has_word(last))
+                        : lacks_corner(layout, last) && last.is_quoted && first.line[0] == '"') {
+    adopt(last, layout);
+    if (!given && !last.is_quoted) doubt(last, "read as the header", yes_or_no);
+    return true;
   }
-  return std::nullopt;
-}
-
-void require_certain_header(const TableText& table, const Layout& layout) {
-  if (!layout.headers.empty()) require_last_or_proven(table, layout, main_header(layout));
+  const Verdict verdict = has_none ? Verdict::data : judge(layout, first, second);
+  if (!has_none && verdict < (given ? Verdict::perhaps_names : Verdict::names))
+    adopt_names(comments, layout);
+  if (layout.headers.empty() && !has_none) {
+    const bool is_header = given || verdict >= Verdict::likely_names;
+    if (is_header) adopt(first, layout);
+    if (!given && verdict != Verdict::data && verdict != Verdict::names) {
+      doubt(first, is_header ? "read as the header" : "read as data", yes_or_no);
+    }
+    if (is_header) return true;
+  }
+  // A title has a word. Any other row is data, and will be reported.
+  for (; !above.empty() && !has_word(above.back()); above.pop_back()) first = above.back();
+  layout.data = first.start;
+  if (above.empty()) return true;
+  const Row& title = layout.title.emplace(above.back());
+  if (content_of(title.cell(0)) == Content::number || (layout.fits(title) && has_word(first)) ||
+      (lacks_corner(layout, title) && first.cell(0) == "1" && second.cell(0) == "2")) {
+    doubt(title, "passed over as a title",
+          fmt::format("say '--header {}', correct it, or start it with '# '", title.start.line));
+  }
+  return true;
 }
 
 }  // namespace pk::io::detail

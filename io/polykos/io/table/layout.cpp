@@ -1,143 +1,89 @@
 #include <polykos/io/table/layout.hpp>
 
 #include <algorithm>
+#include <array>
 #include <map>
-#include <span>
+#include <tuple>
+#include <utility>
 
-#include <polykos/io/table/cell.hpp>
+#include <polykos/io/text_file.hpp>
+#include <polykos/support/error.hpp>
 
+// Finds the separator, and what each column holds.
 namespace pk::io::detail {
 namespace {
 
-using Content = Layout::Content;
+/// The rows of one width, with one separator.
+struct Trial {
+  Layout layout;
+  Index rows = 0;  // that hold a number or a figure
+  Index other_rows = 0;
+  Index numeric_bytes = 0;
+  Index fractions_over_wholes = 0;
+  std::optional<double> count;                 // in the first column
+  std::vector<std::array<Index, 4>> contents;  // by column and Content
 
-bool is_word(std::string_view cell) { return !is_missing(cell) && !looks_like_value(cell); }
-
-// A line that was left whole looks like a value as soon as it starts with a digit.
-bool holds_value(const Row& row, Separator separator) {
-  if (row.is_comment) return false;
-  if (separator == Separator::none) return is_number(row.cell(0));
-  return row.cells.size() > 1 && std::ranges::any_of(row.cells, looks_like_value);
-}
-
-std::vector<Row> first_rows(const TableText& table, Separator separator) {
-  constexpr std::size_t most_rows = 2000;
-  constexpr std::size_t fewest_rows = 4;
-  constexpr std::size_t enough_cells = most_columns;
-  std::vector<Row> sample;
-  std::size_t cells = 0;
-  Rows rows(table, separator);
-  for (Row row;
-       sample.size() < (cells < enough_cells ? most_rows : fewest_rows) && rows.read(row);) {
-    if (!sample.empty() && sample.back().is_comment && row.is_comment) sample.pop_back();
-    if (!row.is_comment) cells += row.cells.size();
-    sample.push_back(row);
-  }
-  return sample;
-}
-
-// The commonest among the rows that hold a value. The other rows break a tie.
-std::size_t usual_width(std::span<const Row> sample, Separator separator) {
-  std::map<std::size_t, std::pair<int, int>> votes;
-  for (const Row& row : sample) {
-    auto& [with_values, others] = votes[row.cells.size()];
-    ++(holds_value(row, separator) ? with_values : others);
-  }
-  const auto best =
-      std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
-  return best == votes.end() || best->second.first == 0 ? 0 : best->first;
-}
-
-void survey_columns(std::span<const Row> sample, Trial& trial) {
-  struct Counts {
-    int numbers = 0;
-    int values = 0;
-    int words = 0;
-  };
-  Layout& layout = trial.layout;
-  std::vector<Counts> counts(usual_width(sample, layout.separator));
-  for (const Row& row : sample) {
-    if (row.cells.size() != counts.size() || !holds_value(row, layout.separator)) continue;
-    ++trial.data_rows;
+  void add(const Row& row, bool is_split) {
+    // A line that was left whole is a figure as soon as it starts with a digit.
+    const auto is_value = [&](std::string_view cell) {
+      return content_of(cell) >= (is_split ? Content::figure : Content::number);
+    };
+    const bool has_value =
+        is_split == (row.cells.size() > 1) && std::ranges::any_of(row.cells, is_value);
+    ++(has_value ? rows : other_rows);
+    if (!has_value) return;
     layout.used_width = std::max(layout.used_width, row.used_width());
-    for (std::size_t column = 0; column < counts.size(); ++column) {
-      const std::string_view cell = row.cells[column];
-      if (is_number(cell)) {
-        ++counts[column].numbers;
-        trial.numeric_bytes += std::ssize(cell);
-      } else if (!is_missing(cell)) {
-        ++(looks_like_value(cell) ? counts[column].values : counts[column].words);
-      }
+    const auto last = std::exchange(count, read_number(row.cell(0), DecimalMark::point));
+    layout.has_row_labels =
+        is_whole(row.cell(0)) && (!last || (layout.has_row_labels && count == *last + 1));
+    contents.resize(row.cells.size());
+    for (std::size_t column = 0; column < contents.size(); ++column) {
+      const Content content = content_of(row.cells[column]);
+      ++contents[column][static_cast<int>(content)];
+      if (content != Content::number) continue;
+      numeric_bytes += std::ssize(row.cells[column]);
+      fractions_over_wholes += is_whole(row.cells[column]) ? -1 : 1;
     }
   }
-  for (const auto& [numbers, values, words] : counts) {
-    layout.columns.push_back(numbers + values < std::max(words, 1) ? Content::words
-                             : numbers >= values                   ? Content::numbers
-                                                                   : Content::values);
-  }
-}
 
-// pandas numbers the columns that have no names, and leaves the cell above its index empty.
-bool numbers_the_columns(const Row& row, const Row& next) {
-  if (!row.cell(0).empty() || next.cell(0).empty()) return false;
-  for (std::size_t column = 1; column < row.cells.size(); ++column) {
-    if (row.cells[column] != std::to_string(column - 1)) return false;
+  bool has_names() const {
+    return !layout.headers.empty() && layout.weigh(layout.headers[0]).names > 0;
   }
-  return row.cells.size() > 1;
-}
+  // Names hold no decimal commas and no dates, so a separator that splits them like the rows is
+  // right. Without names, the right one leaves the most text in numbers.
+  auto rank() const {
+    return std::tuple(numeric_bytes > 0, has_names(), has_names() ? 0 : numeric_bytes);
+  }
+};
 
-std::size_t first_certain_row(const Layout& layout, std::span<const Row> sample) {
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    const Row& row = sample[i];
-    if (row.is_comment || !layout.fits(row) || layout.starts_with_word(row)) continue;
-    if (i + 1 < sample.size() && numbers_the_columns(row, sample[i + 1])) continue;
-    const Layout::Evidence evidence = layout.weigh(row);
-    if (evidence.numbers + evidence.values > 0 || (evidence.missing > 0 && evidence.words == 0))
-      return i;
+Trial try_syntax(const TableText& table, Syntax syntax, const ReadOptions& options,
+                 bool reads_all) {
+  std::map<std::size_t, Trial> widths;
+  Rows rows(table, syntax);
+  Row row;
+  for (std::size_t seen = 0, cells = 0;
+       (reads_all || seen < (cells < most_columns ? 2000 : 4)) && rows.read(row);) {
+    if (row.kind != Row::Kind::cells) continue;
+    if (options.header && row.start.line <= options.header->last_line) continue;
+    widths[row.cells.size()].add(row, syntax.separator != Separator::none);
+    cells += row.cells.size();
+    ++seen;
   }
-  return sample.size();
-}
-
-bool holds_only_names(const Layout& layout, const Row& row) {
-  const Layout::Evidence evidence = layout.weigh(row);
-  return !row.is_comment && layout.fits(row) && evidence.words > 0 &&
-         evidence.numbers + evidence.values == 0;
-}
-
-// Against a header with numbers for names, such as "age,2019,2020".
-bool is_faulty_data(const Layout& layout, const Row& row) {
-  const Layout::Evidence evidence = layout.weigh(row);
-  if (row.is_comment || evidence.numbers + evidence.values + evidence.damaged == 0) return false;
-  if (!layout.fits(row)) return evidence.words == 0;
-  return row.cell(0).find_first_of("0123456789#") != std::string_view::npos &&
-         (evidence.words == 0 || evidence.numbers > 0);
-}
-
-// Every row after the header counts as data, so that a faulty first row is reported, not dropped.
-void find_header(std::span<const Row> sample, Trial& trial) {
-  Layout& layout = trial.layout;
-  std::size_t data = first_certain_row(layout, sample);
-  if (data == sample.size()) {
-    trial.data_rows = 0;
-    return;
+  const auto usual = std::ranges::max_element(widths, {}, [](const auto& width) {
+    return std::pair(width.second.rows, width.second.other_rows);
+  });
+  if (usual == widths.end() || usual->second.rows == 0) return {};
+  Layout& layout = usual->second.layout;
+  layout.syntax = syntax;
+  layout.has_fractions = usual->second.fractions_over_wholes >= 0;
+  for (const auto& [missing, words, figures, numbers] : usual->second.contents) {
+    layout.columns.push_back(numbers + figures < words ? Content::word
+                             : numbers + figures == 0  ? Content::missing
+                             : numbers >= figures      ? Content::number
+                                                       : Content::figure);
+    layout.has_row_labels |= numbers < std::max(words, figures);
   }
-  std::size_t end = data;
-  while (end > 0 && !holds_only_names(layout, sample[end - 1])) --end;
-  if (end > 0) {
-    std::size_t begin = end - 1;
-    while (begin > 0 && holds_only_names(layout, sample[begin - 1])) --begin;
-    layout.headers.assign(sample.begin() + begin, sample.begin() + end);
-    data = end;
-  } else {
-    while (data > 0 && is_faulty_data(layout, sample[data - 1])) --data;
-    if (data > 0 && layout.fits(sample[data - 1])) layout.headers = {sample[data - 1]};
-    if (data > 0 && layout.headers.empty()) layout.title = sample[data - 1];
-  }
-  // A spreadsheet pads a title with empty cells.
-  if (layout.used_width > 1 && layout.headers.size() == 1 && layout.headers[0].used_width() == 1) {
-    layout.headers.clear();
-  }
-  layout.first_row = sample[data].start;
+  return find_header(table, options.header, row.next.offset, layout) ? usual->second : Trial{};
 }
 
 }  // namespace
@@ -145,33 +91,61 @@ void find_header(std::span<const Row> sample, Trial& trial) {
 Layout::Evidence Layout::weigh(const Row& row) const {
   Evidence evidence;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
-    const Content content = column < columns.size() ? columns[column] : Content::numbers;
+    const Content usual = column < columns.size() ? columns[column] : Content::number;
     const std::string_view cell = row.cells[column];
-    if (content == Content::words || cell.empty()) continue;
-    if (is_missing(cell)) {
-      if (content == Content::numbers) ++evidence.missing;
-    } else if (content == Content::numbers && is_number(cell)) {
-      ++evidence.numbers;
-    } else if (looks_like_value(cell)) {
-      ++(content == Content::values ? evidence.values : evidence.damaged);
-    } else {
-      ++evidence.words;
-    }
+    if (usual < Content::figure || cell.empty()) continue;
+    const Content content = content_of(cell);
+    const bool is_stray = content == Content::figure && usual == Content::number;
+    evidence.alike += content >= usual;
+    evidence.missing += content == Content::missing && usual == Content::number;
+    evidence.figures += is_stray;
+    evidence.words += content == Content::word;
+    evidence.names += content == Content::word || (is_stray && is_letter(cell.back()));
+    evidence.starts_with_word |= content == Content::word && column == 0;
   }
   return evidence;
 }
 
-bool Layout::starts_with_word(const Row& row) const {
-  return columns.front() != Content::words && is_word(row.cell(0));
-}
-
-Trial try_separator(const TableText& table, Separator separator) {
-  const std::vector<Row> sample = first_rows(table, separator);
-  Trial trial;
-  trial.layout.separator = separator;
-  survey_columns(sample, trial);
-  if (trial.data_rows > 0) find_header(sample, trial);
-  return trial;
+Layout find_layout(const TableText& table, const ReadOptions& options, bool expects_columns) {
+  // First from the top of the table, then from all of it, then with rows such as "#1,5" as data.
+  for (const int pass : {0, 1, 2}) {
+    // A given separator takes the place of the first, and is the only one.
+    const auto with = [&](Separator separator) {
+      if (options.separator && separator != Separator::tab) return Trial{};
+      return try_syntax(table, {options.separator.value_or(separator), pass == 2}, options,
+                        pass > 0);
+    };
+    std::array trials{with(Separator::tab), with(Separator::semicolon), with(Separator::comma),
+                      with(Separator::blanks), with(Separator::none)};
+    auto& [tab, semicolon, comma, blanks, unsplit] = trials;
+    // Any title splits at blanks, and fits a single column, so these two need the numbers as well.
+    const Index marked =
+        std::max({tab.numeric_bytes, semicolon.numeric_bytes, comma.numeric_bytes});
+    if (blanks.numeric_bytes < marked) blanks.rows = 0;
+    if (unsplit.rows < comma.rows) unsplit.rows = 0;
+    const Index most_rows = std::ranges::max(trials, {}, &Trial::rows).rows;
+    if (most_rows == 0) continue;
+    Trial& best = *std::ranges::max_element(trials, {}, [&](const Trial& trial) {
+      return std::pair(2 * trial.rows > most_rows, trial.rank());
+    });
+    if (&best != &unsplit || comma.rows < best.rows || options.decimal == DecimalMark::comma) {
+      return best.layout;
+    }
+    if (options.decimal || (expects_columns && !best.has_names())) return comma.layout;
+    Row row;
+    Rows(table, best.layout.syntax, best.layout.data).read(row);
+    const std::string doubt = TextFile::quote(row.line) + " could be one number or several";
+    const std::string way_out = "; say '--decimal ,' or '--separator ,'";
+    if (!best.has_names()) table.fail(row.start.line, doubt + way_out);
+    best.layout.doubts.push_back(
+        table.at(row.start.line, doubt + ", and was read as one" + way_out));
+    return best.layout;
+  }
+  throw InputError(
+      table.name + " is not an HDF5 file and has no rows of numbers; " +
+      (options.separator || options.header
+           ? "check --separator and --header"
+           : "name a table whose cells are separated by commas, semicolons, tabs or spaces"));
 }
 
 }  // namespace pk::io::detail

@@ -1,56 +1,48 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include <polykos/io/table/rows.hpp>
 
 namespace pk::io::detail {
 
-/// How a table is laid out, as its first rows show it.
+/// A table's form. docs/input.md states the rules that find it.
 struct Layout {
-  /// What most of a column's cells hold. `values` are such things as dates.
-  enum class Content { words, values, numbers };
-
-  /// How well a row's cells agree with the columns that do not hold words.
+  /// A row's cells in the columns of numbers or figures, which tell data from names and notes.
   struct Evidence {
-    int numbers = 0;  ///< In columns of numbers.
-    int values = 0;   ///< In columns of values.
-    int damaged = 0;  ///< Values such as 1.2.3, in columns of numbers.
-    int missing = 0;  ///< Marked as such, in columns of numbers.
+    int alike = 0;    ///< They hold what their column holds.
+    int missing = 0;  ///< Marked as such, among numbers.
+    int figures = 0;  ///< Among numbers.
     int words = 0;
+    int names = 0;  ///< The words, and figures such as 10Y.
+    bool starts_with_word = false;
   };
 
-  Separator separator = Separator::none;
-  std::vector<Content> columns;
-  /// The columns up to the last that holds anything.
-  std::size_t used_width = 0;
-  /// The rows of names above the data: often one, but more with units or groups.
-  std::vector<Row> headers;
-  /// Where there is no header: the row above the data, which may have been meant as one.
-  std::optional<Row> title;
-  Position first_row;
+  Syntax syntax;
+  std::vector<Content> columns;  ///< What most of each column's cells hold.
+  std::size_t used_width = 0;    ///< The columns up to the last that holds anything.
+  bool has_fractions = false;    ///< At least half of the numbers are more than digits.
+  bool has_row_labels = false;   ///< Text, dates, or a first column that counts up by one.
+  bool keeps_empty_rows = false;
+  std::vector<Row> headers;  ///< Often one, but more with units or groups.
+  std::optional<Row> title;  ///< Where there is no header: the row above the data.
+  Position data;
+  std::size_t end = 0;              ///< Of the data.
+  std::vector<std::string> doubts;  ///< The readings taken where another was plausible.
 
   /// Whether the row has a cell for each column, and no others.
   bool fits(const Row& row) const {
     return row.cells.size() >= used_width && row.used_width() <= columns.size();
   }
   Evidence weigh(const Row& row) const;
-  /// Whether it has a word where the other rows start with a number or a date.
-  bool starts_with_word(const Row& row) const;
 };
 
-/// The layout with one separator, and how much speaks for it.
-struct Trial {
-  Layout layout;
-  Index data_rows = 0;
-  Index numeric_bytes = 0;
-};
+/// Bare rows such as "1,5" are refused, unless an option or `expects_columns` says how they split.
+Layout find_layout(const TableText& table, const ReadOptions& options, bool expects_columns);
 
-Trial try_separator(const TableText& table, Separator separator);
+/// Sets `headers` and `data` from the text before `end`. False if no row there is one of data.
+bool find_header(const TableText& table, std::optional<Header> given, std::size_t end,
+                 Layout& layout);
 
-/// Throws InputError if there are no rows of numbers. Bare rows such as "1,5" may be one column or
-/// two, and are refused unless the caller `expects_columns`.
-Layout find_layout(const TableText& table, bool expects_columns);
+/// Sets `end`. Throws InputError for a row with too few or too many cells.
+void find_body(const TableText& table, Layout& layout);
 
 }  // namespace pk::io::detail

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include <polykos/io/detail/text.hpp>
+#include <polykos/io/text_file.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
 namespace {
@@ -22,15 +25,33 @@ std::string_view trimmed(std::string_view cell) {
   return cell;
 }
 
-bool is_rule(std::string_view line) {
-  return line.find_first_not_of("-= \t") == nowhere &&
-         (line.find("---") != nowhere || line.find("===") != nowhere);
-}
-
 }  // namespace
 
+TableText TableText::load(const std::filesystem::path& path) {
+  TextFile file(path);
+  TableText table{printable(path.native()), {}};
+  std::error_code error;
+  const auto bytes = static_cast<Index>(std::filesystem::file_size(path, error));
+  if (bytes > Index{4} << 30) throw InputError(table.name + " exceeds 4 GiB; use HDF5 instead");
+  const pk::detail::IoSpan span("read", path, error ? 0 : bytes);
+  while (const auto line = file.next_line()) table.text.append(*line) += '\n';
+  if (table.text.empty()) throw InputError(table.name + " is empty; check how it was written");
+  return table;
+}
+
+std::string TableText::at(Index line, std::string_view message) const {
+  return fmt::format("{}, line {}: {}", name, line, message);
+}
+
 void TableText::fail(Index line, std::string_view cause) const {
-  throw InputError(fmt::format("{}, line {}: {}", name, line, cause));
+  throw InputError(at(line, cause));
+}
+
+std::string Row::name(std::size_t column) const {
+  std::string text(cell(column));
+  for (auto at = text.find("\"\""); at != nowhere; at = text.find("\"\"", at + 1))
+    text.erase(at, 1);
+  return text;
 }
 
 std::size_t Row::used_width() const {
@@ -39,14 +60,18 @@ std::size_t Row::used_width() const {
   return width;
 }
 
+bool has_word(const Row& row) {
+  return std::ranges::count(row.cells, Content::word, content_of) > 0;
+}
+
 bool Rows::ends_cell(char character) const {
-  return character == '\n' || character == static_cast<char>(separator_) ||
-         (separator_ == Separator::blanks && character == '\t');
+  return character == '\n' || character == static_cast<char>(syntax_.separator) ||
+         (syntax_.separator == Separator::blanks && character == '\t');
 }
 
 void Rows::skip_blanks() {
   while (text_[next_.offset] == ' ' ||
-         (text_[next_.offset] == '\t' && separator_ != Separator::tab)) {
+         (text_[next_.offset] == '\t' && syntax_.separator != Separator::tab)) {
     ++next_.offset;
   }
 }
@@ -67,43 +92,66 @@ bool Rows::take_quoted(Row& row) {
   return true;
 }
 
-void Rows::take_plain(Row& row) {
-  const std::size_t begin = next_.offset;
-  while (!ends_cell(text_[next_.offset])) ++next_.offset;
-  row.cells.push_back(trimmed(text_.substr(begin, next_.offset - begin)));
+std::string_view Rows::plain_cell() const {
+  std::size_t end = next_.offset;
+  while (!ends_cell(text_[end])) ++end;
+  return text_.substr(next_.offset, end - next_.offset);
 }
 
-// False for a row with nothing in it. A lone "" is how a table of one column shows an empty cell.
-bool Rows::take_row(Row& row) {
-  row.start = next_;
-  row.cells.clear();
-  skip_blanks();
-  const std::string_view line =
-      text_.substr(next_.offset, text_.find('\n', next_.offset) - next_.offset);
-  row.is_comment = line.starts_with("# ") || line.starts_with("% ") || line == "#";
-  if (row.is_comment) ++next_.offset;
-  for (;; ++next_.offset) {
-    skip_blanks();
-    if (separator_ == Separator::blanks && text_[next_.offset] == '\n') break;
-    if (row.cells.size() == most_columns) {
-      table_.fail(row.start.line,
-                  fmt::format("there are more than {} columns; store the data in HDF5 instead",
-                              most_columns));
+// At the start of a cell. Spreadsheets write #N/A and #DIV/0! for values.
+bool Rows::starts_comment() const {
+  if (text_[next_.offset] != '#') return false;
+  if (text_[next_.offset + 1] == ' ' || text_[next_.offset + 1] == '\n') return true;
+  return !syntax_.has_hash_labels && content_of(trimmed(plain_cell())) == Content::word;
+}
+
+// Among words a # is text, as in "Apt #3" or "# of items". After a number it starts a comment,
+// though not in the 1.#INF that Windows prints.
+void Rows::take_plain(Row& row) {
+  std::string_view cell = plain_cell();
+  next_.offset += cell.size();
+  if (const std::size_t hash = cell.find('#'); hash != nowhere && row.kind == Row::Kind::cells) {
+    const auto before = trimmed(hash == 0 ? row.cell(row.cells.size() - 1) : cell.substr(0, hash));
+    const bool is_text = hash == 0 ? !cell.starts_with("# ")
+                                   : cell[hash - 1] == '.' || is_whole(cell.substr(hash + 1, 1));
+    const Content content = before.empty() || is_text ? Content::word : content_of(before);
+    if (content == Content::number || content == Content::missing) {
+      cell = cell.substr(0, hash);
+      next_.offset = text_.find('\n', next_.offset);
     }
-    if (row.is_comment || !take_quoted(row)) take_plain(row);
-    if (text_[next_.offset] == '\n') break;
   }
-  next_ = {next_.offset + 1, next_.line + 1};
-  return (row.used_width() > 0 && !is_rule(line)) || line == "\"\"";
+  row.cells.push_back(trimmed(cell));
+  row.is_quoted = false;
 }
 
 bool Rows::read(Row& row) {
-  row.follows_empty_row = false;
-  while (next_.offset < text_.size()) {
-    if (take_row(row)) return true;
-    row.follows_empty_row = true;
+  if (next_.offset >= text_.size()) return false;
+  row.start = next_;
+  row.line = text_.substr(next_.offset, text_.find('\n', next_.offset) - next_.offset);
+  row.cells.clear();
+  row.is_quoted = true;
+  skip_blanks();
+  const bool is_comment = starts_comment() || text_.substr(next_.offset).starts_with("% ");
+  row.kind = is_comment ? Row::Kind::comment : Row::Kind::cells;
+  if (is_comment) ++next_.offset;
+  for (;; ++next_.offset) {
+    skip_blanks();
+    if (syntax_.separator == Separator::blanks) {
+      if (!is_comment && starts_comment()) next_.offset = text_.find('\n', next_.offset);
+      if (text_[next_.offset] == '\n') break;
+    }
+    if (row.cells.size() == most_columns) {
+      table_.fail(row.start.line, "there are more than 1048576 columns; use HDF5 instead");
+    }
+    if (is_comment || !take_quoted(row)) take_plain(row);
+    if (text_[next_.offset] == '\n') break;
   }
-  return false;
+  row.next = next_ = {next_.offset + 1, next_.line + 1};
+  const bool has_rule = row.line.find("---") != nowhere || row.line.find("===") != nowhere;
+  if (has_rule && row.line.find_first_not_of("-= \t") == nowhere) row.cells.clear();
+  // A lone "" is how a table of one column shows an empty cell.
+  if (!is_comment && row.used_width() == 0 && row.line != "\"\"") row.kind = Row::Kind::empty;
+  return true;
 }
 
 }  // namespace pk::io::detail

@@ -2,16 +2,10 @@
 
 #include <polykos/io/detail/source.hpp>
 #include <polykos/io/detail/text.hpp>
-#include <polykos/io/file/format.hpp>
-#include <polykos/io/hdf5/hdf5_input.hpp>
-#include <polykos/io/sparse.hpp>
-#include <polykos/io/table/table.hpp>
-#include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
 namespace {
 
-/// A sparse matrix with its zeros filled in, as it is read.
 class DenseView final : public Source {
  public:
   DenseView(const Location& location, CsrMatrix matrix)
@@ -40,15 +34,8 @@ class DenseView final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const Location& location, Values values) {
-  switch (format_of(location)) {
-    case Format::hdf5:
-      return Hdf5Input(location.file).open(location.dataset, values);
-    case Format::matrix_market:
-      return std::make_unique<DenseView>(location, read_matrix_market(location.file));
-    default:
-      return Table(location).read_chosen();
-  }
+std::unique_ptr<Source> dense_source(const Location& location, CsrMatrix matrix) {
+  return std::make_unique<DenseView>(location, std::move(matrix));
 }
 
 }  // namespace pk::io::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <polykos/io/reader.hpp>
+
+namespace pk::io {
+
+/// Something that an HDF5 file holds.
+struct Item {
+  /// A compound dataset is `records`, and each of its numeric fields is `numbers`.
+  enum class Kind { numbers, records, matrix, other };
+
+  Kind kind = Kind::other;
+  std::string name;  ///< As a location writes it: "/group/dataset", or "/table:field".
+  std::vector<Index> shape{};
+  std::string dtype{};
+  std::string note{};  ///< For a person.
+  /// It only serves other data, as netCDF's coordinates, pandas' index and a matrix's arrays do.
+  bool is_auxiliary = false;
+  std::string field{};  ///< The end of `name` that names a field, with its colon.
+  /// A soft or external link was followed to find it, in the listing of a group.
+  bool is_link = false;
+  /// It is one of a sparse matrix's arrays, which mean nothing without their group's attributes.
+  bool is_part_of_matrix = false;
+};
+
+/// The numbers and matrices that are no links, and not auxiliary unless all are.
+std::vector<Item> main_items(const std::vector<Item>& items);
+
+/// `as_stored` leaves packing and fill values alone, and rounds numbers wider than 64 bits.
+enum class Values { as_meant, as_stored };
+
+/// An HDF5 file, open for finding what it holds. Each InputError lists what could be named.
+class Hdf5File {
+ public:
+  explicit Hdf5File(std::filesystem::path path, ReadOptions options = {});
+  ~Hdf5File();
+
+  /// What the name stands for: a field, a dataset with its fields, or all that is in a group. An
+  /// empty name is the whole file.
+  std::vector<Item> items(const std::string& name) const;
+
+  /// Opens a dataset or a field, following links; with an empty name, the file's only numbers. The
+  /// reader may outlive this.
+  Reader open(const std::string& name, Values values = Values::as_meant) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace pk::io
