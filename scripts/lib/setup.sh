@@ -133,7 +133,7 @@ install_packages() {
 install_for() {
   local extra packages=(g++ cmake ninja-build ccache libhdf5-dev librandom123-dev libcli11-dev
     nlohmann-json3-dev libfmt-dev libhwloc-dev zlib1g-dev libopenmpi-dev openmpi-bin
-    hdf5-plugin-lzf hdf5-filter-plugin hdf5-filter-plugin-blosc-serial)
+    hdf5-plugin-lzf liblzf1 hdf5-filter-plugin hdf5-filter-plugin-blosc-serial)
   if [[ $1 == host ]] && ! names_host_kokkos; then packages+=(libtrilinos-kokkos-dev); fi
   for extra in "${@:2}"; do
     case $extra in

@@ -185,7 +185,6 @@ TEST_F(Table, SaysWhatBecameOfAnEmptyRow) {
   expect_reading("a,b\n1.5,1\n2.5,2\n,\n", "b", {1, 2}, "line 4: this empty row was passed over");
   expect_reading("a\n1\n\n2\n", "", {1, 2}, "write NA");
   expect_reading("a,b\n1,1\n\n5,2\n\n", "b", {1, 2});
-  expect_refusal("a,b\n-,-\n1.5,2.5\n3.5,4.5\n", "a", {"line 2", "'-'"});
   std::string text = "b\n";
   for (int row = 0; row < 2500; ++row) text += "NA\n";
   EXPECT_EQ(open(text + "2.5\n").size(), 2501);
@@ -200,7 +199,10 @@ TEST_F(Table, SaysWhetherADoubtfulRowWasNamesOrData) {
   expect_reading(",0,1\n0,5,6\n1,7,8\n", "1", {6, 8}, "taken as a name");
   expect_reading("\"2019\",\"2020\"\n1,2\n", "2020", {2});
   expect_reading("2Y,10Y\n4.1,4.3\n", "10y", {4.3});
-  expect_reading("a,b\nx,x\n1,2\n", "a", {1}, "'--header 1-2' or '--header 1'");
+  expect_reading("a,b\nx,x\n1,2\n", "a", {1}, "say '--header 1-2'");
+  expect_reading("a b\n- -\n1 2\n", "1", {1}, "line 2: this could be data");
+  expect_reading("y\nn.a.\n1\n", "", {1}, "line 2: this could be data");
+  expect_reading("Two words\nday rate\n1 2\n", "rate", {2});
   expect_reading("y\n1,5\n2,7\n", "", {1.5, 2.7}, "read as one");
   expect_reading("x,y\n1,2\n3,4\nTotal,6\n", "y", {2, 4}, "line 4: this was passed over as a note");
   expect_reading("1 2 top edge\n3 4\n5 6\n", "2", {4, 6}, "passed over as a title");

@@ -85,7 +85,8 @@ class Tables(Files):
             self.write("\n".join(lines))
             with self.subTest(text="\n".join(lines)):
                 read, _ = self.imported(self.file)
-                np.testing.assert_array_equal(*read.values(), np.loadtxt(self.file, delimiter=separator))
+                expected = np.loadtxt(self.file, delimiter=separator.strip(" ") or None)
+                np.testing.assert_array_equal(*read.values(), expected)
 
     @unittest.skipUnless(shutil.which("Rscript"), "R is not installed")
     def test_r(self):
@@ -119,6 +120,13 @@ class Tables(Files):
         self.write("Jahr;Größe\n1;2,5\n2;3,5\n", "cp1252")
         self.assert_refused(":Größe", "'Gr\\xf6\\xdfe'", "UTF-8", "by position, as ':2'")
         self.assertEqual(self.report("inspect", self.file + ":2")["sum"], 6)
+
+    def test_a_lattice_rule_of_indices_and_components(self):
+        self.file = self.path("rule.txt")
+        self.write("1 1\n2 182667\n3 469891\n")
+        digests = [self.report("lattice", self.file + column, "--dim", "3", "--points", "64")["digest"]
+                   for column in ("", ":2")]
+        self.assertEqual(*digests)
 
     def test_each_command_takes_the_options(self):
         self.write("1,5\n2,5\n3,5\n")

@@ -39,8 +39,21 @@ std::vector<std::uint64_t> read_numbers(const std::filesystem::path& path) {
   return numbers;
 }
 
+// Kuo's own files give each component after its index. Empty for any other numbers.
+std::vector<std::uint64_t> indexed_components(const std::vector<std::uint64_t>& numbers) {
+  std::vector<std::uint64_t> components;
+  for (std::size_t i = 0; i < numbers.size(); i += 2) {
+    if (numbers[i] != components.size() + 1 || i + 1 == numbers.size()) return {};
+    components.push_back(numbers[i + 1]);
+  }
+  return components;
+}
+
 Rule read_text_rule(const std::filesystem::path& path) {
   const std::vector<std::uint64_t> numbers = read_numbers(path);
+  if (auto components = indexed_components(numbers); components.size() > 1) {
+    return {path.string(), std::move(components)};
+  }
   if (numbers.size() < 3 || numbers[1] == 0) {
     throw InputError(fmt::format(
         "{} is not a lattice rule: it must hold the dimension, the largest point count, and then "

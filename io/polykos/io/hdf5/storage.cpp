@@ -8,6 +8,7 @@
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/hdf5/elsewhere.hpp>
+#include <polykos/support/shared_library.hpp>
 
 namespace pk::io::detail {
 
@@ -18,6 +19,8 @@ Storage examine_storage(hid_t dataset, const std::string& name) {
   // The properties cost more than reading a small dataset, and a contiguous one does not need them.
   if (H5Dget_offset(dataset) != HADDR_UNDEF) return {static_cast<double>(file_bytes), 0};
 
+  // Debian's LZF plug-in is not linked to the library that it calls, and seeks it in the process.
+  static const SharedLibrary lzf("liblzf.so.1", SharedLibrary::Scope::global);
   const Handle properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties.id()) == H5D_VIRTUAL || H5Pget_external_count(properties.id()) > 0) {
     return {HUGE_VAL, 0, true, open_virtual_sources(dataset, name)};

@@ -81,7 +81,6 @@ Content content_of(std::string_view cell) {
     return Content::number;
   }
   if (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return Content::figure;
-  if (cell.find_first_not_of("-.?") == std::string_view::npos) return Content::figure;
   while (skip_one_of(cell, {"$", "€", "£", "¥", "+", "-", typographic_minus, ".", "("})) continue;
   constexpr int letters_of_a_month = 3;
   const bool is_figure = !cell.empty() && is_digit(cell.front()) &&

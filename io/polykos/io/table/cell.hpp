@@ -8,7 +8,7 @@
 namespace pk::io::detail {
 
 /// `missing` is an empty cell or a word such as NA. A `figure` is no number and no word: a date, an
-/// amount, a dash or a spreadsheet's error.
+/// amount or a spreadsheet's error.
 enum class Content { missing, word, figure, number };
 
 Content content_of(std::string_view cell);

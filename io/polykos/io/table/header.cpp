@@ -49,8 +49,8 @@ Verdict judge(const Layout& layout, const Row& row, const Row& next) {
   bool years = true;
   bool wholes = true;
   for (std::size_t column = has_corner ? 1 : 0; column < layout.used_width; ++column) {
-    if (layout.columns[column] != Content::number) continue;
     const std::string_view cell = row.cell(column);
+    if (layout.columns[column] != Content::number || content_of(cell) == Content::word) continue;
     ++numbers;
     counts &= cell == std::to_string(column - (has_corner ? 1 : 0));
     wholes &= is_whole(cell);
@@ -58,7 +58,7 @@ Verdict judge(const Layout& layout, const Row& row, const Row& next) {
   }
   if (numbers == 0 || next.kind != Row::Kind::cells) return Verdict::data;
   if ((row.is_quoted && !next.is_quoted) || (has_corner && counts)) return Verdict::names;
-  if (layout.weigh(row).names > 0 || (has_corner && layout.columns[0] != Content::number) ||
+  if ((has_corner && layout.columns[0] != Content::number) ||
       (layout.has_fractions && (counts ? numbers > 2 : years && layout.used_width > 1))) {
     return Verdict::likely_names;
   }
@@ -103,15 +103,13 @@ bool find_header(const TableText& table, std::optional<Header> given, std::size_
   while (rows.read(second) && second.kind != Row::Kind::cells) continue;
 
   adopt_names(above, layout);
-  if (layout.headers.size() > 1) {
-    doubt(layout.headers.back(), "read as part of the header",
-          fmt::format("say '--header {0}-{1}' or '--header {0}'", layout.headers[0].start.line,
-                      layout.headers.back().start.line));
-  }
   if (!layout.headers.empty()) return true;
   if (const Row last = above.empty() ? Row() : above.back();
-      layout.fits(last) ? !is_padded(layout, last) && (given || has_word(last))
-                        : lacks_corner(layout, last) && last.is_quoted && first.line[0] == '"') {
+      layout.fits(last)
+          ? !is_padded(layout, last) &&
+                (given ||
+                 (has_word(last) && last.cell(0).find_first_of("0123456789") == std::string::npos))
+          : lacks_corner(layout, last) && last.is_quoted && first.line[0] == '"') {
     adopt(last, layout);
     if (!given && !last.is_quoted) doubt(last, "read as the header", yes_or_no);
     return true;
@@ -127,8 +125,12 @@ bool find_header(const TableText& table, std::optional<Header> given, std::size_
     }
     if (is_header) return true;
   }
-  // A title has a word. Any other row is data, and will be reported.
-  for (; !above.empty() && !has_word(above.back()); above.pop_back()) first = above.back();
+  // A title has a word, and does not fill the columns. Any other row is data, and will be reported.
+  for (; !above.empty(); above.pop_back()) {
+    const Row& row = above.back();
+    if (has_word(row) && (!layout.fits(row) || is_padded(layout, row))) break;
+    first = row;
+  }
   layout.data = first.start;
   if (above.empty()) return true;
   const Row& title = layout.title.emplace(above.back());

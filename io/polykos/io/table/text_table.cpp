@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <polykos/io/detail/source.hpp>
@@ -19,7 +20,7 @@ struct TextTable::State {
   Location where;
   TableText text;
   Layout layout;
-  Row header;  // the one that names the most columns; with blanks, the last
+  Row header;  // the one that names the most columns
   Index rows = 0;
   std::vector<ColumnCensus> census;
   std::vector<Column> columns;
@@ -38,12 +39,15 @@ struct TextTable::State {
   }
 
   void take_census(std::optional<DecimalMark> mark) {
-    const bool has_blanks = layout.syntax.separator == Separator::blanks || layout.used_width == 1;
-    const auto named = [](const Row& row) {
-      return std::ssize(row.cells) - std::ranges::count(row.cells, "");
+    const auto names_in = [](const Row& row) {
+      std::set names(row.cells.begin(), row.cells.end());
+      return names.size() - names.count("");
     };
-    for (const Row& row : layout.headers)
-      header = has_blanks || named(row) > named(header) ? row : header;
+    // With blanks, a title has as many words as the header by chance, so the later row wins a tie.
+    const bool has_blanks = layout.syntax.separator == Separator::blanks || layout.used_width == 1;
+    for (const Row& row : layout.headers) {
+      if (names_in(row) + (has_blanks ? 1 : 0) > names_in(header)) header = row;
+    }
     census.resize(layout.columns.size());
     std::size_t width = header.used_width();
     for_each_row([&](Index index, const Row& row) {
@@ -93,12 +97,13 @@ struct TextTable::State {
         if (chosen) return &*row;
       }
     }
-    return &header;
+    return nullptr;
   }
 
   void choose_column(bool is_header_given) {
     const std::string name = where.dataset.empty() ? "" : where.dataset.substr(1);
-    const Index line = choose_by_name()->start.line;
+    const Row* named = choose_by_name();
+    const Index line = (named != nullptr ? *named : header).start.line;
     const std::size_t number = is_whole(name) && name.size() < 9 ? std::stoul(name) : 0;
     if (number >= 1 && number <= columns.size() && chosen != number - 1) {
       if (chosen)
@@ -107,15 +112,21 @@ struct TextTable::State {
     }
     if (name.empty() && numeric.size() == 1) chosen = numeric.front();
     if (!name.empty() && !chosen) refuse("has no column " + TextFile::quote(name));
-    // One word where a number belongs is no proof that a row below the names gives units.
-    if (is_header_given || layout.headers.empty() || layout.headers.back().start.line == line)
-      return;
-    if (std::ranges::count_if(layout.columns, [](Content c) { return c >= Content::figure; }) > 1)
-      return;
+    if (is_header_given || layout.headers.size() < 2) return;
     const Row& last = layout.headers.back();
-    text.fail(last.start.line,
-              fmt::format("{} is not a number; correct it, or say '--header {}-{}'",
-                          TextFile::quote(last.cell(chosen.value_or(0))), line, last.start.line));
+    const bool is_last = last.start.line == line;
+    const std::string way_out =
+        fmt::format("say '--header {}-{}'", layout.headers[0].start.line, last.start.line);
+    // One word where a number belongs is no proof that a row below the names gives units.
+    if (!is_last && std::ranges::count_if(layout.columns,
+                                          [](auto some) { return some >= Content::figure; }) < 2) {
+      text.fail(last.start.line, TextFile::quote(last.cell(chosen.value_or(0))) +
+                                     " is not a number; correct it, or " + way_out);
+    }
+    if (is_last && (named != nullptr || columns.size() > 1)) return;
+    layout.doubts.push_back(text.at(
+        last.start.line,
+        "this could be data, and was read as part of the header; correct it, or " + way_out));
   }
 
   [[noreturn]] void refuse(const std::string& problem) const {
