@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/table/layout.hpp>
@@ -40,35 +39,30 @@ void find_body(const TableText& table, Layout& layout) {
   // A row that had a label would not be empty.
   layout.keeps_empty_rows = !layout.has_row_labels && layout.used_width > 1 &&
                             layout.syntax.separator != Separator::blanks;
-  const std::string gap = "this empty row was passed over; write NA in it for missing values";
-  std::map<std::string, Index> doubts;  // with the first line that raised each
   // All since the last row of data.
   std::optional<Row> misfit;
   std::optional<Row> unknown;
   std::optional<Index> empty;
   std::optional<Index> note;
+  std::optional<Index> last_data;  // if it looks like a note
   bool is_set_apart = false;
   Rows rows(table, layout.syntax, layout.data);
   for (Row row; rows.read(row);) {
     const Index line = row.start.line;
-    if (row.kind == Row::Kind::comment) {
-      if (layout.fits(row) && !row.line.starts_with("# ") &&
-          content_of(row.cell(0)) == Content::word) {
-        doubts.emplace("this was passed over as a comment; quote its first cell if it is data",
-                       line);
-      }
-      continue;
-    }
-    const Role role =
-        row.kind == Row::Kind::empty ? Role::note : role_at_end(layout, row, is_set_apart);
     if (row.kind == Row::Kind::empty) {
-      if (!empty && (row.cells.size() > 1 || row.line.size() + 1 == layout.columns.size()))
-        empty = line;
-    } else if (!misfit && !layout.fits(row)) {
-      misfit = row;
+      const bool is_full = row.cells.size() > 1 || row.line.size() + 1 == layout.columns.size();
+      if (!empty && is_full) empty = line;
+      is_set_apart = true;
+    } else if (row.kind == Row::Kind::comment && layout.fits(row) && !row.line.starts_with("# ") &&
+               content_of(row.cell(0)) == Content::word) {
+      layout.doubts.emplace("this was passed over as a comment; if it is data, quote it", line);
     }
+    if (row.kind != Row::Kind::cells) continue;
+    const Role role = role_at_end(layout, row, is_set_apart);
+    if (!misfit && !layout.fits(row)) misfit = row;
     if (!unknown && role == Role::unknown) unknown = row;
     if (!note && role == Role::doubtful_note) note = line;
+    const bool is_odd = is_set_apart || row.cell(0).find(": ") != std::string::npos;
     is_set_apart = role != Role::data;
     if (is_set_apart) continue;
     if (misfit) {
@@ -79,20 +73,20 @@ void find_body(const TableText& table, Layout& layout) {
                              layout.columns.size()));
     }
     constexpr auto kept = "this empty row was read as missing values; delete it if it is a gap";
-    if (empty) doubts.emplace(layout.keeps_empty_rows ? kept : gap, *empty);
+    if (empty) layout.doubts.emplace(layout.keeps_empty_rows ? kept : passed_empty_row, *empty);
     layout.end = row.next.offset;
     unknown.reset();
-    empty = note = std::nullopt;
+    empty = note = last_data = std::nullopt;
+    if (is_odd && layout.columns[0] == Content::word) last_data = line;
   }
   if (unknown) {
     table.fail(unknown->start.line,
                TextFile::quote(unknown->line) +
                    " could be data or a note; correct it, or start it with '# '");
   }
-  if (empty && layout.keeps_empty_rows) doubts.emplace(gap, *empty);
-  if (note)
-    doubts.emplace("this was passed over as a note; correct or rename it if it is data", *note);
-  for (const auto& [message, line] : doubts) layout.doubts.push_back(table.at(line, message));
+  if (empty && layout.keeps_empty_rows) layout.doubts.emplace(passed_empty_row, *empty);
+  if (note) layout.doubts.emplace("this was passed over as a note; if it is data, edit it", *note);
+  if (last_data) layout.doubts.emplace("this was read as data; start a note with '# '", *last_data);
 }
 
 }  // namespace pk::io::detail

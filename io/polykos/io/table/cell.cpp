@@ -80,7 +80,7 @@ Content content_of(std::string_view cell) {
   if (read_number(cell, DecimalMark::point) || read_number(cell, DecimalMark::comma)) {
     return Content::number;
   }
-  if (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return Content::figure;
+  if (cell.starts_with('#') && cell.find_first_of(" !?") == cell.size() - 1) return Content::figure;
   while (skip_one_of(cell, {"$", "€", "£", "¥", "+", "-", typographic_minus, ".", "("})) continue;
   constexpr int letters_of_a_month = 3;
   const bool is_figure = !cell.empty() && is_digit(cell.front()) &&

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <span>
 
@@ -19,6 +17,12 @@ bool lacks_corner(const Layout& layout, const Row& row) {
   return row.cells.size() + 1 == layout.used_width;
 }
 
+bool is_data(const Layout& layout, const Row& row) {
+  const Layout::Evidence cells = layout.weigh(row);
+  return row.kind == Row::Kind::cells && layout.fits(row) && !cells.starts_with_word &&
+         (cells.alike > 0 || (cells.missing > 0 && cells.words == 0));
+}
+
 void adopt(Row header, Layout& layout) {
   if (lacks_corner(layout, header)) header.cells.insert(header.cells.begin(), "");
   if (header.kind == Row::Kind::comment && header.cells[0].empty()) header.cells[0] = "#";
@@ -27,7 +31,7 @@ void adopt(Row header, Layout& layout) {
 }
 
 // The last rows of names. What follows is data, so that a faulty first row is reported, not lost.
-void adopt_names(std::span<const Row> rows, Layout& layout) {
+bool adopt_names(std::span<const Row> rows, Layout& layout) {
   const auto is_names = [&](const Row& row) {
     const Layout::Evidence cells = layout.weigh(row);
     return layout.fits(row) && cells.alike == 0 && cells.names > 0;
@@ -37,6 +41,7 @@ void adopt_names(std::span<const Row> rows, Layout& layout) {
   while (first > 0 && is_names(rows[first - 1])) --first;
   while (first < rows.size() && is_padded(layout, rows[first])) ++first;
   for (const Row& row : rows.subspan(first)) adopt(row, layout);
+  return first < rows.size();
 }
 
 enum class Verdict { data, perhaps_names, likely_names, names };
@@ -56,7 +61,7 @@ Verdict judge(const Layout& layout, const Row& row, const Row& next) {
     wholes &= is_whole(cell);
     years &= wholes && cell.size() == 4 && cell >= "1800" && cell <= "2200";
   }
-  if (numbers == 0 || next.kind != Row::Kind::cells) return Verdict::data;
+  if (numbers == 0 || !is_data(layout, next)) return Verdict::data;
   if ((row.is_quoted && !next.is_quoted) || (has_corner && counts)) return Verdict::names;
   if ((has_corner && layout.columns[0] != Content::number) ||
       (layout.has_fractions && (counts ? numbers > 2 : years && layout.used_width > 1))) {
@@ -67,16 +72,54 @@ Verdict judge(const Layout& layout, const Row& row, const Row& next) {
   return may_be_names ? Verdict::perhaps_names : Verdict::data;
 }
 
+// A title has a word, and does not fill the columns. Any other row is data, and will be reported.
+void pass_titles(std::vector<Row> above, const Row& first, const Row& second, Layout& layout) {
+  layout.data = first.start;
+  for (; !above.empty(); above.pop_back()) {
+    const Row& row = above.back();
+    if (has_word(row) && (!layout.fits(row) || is_padded(layout, row))) break;
+    layout.data = row.start;
+  }
+  if (above.empty()) return;
+  const Row& title = layout.title.emplace(above.back());
+  if (content_of(title.cell(0)) == Content::number || (layout.fits(title) && has_word(first)) ||
+      (lacks_corner(layout, title) && first.cell(0) == "1" && second.cell(0) == "2")) {
+    layout.doubts.emplace("this was passed over as a title; if it is the header, say --header " +
+                              std::to_string(title.start.line),
+                          title.start.line);
+  }
+}
+
+// Where no row holds only names, the row above the data, the first row or a comment may give them.
+// True if a row does.
+bool adopt_other(const Row& above, const Row& first, const Row& second,
+                 std::span<const Row> comments, bool is_given, Layout& layout) {
+  const bool is_label =
+      has_word(above) && above.cell(0).find_first_of("0123456789") == std::string::npos;
+  const bool is_above =
+      layout.fits(above) ? !is_padded(layout, above) && (is_given || is_label)
+                         : lacks_corner(layout, above) && above.is_quoted && first.line[0] == '"';
+  const Verdict verdict = !is_above         ? judge(layout, first, second)
+                          : above.is_quoted ? Verdict::names
+                                            : Verdict::likely_names;
+  const bool is_sure = verdict >= (is_given ? Verdict::perhaps_names : Verdict::names);
+  if (!is_sure && adopt_names(comments, layout)) return false;
+  const Row& row = is_above ? above : first;
+  const bool is_header = is_given || verdict >= Verdict::likely_names;
+  if (!is_sure && !is_given && verdict != Verdict::data) {
+    layout.doubts.emplace(std::string("this could be names or data, and was read as ") +
+                              (is_header ? "the header" : "data") +
+                              "; say '--header yes' or '--header no'",
+                          row.start.line);
+  }
+  if (is_header) adopt(row, layout);
+  return is_header;
+}
+
 }  // namespace
 
 bool find_header(const TableText& table, std::optional<Header> given, std::size_t end,
                  Layout& layout) {
-  const auto doubt = [&](const Row& row, std::string_view taken, const std::string& way_out) {
-    layout.doubts.push_back(
-        table.at(row.start.line,
-                 fmt::format("this could be names or data, and was {}; {}", taken, way_out)));
-  };
-  const std::string yes_or_no = "say '--header yes' or '--header no'";
   Rows rows(table, layout.syntax);
   Row first;
   if (given && given->kind == Header::Kind::lines) {
@@ -86,59 +129,26 @@ bool find_header(const TableText& table, std::optional<Header> given, std::size_
     }
     return !layout.headers.empty();
   }
-  const bool has_none = given && given->kind == Header::Kind::none;
   std::vector<Row> above;
-  std::vector<Row> comments;
-  while (true) {
-    if (!rows.read(first) || first.start.offset >= end) return false;
-    if (first.kind == Row::Kind::empty) continue;
-    const Layout::Evidence cells = layout.weigh(first);
-    const bool has_values = cells.alike > 0 || (cells.missing > 0 && cells.words == 0);
-    const bool is_data =
-        (has_values && !cells.starts_with_word) || (has_none && !is_padded(layout, first));
-    if (first.kind == Row::Kind::cells && layout.fits(first) && is_data) break;
-    (first.kind == Row::Kind::cells ? above : comments).push_back(first);
+  std::vector<Row> comments;  // since the last of those
+  std::optional<Index> gap;
+  while (rows.read(first) && first.start.offset < end && !is_data(layout, first)) {
+    if (first.kind == Row::Kind::empty && first.cells.size() > 1) gap = first.start.line;
+    if (first.kind == Row::Kind::cells) comments.clear();
+    if (first.kind != Row::Kind::empty)
+      (first.kind == Row::Kind::cells ? above : comments).push_back(first);
   }
+  if (!is_data(layout, first)) return false;
   Row second;
   while (rows.read(second) && second.kind != Row::Kind::cells) continue;
-
-  adopt_names(above, layout);
-  if (!layout.headers.empty()) return true;
-  if (const Row last = above.empty() ? Row() : above.back();
-      layout.fits(last)
-          ? !is_padded(layout, last) &&
-                (given ||
-                 (has_word(last) && last.cell(0).find_first_of("0123456789") == std::string::npos))
-          : lacks_corner(layout, last) && last.is_quoted && first.line[0] == '"') {
-    adopt(last, layout);
-    if (!given && !last.is_quoted) doubt(last, "read as the header", yes_or_no);
+  const Row last = above.empty() ? Row() : above.back();
+  if ((!given || given->kind != Header::Kind::none) &&
+      (adopt_names(above, layout) ||
+       adopt_other(last, first, second, comments, given.has_value(), layout))) {
     return true;
   }
-  const Verdict verdict = has_none ? Verdict::data : judge(layout, first, second);
-  if (!has_none && verdict < (given ? Verdict::perhaps_names : Verdict::names))
-    adopt_names(comments, layout);
-  if (layout.headers.empty() && !has_none) {
-    const bool is_header = given || verdict >= Verdict::likely_names;
-    if (is_header) adopt(first, layout);
-    if (!given && verdict != Verdict::data && verdict != Verdict::names) {
-      doubt(first, is_header ? "read as the header" : "read as data", yes_or_no);
-    }
-    if (is_header) return true;
-  }
-  // A title has a word, and does not fill the columns. Any other row is data, and will be reported.
-  for (; !above.empty(); above.pop_back()) {
-    const Row& row = above.back();
-    if (has_word(row) && (!layout.fits(row) || is_padded(layout, row))) break;
-    first = row;
-  }
-  layout.data = first.start;
-  if (above.empty()) return true;
-  const Row& title = layout.title.emplace(above.back());
-  if (content_of(title.cell(0)) == Content::number || (layout.fits(title) && has_word(first)) ||
-      (lacks_corner(layout, title) && first.cell(0) == "1" && second.cell(0) == "2")) {
-    doubt(title, "passed over as a title",
-          fmt::format("say '--header {}', correct it, or start it with '# '", title.start.line));
-  }
+  if (gap && above.empty() && comments.empty()) layout.doubts.emplace(passed_empty_row, *gap);
+  pass_titles(layout.headers.empty() ? above : std::vector<Row>(), first, second, layout);
   return true;
 }
 

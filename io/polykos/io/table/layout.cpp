@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <tuple>
 #include <utility>
 
@@ -128,17 +127,18 @@ Layout find_layout(const TableText& table, const ReadOptions& options, bool expe
     Trial& best = *std::ranges::max_element(trials, {}, [&](const Trial& trial) {
       return std::pair(2 * trial.rows > most_rows, trial.rank());
     });
-    if (&best != &unsplit || comma.rows < best.rows || options.decimal == DecimalMark::comma) {
+    if (&best != &unsplit || comma.rows < best.rows || options.decimal == DecimalMark::comma ||
+        (options.decimal && best.has_names())) {
       return best.layout;
     }
-    if (options.decimal || (expects_columns && !best.has_names())) return comma.layout;
+    if (!best.has_names() && (options.decimal || expects_columns)) return comma.layout;
     Row row;
     Rows(table, best.layout.syntax, best.layout.data).read(row);
-    const std::string doubt = TextFile::quote(row.line) + " could be one number or several";
-    const std::string way_out = "; say '--decimal ,' or '--separator ,'";
-    if (!best.has_names()) table.fail(row.start.line, doubt + way_out);
-    best.layout.doubts.push_back(
-        table.at(row.start.line, doubt + ", and was read as one" + way_out));
+    std::string doubt = TextFile::quote(row.line) + " could be one number or several";
+    doubt += best.has_names() ? ", and was read as one" : "";
+    doubt += "; say '--decimal ,' or '--separator ,'";
+    if (!best.has_names()) table.fail(row.start.line, doubt);
+    best.layout.doubts.emplace(doubt, row.start.line);
     return best.layout;
   }
   throw InputError(

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <polykos/io/table/rows.hpp>
 
 namespace pk::io::detail {
@@ -25,8 +27,9 @@ struct Layout {
   std::vector<Row> headers;  ///< Often one, but more with units or groups.
   std::optional<Row> title;  ///< Where there is no header: the row above the data.
   Position data;
-  std::size_t end = 0;              ///< Of the data.
-  std::vector<std::string> doubts;  ///< The readings taken where another was plausible.
+  std::size_t end = 0;  ///< Of the data.
+  /// The readings taken where another was plausible, each with the first line that raised it.
+  std::map<std::string, Index> doubts;
 
   /// Whether the row has a cell for each column, and no others.
   bool fits(const Row& row) const {
@@ -34,6 +37,8 @@ struct Layout {
   }
   Evidence weigh(const Row& row) const;
 };
+
+inline constexpr auto passed_empty_row = "this empty row was passed over; write NA if it is data";
 
 /// Bare rows such as "1,5" are refused, unless an option or `expects_columns` says how they split.
 Layout find_layout(const TableText& table, const ReadOptions& options, bool expects_columns);

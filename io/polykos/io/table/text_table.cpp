@@ -106,8 +106,7 @@ struct TextTable::State {
     const Index line = (named != nullptr ? *named : header).start.line;
     const std::size_t number = is_whole(name) && name.size() < 9 ? std::stoul(name) : 0;
     if (number >= 1 && number <= columns.size() && chosen != number - 1) {
-      if (chosen)
-        layout.doubts.push_back(text.at(line, name + " was taken as a name, not a position"));
+      if (chosen) layout.doubts.emplace(name + " was taken as a name, not a position", line);
       chosen = chosen.value_or(number - 1);
     }
     if (name.empty() && numeric.size() == 1) chosen = numeric.front();
@@ -124,9 +123,7 @@ struct TextTable::State {
                                      " is not a number; correct it, or " + way_out);
     }
     if (is_last && (named != nullptr || columns.size() > 1)) return;
-    layout.doubts.push_back(text.at(
-        last.start.line,
-        "this could be data, and was read as part of the header; correct it, or " + way_out));
+    layout.doubts.emplace("this could be data, and was read as names; " + way_out, last.start.line);
   }
 
   [[noreturn]] void refuse(const std::string& problem) const {
@@ -166,7 +163,7 @@ TextTable::TextTable(Location where, const ReadOptions& options)
   find_body(table.text, table.layout);
   table.take_census(options.decimal);
   table.choose_column(options.header && options.header->kind == Header::Kind::lines);
-  for (const std::string& doubt : table.layout.doubts) options.warn(doubt);
+  for (const auto& [doubt, line] : table.layout.doubts) options.warn(table.text.at(line, doubt));
 }
 
 TextTable::~TextTable() = default;
