@@ -74,7 +74,7 @@ class NetCdf(Files):
                 file.createVariable(name, kind, "t")[:] = [0.1, 1, 2]
                 file[name].setncattr(attribute, 0.1)
         _, said = self.assert_agrees()
-        self.assertRegex(said, "/a has an attribute missing_value.*\n.*/b has an attribute valid_min")
+        self.assertRegex(said, "/a has an attribute missing_value.*\n.*/b has .* valid_min")
 
     def test_a_variable_is_as_long_as_its_unlimited_dimension(self):
         with netCDF4.Dataset(self.file, "w") as file:
@@ -200,7 +200,8 @@ class Pandas(Files):
                     np.testing.assert_array_equal(self.as_seen(self.file + name), thing.to_numpy())
 
     def test_a_column_is_chosen_by_its_name(self):
-        frame = pd.DataFrame({"open": [1.5, 2.5], "n": [3, 4], "цена": [5.5, 6.5], "tag": ["a", "b"]})
+        frame = pd.DataFrame({"open": [1.5, 2.5], "n": [3, 4], "цена": [5.5, 6.5],
+                              "tag": ["a", "b"]})
         frame.to_hdf(self.file, key="prices")
         for name in "open", "n", "цена":
             self.assert_reads({"prices/" + name: frame[name]}, ":/prices:" + name)

@@ -167,6 +167,7 @@ TEST_F(Table, NeverDropsAFaultyRow) {
 
 TEST_F(Table, CommentsNeitherAddNorDropRows) {
   expect_reading("1 2 # top edge\n4 5\n7 8 #3\n", "", {1, 2, 4, 5, 7, 8});
+  expect_reading("# a rule\n# by us\n3 # dimensions\n5\n", "", {3, 5});
   expect_reading("0.5\n0.25\n0.75 # last one\n", "", {0.5, 0.25, 0.75});
   expect_reading("day,y\n2024-01-02,1\n#2024-01-04,99\n2024-01-05,NA # off, 2\n", "y",
                  {1, missing});

@@ -104,8 +104,9 @@ class Tables(Files):
                 self.assertEqual(self.report("inspect", self.file)["shape"], [7, 3])
 
     def test_spreadsheets_in_each_locale(self):
-        locales = [(",", ".", ",", "utf-8-sig"), (";", ",", ".", "cp1252"), (";", ".", "’", "utf-8"),
-                   (";", ",", "\u202f", "utf-8"), ("\t", ",", "\xa0", "utf-16")]
+        locales = [(",", ".", ",", "utf-8-sig"), (";", ",", ".", "cp1252"),
+                   (";", ".", "’", "utf-8"), (";", ",", "\u202f", "utf-8"),
+                   ("\t", ",", "\xa0", "utf-16")]
         for separator, mark, thousands, encoding in locales:
             marks = str.maketrans({".": mark, ",": thousands})
             rows = [[f"0{day + 1}.02.2024", *(f"{value:,.4f}".translate(marks) for value in row)]
@@ -124,9 +125,9 @@ class Tables(Files):
     def test_a_lattice_rule_of_indices_and_components(self):
         self.file = self.path("rule.txt")
         self.write("1 1\n2 182667\n3 469891\n")
-        digests = [self.report("lattice", self.file + column, "--dim", "3", "--points", "64")["digest"]
-                   for column in ("", ":2")]
-        self.assertEqual(*digests)
+        plain, column = (self.report("lattice", self.file + name, "--dim", "3", "--points", "64")
+                         for name in ("", ":2"))
+        self.assertEqual(plain["digest"], column["digest"])
 
     def test_each_command_takes_the_options(self):
         self.write("1,5\n2,5\n3,5\n")

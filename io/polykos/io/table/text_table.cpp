@@ -111,7 +111,7 @@ struct TextTable::State {
     }
     if (name.empty() && numeric.size() == 1) chosen = numeric.front();
     if (!name.empty() && !chosen) refuse("has no column " + TextFile::quote(name));
-    if (is_header_given || layout.headers.size() < 2) return;
+    if (is_header_given || layout.headers.size() < 2 || header.kind == Row::Kind::comment) return;
     const Row& last = layout.headers.back();
     const bool is_last = last.start.line == line;
     const std::string way_out =
