@@ -32,7 +32,7 @@ std::string name_from(const Get& get, Arguments... arguments) {
 
 // In the order in which HDF5 searches.
 std::optional<fs::path> find_source_file(hid_t dataset, fs::path file) {
-  const fs::path own = name_from(H5Fget_name, dataset);
+  fs::path own = name_from(H5Fget_name, dataset);
   if (file == ".") return own;
   std::error_code ignored;
   std::vector<fs::path> places;
@@ -54,7 +54,9 @@ std::optional<fs::path> find_source_file(hid_t dataset, fs::path file) {
 std::string with_block(const std::string& pattern, hsize_t block) {
   std::string name;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    name += pattern[i] == '%' && pattern[++i] == 'b' ? std::to_string(block) : pattern.substr(i, 1);
+    const bool is_escaped = pattern[i] == '%';
+    if (is_escaped) ++i;
+    name += is_escaped && pattern[i] == 'b' ? std::to_string(block) : pattern.substr(i, 1);
   }
   return name;
 }

@@ -81,7 +81,8 @@ struct TextTable::State {
 
   // In any row of the header, and in any letter case. Gives that row.
   const Row* choose_by_name() {
-    for (auto row = layout.headers.rbegin(); row != layout.headers.rend(); ++row) {
+    for (std::size_t left = layout.headers.size(); left > 0; --left) {
+      const Row* row = &layout.headers[left - 1];
       for (const bool is_exact : {true, false}) {
         for (std::size_t i = 0; i < std::min(columns.size(), row->used_width()); ++i) {
           const std::string own = absolute_name(row->name(i));
@@ -94,7 +95,7 @@ struct TextTable::State {
               fmt::format("columns {0} and {1} are both named {2}; name one as ':{0}' or ':{1}'",
                           *chosen + 1, i + 1, TextFile::quote(own.substr(1))));
         }
-        if (chosen) return &*row;
+        if (chosen) return row;
       }
     }
     return nullptr;
