@@ -107,7 +107,8 @@ class Writers(Files):
         with h5py.File(self.file, "w") as file:
             file.create_dataset("u", data=field, chunks=(5, 100, 401), compression=1)
         output = self.path("u.h5")
-        self.report("heat", self.file, "--steps", "0", "--devices", "3", "--output", output)
+        done = run("heat", self.file, "--steps", "0", "--devices", "3", "--output", output)
+        self.assertEqual(done.returncode, 0, done.stderr)
         with h5py.File(output) as file:
             np.testing.assert_array_equal(file["u"], field)
 
