@@ -207,7 +207,8 @@ TEST_F(Table, SaysWhetherADoubtfulRowWasNamesOrData) {
   expect_reading("Two words\nday rate\n1 2\n", "rate", {2});
   expect_reading("y\n1,5\n2,7\n", "", {1.5, 2.7}, "read as one");
   expect_reading("x,y\n1,2\n3,4\nTotal,6\n", "y", {2, 4}, "line 4: this was passed over as a note");
-  expect_reading("name,y\nfoo,1\nSource: us,2020\n", "", {1, 2020}, "line 3: this was read as data");
+  expect_reading("name,y\nfoo,1\nSource: us,2020\n", "", {1, 2020},
+                 "line 3: this was read as data");
   expect_reading("\"1.5\";\"2\"\nThe end\n", "2", {2});
   expect_reading("Source: us, 1999\n# a,b\n1,2\n3,4\n", "b", {2, 4});
   expect_reading("1 2 top edge\n3 4\n5 6\n", "2", {4, 6}, "passed over as a title");
