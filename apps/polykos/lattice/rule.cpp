@@ -39,8 +39,21 @@ std::vector<std::uint64_t> read_numbers(const std::filesystem::path& path) {
   return numbers;
 }
 
+// Kuo's own files give each component after its index. Empty for any other numbers.
+std::vector<std::uint64_t> indexed_components(const std::vector<std::uint64_t>& numbers) {
+  std::vector<std::uint64_t> components;
+  for (std::size_t i = 0; i < numbers.size(); i += 2) {
+    if (numbers[i] != components.size() + 1 || i + 1 == numbers.size()) return {};
+    components.push_back(numbers[i + 1]);
+  }
+  return components;
+}
+
 Rule read_text_rule(const std::filesystem::path& path) {
   const std::vector<std::uint64_t> numbers = read_numbers(path);
+  if (auto components = indexed_components(numbers); components.size() > 1) {
+    return {path.string(), std::move(components)};
+  }
   if (numbers.size() < 3 || numbers[1] == 0) {
     throw InputError(fmt::format(
         "{} is not a lattice rule: it must hold the dimension, the largest point count, and then "
@@ -66,12 +79,12 @@ bool is_named_as_table(const std::filesystem::path& path) {
 
 }  // namespace
 
-Rule read_rule(std::string_view location) {
+Rule read_rule(std::string_view location, const io::ReadOptions& options) {
   const io::Location where = io::parse_location(location);
   if (where.dataset.empty() && !is_named_as_table(where.file) && !io::is_hdf5(where.file)) {
     return read_text_rule(where.file);
   }
-  const io::Reader reader(location);
+  const io::Reader reader(location, options);
   reader.require_rank(1);
   return {reader.name(), reader.read_all<std::uint64_t>()};
 }

@@ -1,104 +1,155 @@
-#include <polykos/io/table/header.hpp>
-
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <span>
 
-#include <polykos/io/detail/text.hpp>
-#include <polykos/io/text_file.hpp>
+#include <polykos/io/table/layout.hpp>
 
+// Tells the header from the titles above it and the data below.
 namespace pk::io::detail {
 namespace {
 
-std::string name_in(const Row& header, std::size_t column) {
-  std::string_view cell = header.cell(column);
-  if (column == 0 && cell.size() > 1 && cell.front() == '#') cell.remove_prefix(1);
-  std::string name;
-  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) {
-    name += cell[i];
-  }
-  return name;
+// A spreadsheet pads a title with empty cells.
+bool is_padded(const Layout& layout, const Row& row) {
+  return layout.used_width > 1 && row.used_width() == 1;
 }
 
-// A title has as many words as the header only by chance, so with blanks the last row counts.
-const Row& main_header(const Layout& layout) {
-  if (layout.separator == Separator::blanks || layout.separator == Separator::none) {
-    return layout.headers.back();
-  }
-  return *std::ranges::min_element(layout.headers, {}, [&](const Row& row) {
-    return std::ranges::count(row.cells, std::string_view()) - std::ssize(row.cells);
-  });
+// R leaves out the name above its row names.
+bool lacks_corner(const Layout& layout, const Row& row) {
+  return row.cells.size() + 1 == layout.used_width;
 }
 
-// One word where a number belongs is no proof that a row is part of the header.
-void require_last_or_proven(const TableText& table, const Layout& layout, const Row& header) {
-  const auto telling_columns = std::ranges::count_if(
-      layout.columns, [](Layout::Content content) { return content != Layout::Content::words; });
-  if (&header == &layout.headers.back() || telling_columns > 1) return;
-  const Row& below = (&header)[1];
-  const auto column = std::ranges::find_if(layout.columns,
-                                           [](Layout::Content content) {
-                                             return content != Layout::Content::words;
-                                           }) -
-                      layout.columns.begin();
-  table.fail(below.start.line,
-             fmt::format("{} is not a number; correct it, or remove the row if it gives units",
-                         TextFile::quote(below.cell(column))));
+bool is_data(const Layout& layout, const Row& row) {
+  const Layout::Evidence cells = layout.weigh(row);
+  return row.kind == Row::Kind::cells && layout.fits(row) && !cells.starts_with_word &&
+         (cells.alike > 0 || (cells.missing > 0 && cells.words == 0));
 }
 
-template <class Key>
-std::optional<std::size_t> find_in(const TableText& table, const Row& header,
-                                   const std::string& name, const Key& key) {
-  const std::string wanted = key(name);
-  std::optional<std::size_t> found;
-  for (std::size_t column = 0; column < header.used_width(); ++column) {
-    if (key(absolute_name(name_in(header, column))) != wanted) continue;
-    if (found) {
-      table.fail(header.start.line,
-                 fmt::format("columns {0} and {1} are both named {2}; name one as ':{0}' or ':{1}'",
-                             *found + 1, column + 1, TextFile::quote(name.substr(1))));
-    }
-    found = column;
+void adopt(Row header, Layout& layout) {
+  if (lacks_corner(layout, header)) header.cells.insert(header.cells.begin(), "");
+  if (header.kind == Row::Kind::comment && header.cells[0].empty()) header.cells[0] = "#";
+  layout.data = header.next;
+  layout.headers.push_back(std::move(header));
+}
+
+// The last rows of names. What follows is data, so that a faulty first row is reported, not lost.
+bool adopt_names(std::span<const Row> rows, Layout& layout) {
+  const auto is_names = [&](const Row& row) {
+    const Layout::Evidence cells = layout.weigh(row);
+    return layout.fits(row) && cells.alike == 0 && cells.names > 0;
+  };
+  while (!rows.empty() && !is_names(rows.back())) rows = rows.first(rows.size() - 1);
+  std::size_t first = rows.size();
+  while (first > 0 && is_names(rows[first - 1])) --first;
+  while (first < rows.size() && is_padded(layout, rows[first])) ++first;
+  for (const Row& row : rows.subspan(first)) adopt(row, layout);
+  return first < rows.size();
+}
+
+enum class Verdict { data, perhaps_names, likely_names, names };
+
+// For a first row that has numbers where the next has them.
+Verdict judge(const Layout& layout, const Row& row, const Row& next) {
+  const bool has_corner = row.cell(0).empty() && !next.cell(0).empty();
+  int numbers = 0;
+  bool counts = true;  // as pandas does: 0, 1, 2
+  bool years = true;
+  bool wholes = true;
+  for (std::size_t column = has_corner ? 1 : 0; column < layout.used_width; ++column) {
+    const std::string_view cell = row.cell(column);
+    if (layout.columns[column] != Content::number || content_of(cell) == Content::word) continue;
+    ++numbers;
+    counts &= cell == std::to_string(column - (has_corner ? 1 : 0));
+    wholes &= is_whole(cell);
+    years &= wholes && cell.size() == 4 && cell >= "1800" && cell <= "2200";
   }
-  return found;
+  if (numbers == 0 || !is_data(layout, next)) return Verdict::data;
+  if ((row.is_quoted && !next.is_quoted) || (has_corner && counts)) return Verdict::names;
+  if ((has_corner && layout.columns[0] != Content::number) ||
+      (layout.has_fractions && (counts ? numbers > 2 : years && layout.used_width > 1))) {
+    return Verdict::likely_names;
+  }
+  const bool may_be_names = counts || years || has_corner || has_word(row) ||
+                            (wholes && numbers > 1 && layout.has_fractions);
+  return may_be_names ? Verdict::perhaps_names : Verdict::data;
+}
+
+// A title has a word, and does not fill the columns. Any other row is data, and will be reported.
+void pass_titles(std::vector<Row> above, const Row& first, const Row& second, Layout& layout) {
+  layout.data = first.start;
+  for (; !above.empty(); above.pop_back()) {
+    const Row& row = above.back();
+    if (has_word(row) && (!layout.fits(row) || is_padded(layout, row))) break;
+    layout.data = row.start;
+  }
+  if (above.empty()) return;
+  const Row& title = layout.title.emplace(above.back());
+  if (content_of(title.cell(0)) == Content::number || (layout.fits(title) && has_word(first)) ||
+      (lacks_corner(layout, title) && first.cell(0) == "1" && second.cell(0) == "2")) {
+    layout.doubts.emplace("this was passed over as a title; if it is the header, say --header " +
+                              std::to_string(title.start.line),
+                          title.start.line);
+  }
+}
+
+// Where no row holds only names, the row above the data, the first row or a comment may give them.
+// True if a row does.
+bool adopt_other(const Row& above, const Row& first, const Row& second,
+                 std::span<const Row> comments, bool is_given, Layout& layout) {
+  const bool is_label =
+      has_word(above) && above.cell(0).find_first_of("0123456789") == std::string::npos;
+  const bool is_above =
+      layout.fits(above) ? !is_padded(layout, above) && (is_given || is_label)
+                         : lacks_corner(layout, above) && above.is_quoted && first.line[0] == '"';
+  const Verdict verdict = !is_above         ? judge(layout, first, second)
+                          : above.is_quoted ? Verdict::names
+                                            : Verdict::likely_names;
+  const bool is_sure = verdict >= (is_given ? Verdict::perhaps_names : Verdict::names);
+  if (!is_sure && adopt_names(comments, layout)) return false;
+  const Row& row = is_above ? above : first;
+  const bool is_header = is_given || verdict >= Verdict::likely_names;
+  if (!is_sure && !is_given && verdict != Verdict::data) {
+    layout.doubts.emplace(std::string("this could be names or data, and was read as ") +
+                              (is_header ? "the header" : "data") +
+                              "; say '--header yes' or '--header no'",
+                          row.start.line);
+  }
+  if (is_header) adopt(row, layout);
+  return is_header;
 }
 
 }  // namespace
 
-std::vector<std::string> column_names(const Layout& layout) {
-  std::vector<std::string> names(layout.used_width);
-  if (!layout.headers.empty()) {
-    const Row& header = main_header(layout);
-    names.resize(std::max(names.size(), header.used_width()));
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      names[column] = name_in(header, column);
+bool find_header(const TableText& table, std::optional<Header> given, std::size_t end,
+                 Layout& layout) {
+  Rows rows(table, layout.syntax);
+  Row first;
+  if (given && given->kind == Header::Kind::lines) {
+    while (rows.read(first) && first.start.line <= given->last_line) {
+      if (first.start.line < given->first_line || first.kind == Row::Kind::empty) continue;
+      if (layout.fits(first) || lacks_corner(layout, first)) adopt(first, layout);
     }
+    return !layout.headers.empty();
   }
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    if (names[column].empty()) names[column] = std::to_string(column + 1);
+  std::vector<Row> above;
+  std::vector<Row> comments;  // since the last of those
+  std::optional<Index> gap;
+  while (rows.read(first) && first.start.offset < end && !is_data(layout, first)) {
+    if (first.kind == Row::Kind::empty && first.cells.size() > 1) gap = first.start.line;
+    if (first.kind == Row::Kind::cells) comments.clear();
+    if (first.kind != Row::Kind::empty)
+      (first.kind == Row::Kind::cells ? above : comments).push_back(first);
   }
-  return names;
-}
-
-std::optional<std::size_t> find_column(const TableText& table, const Layout& layout,
-                                       const std::string& name) {
-  for (auto header = layout.headers.rbegin(); header != layout.headers.rend(); ++header) {
-    auto found = find_in(table, *header, name, [](const std::string& text) { return text; });
-    if (!found) found = find_in(table, *header, name, lower_case);
-    if (!found) continue;
-    require_last_or_proven(table, layout, *header);
-    return found;
+  if (!is_data(layout, first)) return false;
+  Row second;
+  while (rows.read(second) && second.kind != Row::Kind::cells) continue;
+  const Row last = above.empty() ? Row() : above.back();
+  if ((!given || given->kind != Header::Kind::none) &&
+      (adopt_names(above, layout) ||
+       adopt_other(last, first, second, comments, given.has_value(), layout))) {
+    return true;
   }
-  for (std::size_t column = 0; column < layout.columns.size(); ++column) {
-    if (name.substr(1) != std::to_string(column + 1)) continue;
-    require_certain_header(table, layout);
-    return column;
-  }
-  return std::nullopt;
-}
-
-void require_certain_header(const TableText& table, const Layout& layout) {
-  if (!layout.headers.empty()) require_last_or_proven(table, layout, main_header(layout));
+  if (gap && above.empty() && comments.empty()) layout.doubts.emplace(passed_empty_row, *gap);
+  pass_titles(layout.headers.empty() ? above : std::vector<Row>(), first, second, layout);
+  return true;
 }
 
 }  // namespace pk::io::detail
