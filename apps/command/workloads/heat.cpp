@@ -100,7 +100,6 @@ Exit run_heat(const Arguments& arguments) {
         fmt::format("{} has rank {}, and heat needs a field of rank 2 or 3", input.name(), rank));
   }
   Job job("heat", arguments, {input.location().file}, Job::Kind::resumable);
-  job.require_same(input);
   options.progress = job.progress();
   options.checkpoint =
       job.checkpoint(options.tolerance ? Report{{"tolerance", *options.tolerance}} : Report{});

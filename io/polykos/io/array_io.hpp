@@ -8,6 +8,7 @@
 
 #include <polykos/exchange/deep_copy.hpp>
 #include <polykos/io/reader.hpp>
+#include <polykos/io/same_input.hpp>
 #include <polykos/io/writer.hpp>
 
 // Arrays as HDF5 datasets. They pass through the host a slab at a time, never whole.
@@ -36,6 +37,7 @@ void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType typ
 template <class T, int Rank, class Layout>
 void read(const Array<T, Rank, Layout>& array, const Reader& reader) {
   reader.require_rank(Rank);
+  require_same_input(array.group().ranks(), reader);
   detail::upload(pk::detail::state_of(array), reader, element_type_of<T>);
 }
 
