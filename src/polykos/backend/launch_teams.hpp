@@ -19,7 +19,7 @@ struct TeamKernel {
 #ifdef KOKKOS_ENABLE_CUDA
   template <class Member>
   __device__ void operator()(const Member& member) const {
-    if (stop_flag != nullptr && __ldg(stop_flag) != 0) return;
+    if (stop_flag != nullptr && *stop_flag != 0) return;
     body(Team(member.league_rank(), member.team_rank()));
   }
 #else

@@ -37,7 +37,7 @@ int InitializeInjection() {  // NOLINT(readability-identifier-naming)
     if (pk::detail::cupti::injected == nullptr) pk::detail::cupti::inject();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "polykos: warning: this process is not traced: %s\n",
-                 printable(error.what()).c_str());
+                 pk::printable(error.what()).c_str());
   }
   return 1;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <polykos/backend/detail/load.hpp>
 #include <polykos/support/index.hpp>
 
 // How the threads of `parallel_for` lie over its indices. Axis 0 is the contiguous dimension.
@@ -97,11 +98,11 @@ class Grid {
       constexpr int step = Rank == 1 ? Block::anchored_width : 1;
       if (is_anchored_ && next >= axis.begin &&
           next + (Block::anchored_depth - 1) * step < axis.end) {
-        POLYKOS_UNROLL(Block::anchored_depth)
-        for (int item = 0; item < Block::anchored_depth; ++item) {
-          at[last] = bounded<IsNarrow>(next) + item * step;
+        at[last] = bounded<IsNarrow>(next);
+        write_out<Block::anchored_depth>([&] {
           visit(at);
-        }
+          at[last] += step;
+        });
         return;
       }
     }

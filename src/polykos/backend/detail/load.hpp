@@ -49,4 +49,13 @@ POLYKOS_FUNCTION T load_element(const T* origin, std::ptrdiff_t offset) {
   }
 }
 
+/// Calls `step` so many times. In a loop that it unrolls itself, nvcc forgets those findings.
+template <int Count, class Step>
+POLYKOS_FUNCTION void write_out(const Step& step) {
+  if constexpr (Count > 0) {
+    step();
+    write_out<Count - 1>(step);
+  }
+}
+
 }  // namespace pk::detail

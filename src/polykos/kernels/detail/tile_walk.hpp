@@ -5,6 +5,7 @@
 
 #include <polykos/array/detail/tiling.hpp>
 #include <polykos/array/range.hpp>
+#include <polykos/backend/detail/load.hpp>
 #include <polykos/backend/fixed_team.hpp>
 
 namespace pk::detail {
@@ -49,8 +50,7 @@ class TileWalk {
     if constexpr (Batch > 1) {
       POLYKOS_UNROLL(1)
       for (; left > (Batch - 1) * Team::size; left -= Batch * Team::size) {
-        POLYKOS_UNROLL(Batch)
-        for (int item = 0; item < Batch; ++item) step(cursor, dimensions, visit, extras...);
+        write_out<Batch>([&] { step(cursor, dimensions, visit, extras...); });
       }
     }
     POLYKOS_UNROLL(1)

@@ -63,7 +63,7 @@ enum class GridKind { any, right, left, anchored };
 
 template <int Rank, GridKind Kind, class Functor>
 static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> arguments) {
-  if (arguments.stop_flag != nullptr && __ldg(arguments.stop_flag) != 0) return;
+  if (arguments.stop_flag != nullptr && *arguments.stop_flag != 0) return;
   constexpr bool is_narrow = Rank > 1 && Kind != GridKind::any;
   const bool is_left = Kind == GridKind::any ? arguments.is_left : Kind == GridKind::left;
   arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
