@@ -10,7 +10,7 @@ namespace {
 
 template <int Rank>
 void expect_each_item_once(const GridWork& work, const Block& block) {
-  ASSERT_LE(block.size(), 256);
+  ASSERT_LE(block.size(), 1024);
   const Grid grid(work, block);
   std::vector<int> visits(work.items());
   for (unsigned number = 0; number < grid.blocks(); ++number) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <polykos/backend/detail/launch_turn.hpp>
+#include <polykos/backend/detail/load.hpp>
 #include <polykos/backend/fixed_team.hpp>
 
 namespace pk {
@@ -19,7 +20,8 @@ struct TeamKernel {
 #ifdef KOKKOS_ENABLE_CUDA
   template <class Member>
   __device__ void operator()(const Member& member) const {
-    if (stop_flag != nullptr && *stop_flag != 0) return;
+    choose_marked_loads();
+    if (stop_flag != nullptr && __ldg(stop_flag) != 0) return;
     body(Team(member.league_rank(), member.team_rank()));
   }
 #else

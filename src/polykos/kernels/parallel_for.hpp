@@ -18,7 +18,8 @@ void emit_for(const Launch& launch, const Segment& segment, const Functor& funct
   const DeviceId device = segment.queue.device;
   std::vector<Access> accesses = launch.accesses(segment);
   const GridRequest request{launch.grid_work(segment), launch.box().is_left, group.info(device).sms,
-                            group.watch_stop_flag(device, accesses)};
+                            group.watch_stop_flag(device, accesses),
+                            group.size() == 1 && group.step() == nullptr};
   group.emit({segment.queue, launch.label(), std::move(accesses),
               Work([label = launch.label(), request, bound = launch.bind(functor, segment)](
                        const Space& space) { launch_grid<Rank>(space, label, request, bound); })});

@@ -82,8 +82,7 @@ class BlockTuner::Search {
 
 void BlockTuner::launch(void* stream, const void* kernel, const GridWork& work, int sms,
                         bool may_time, const Launcher& launcher) {
-  constexpr Index fewest_items = Index{1} << 15;
-  if (work.items() < fewest_items) return launcher(usual_block(work, sms));
+  if (work.items() < GridWork::few_items) return launcher(usual_block(work, sms));
   // Extents that differ by less than a factor of two share a search, unless a block may span them.
   std::uint64_t extents = 0;
   for (int axis = 0; axis < work.rank; ++axis) {
@@ -91,7 +90,11 @@ void BlockTuner::launch(void* stream, const void* kernel, const GridWork& work, 
     extents = extents << 8 | (extent < 128 ? extent : 128 + std::bit_width(extent));
   }
   std::shared_ptr<Search>& search = searches_[{kernel, extents}];
-  if (!search) search = std::make_shared<Search>(candidate_blocks(work, sms));
+  if (!search) {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, kernel);  // If it fails, so does the launch.
+    search = std::make_shared<Search>(candidate_blocks(work, sms, attributes.maxThreadsPerBlock));
+  }
   search->launch(static_cast<cudaStream_t>(stream), may_time, launcher);
 }
 

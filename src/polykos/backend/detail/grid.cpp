@@ -43,7 +43,8 @@ Block fitted(const GridWork& work, int threads, int width, int depth) {
   // Whole narrow lines lie end to end in memory, so a warp that spans several wastes no lane.
   const bool takes_lines = columns < 4 * warp && columns % warp != 0 && !work.is_anchored;
   const int x = static_cast<int>(takes_lines || columns < width ? columns : width);
-  const int most_lines = takes_lines && x > warp ? std::min(2 * threads, 256) / x : threads / x;
+  const int most_lines =
+      takes_lines && x > warp ? std::max(threads, std::min(2 * threads, 256)) / x : threads / x;
   const int y = static_cast<int>(std::clamp<Index>(most_lines, 1, lines));
   const Index z = std::clamp<Index>(threads / (x * y), 1, extent_along(work, 2));
   // CUDA allows no more along z.
@@ -81,18 +82,20 @@ Block usual_block(const GridWork& work, int sms, int threads) {
   return block;
 }
 
-std::vector<Block> candidate_blocks(const GridWork& work, int sms) {
+std::vector<Block> candidate_blocks(const GridWork& work, int sms, int most_threads) {
   struct Shape {
     int threads;
     int width;
     int depth;
   };
-  // Long lines stream best, single items balance best, and squares share most of what they read.
-  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1},  {128, 8, 1},
-                              {256, 64, 8},  {256, 256, 2}, {64, 32, 1}};
+  // Long lines stream best, single items balance best, squares share most of what they read, and
+  // large blocks keep irregular reads in the cache.
+  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1}, {128, 8, 1}, {256, 64, 8},
+                              {256, 256, 2}, {512, 32, 2}, {768, 32, 1}};
   std::vector<Block> blocks{usual_block(work, sms)};
   for (const Shape& shape : shapes) {
     const Block block = kept_busy(work, sms, fitted(work, shape.threads, shape.width, shape.depth));
+    if (block.size() > most_threads) continue;
     if (std::ranges::find(blocks, block) == blocks.end()) blocks.push_back(block);
   }
   return blocks;

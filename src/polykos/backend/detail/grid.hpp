@@ -24,6 +24,10 @@ struct GridWork {
   bool is_narrow = false;
   static constexpr Index narrow_end = Index{1} << 30;
 
+  /// Whether the whole launch has fewer items than this, so that starting it takes the most time.
+  bool is_small = false;
+  static constexpr Index few_items = Index{1} << 15;
+
   Index items() const;
 };
 
@@ -46,7 +50,7 @@ struct Block {
 /// What suits most kernels. `sms` is 0 for a simulated device.
 Block usual_block(const GridWork& work, int sms, int threads = 128);
 /// That, and then the others that are worth a timing.
-std::vector<Block> candidate_blocks(const GridWork& work, int sms);
+std::vector<Block> candidate_blocks(const GridWork& work, int sms, int most_threads = 1024);
 
 /// Divides numbers below 2^31 with one multiplication.
 class Divisor {
@@ -84,12 +88,10 @@ class Grid {
     if constexpr (Rank > 1) {
       at[0] = axes_[0].index(blocks_along_[0].take_remainder(block), x);
       if (at[0] < axes_[0].begin || at[0] >= axes_[0].end) return;
-      at[0] = bounded<IsNarrow>(at[0]);
     }
     if constexpr (Rank > 2) {
       at[1] = axes_[1].index(blocks_along_[1].take_remainder(block), y);
       if (at[1] >= axes_[1].end) return;
-      at[1] = bounded<IsNarrow>(at[1]);
     }
     const Axis& axis = axes_[last];
     Index next = axis.index(block, last == 0 ? x : last == 1 ? y : z);
@@ -98,7 +100,8 @@ class Grid {
       constexpr int step = Rank == 1 ? Block::anchored_width : 1;
       if (is_anchored_ && next >= axis.begin &&
           next + (Block::anchored_depth - 1) * step < axis.end) {
-        at[last] = bounded<IsNarrow>(next);
+        at[last] = next;
+        bounded<IsNarrow>(at);
         write_out<Block::anchored_depth>([&] {
           visit(at);
           at[last] += step;
@@ -118,9 +121,7 @@ class Grid {
       } else {
         at[last] = next;
       }
-      POLYKOS_UNROLL()
-      for (int which = last; which < Rank; ++which) at[which] = bounded<IsNarrow>(at[which]);
-      visit(at);
+      visit(bounded<IsNarrow>(at));
     }
   }
 
@@ -151,11 +152,15 @@ class Grid {
     }
   };
 
-  /// Changes no index, but shows the compiler that `int` arithmetic on it is the same as in 64
+  /// Changes no index, but shows the compiler that `int` arithmetic on them is the same as in 64
   /// bits. A stencil's addresses then share their products, which halves its registers.
-  template <bool IsNarrow>
-  POLYKOS_FUNCTION static Index bounded(Index index) {
-    return IsNarrow ? index & (GridWork::narrow_end - 1) : index;
+  template <bool IsNarrow, class Indices>
+  POLYKOS_FUNCTION static const Indices& bounded(Indices& indices) {
+    if constexpr (IsNarrow) {
+      POLYKOS_UNROLL()
+      for (Index& index : indices) index &= GridWork::narrow_end - 1;
+    }
+    return indices;
   }
 
   template <int Rank>

@@ -35,21 +35,45 @@ POLYKOS_FUNCTION T load_read_only(const T* address) {
 #endif
 }
 
-/// The same for users' kernels. nvcc neither hoists the loads above out of a loop's test nor
-/// unrolls such a loop, which halves a sparse product's speed. This form it optimises like any
-/// other, and mostly still finds to be read-only, provided that `restricted` stands outside any
-/// inner block.
-template <class T>
-POLYKOS_FUNCTION T load_element(const T* origin, std::ptrdiff_t offset) {
-  [[maybe_unused]] const T* __restrict__ restricted = origin;
-  if constexpr (std::is_arithmetic_v<T>) {
-    return restricted[offset];
-  } else {
-    return load_read_only(origin + offset);
-  }
+// A view has two ways to load, which give the same values. nvcc optimises a plain load like any
+// other, and mostly finds it to be read-only, but never in a kernel that has barriers. The load
+// above is always read-only, but nvcc unrolls no loop around it, which halves a sparse product's
+// speed. A view cannot be told which kernel it is in, so the kernel tells the compiler what a view
+// will find in a register that nothing else reads, and only one way is compiled.
+
+/// False, unless a kernel has called `choose_marked_loads`. A kernel that returns if it is true
+/// gets plain loads alone.
+POLYKOS_FUNCTION bool marks_loads() {
+#if POLYKOS_ON_GPU
+  return gridDim.z != 1;
+#else
+  return false;
+#endif
 }
 
-/// Calls `step` so many times. In a loop that it unrolls itself, nvcc forgets those findings.
+POLYKOS_FUNCTION void choose_marked_loads() {
+#if POLYKOS_ON_GPU
+  __builtin_assume(marks_loads());
+#endif
+}
+
+/// nvcc heeds `__restrict__` only outside any inner block.
+template <class T>
+POLYKOS_FUNCTION T load_plainly(const T* origin, std::ptrdiff_t offset) {
+  const T* __restrict__ restricted = origin;
+  return restricted[offset];
+}
+
+template <class T>
+POLYKOS_FUNCTION T load_element(const T* origin, std::ptrdiff_t offset) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (!marks_loads()) return load_plainly(origin, offset);
+  }
+  return load_read_only(origin + offset);
+}
+
+/// Calls `step` so many times. In a loop that it unrolls itself, nvcc forgets which loads are
+/// read-only.
 template <int Count, class Step>
 POLYKOS_FUNCTION void write_out(const Step& step) {
   if constexpr (Count > 0) {

@@ -15,26 +15,34 @@ void require_launch(cudaError_t status, const std::string& label) {
 
 }  // namespace
 
-bool is_light(const void* kernel, int rank) {
+CompiledGrid::CompiledGrid(const void* function, GridKind kind) : entry(function) {
   cudaFuncAttributes attributes{};
-  require_launch(cudaFuncGetAttributes(&attributes, kernel), "parallel_for");
-  return attributes.numRegs <= (rank == 1 ? 24 : 32);
+  require_launch(cudaFuncGetAttributes(&attributes, entry), "parallel_for");
+  is_light = attributes.numRegs <= 32;
+  may_start_early = kind == GridKind::any && attributes.ptxVersion >= 90;
 }
 
-void launch_compiled(const Space& space, const std::string& label, const void* kernel,
+void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
                      void* arguments, Grid& grid, const GridRequest& request) {
   const ExecutionSpace& instance = instance_of(space);
   const cudaStream_t stream = instance.cuda_stream();
   const auto launcher = [&](const Block& block) {
     grid = Grid(request.work, block);
-    const dim3 threads(block.threads[0], block.threads[1], block.threads[2]);
-    require_launch(cudaLaunchKernel(kernel, static_cast<unsigned>(grid.blocks()), threads,
-                                    &arguments, 0, stream),
-                   label);
+    // The kernel then waits for the one ahead by itself, which saves the host half a microsecond.
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t shape{dim3(static_cast<unsigned>(grid.blocks())),
+                                   dim3(block.threads[0], block.threads[1], block.threads[2]),
+                                   0,
+                                   stream,
+                                   &early,
+                                   kernel.may_start_early && request.is_direct ? 1U : 0U};
+    require_launch(cudaLaunchKernelExC(&shape, kernel.entry, &arguments), label);
   };
   const auto launch = [&] {
-    static_cast<const KokkosSpace&>(space).tuner().launch(stream, kernel, request.work, request.sms,
-                                                          request.stop_flag == nullptr,
+    static_cast<const KokkosSpace&>(space).tuner().launch(stream, kernel.entry, request.work,
+                                                          request.sms, request.stop_flag == nullptr,
                                                           std::ref(launcher));
   };
   if (!Kokkos::Tools::profileLibraryLoaded()) return launch();

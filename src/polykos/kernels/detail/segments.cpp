@@ -80,18 +80,28 @@ bool Launch::may_anchor() const {
       partition_.rule().granule() % Block::anchor_of(box_.rank) != 0) {
     return false;
   }
-  if (box_.rank == 2 && !is_narrow(box_)) return false;
-  return std::ranges::any_of(uses_, [&](const Use& use) {
-    if (box_.rank == 2) {
-      return use.spec.mode == Mode::read_with_halo && box_.row_size() >= fewest_columns;
-    }
-    return use.array != nullptr && use.spec.mode != Mode::write;
+  const auto has = [&](Mode mode) {
+    return std::ranges::any_of(
+        uses_, [&](const Use& use) { return use.array != nullptr && use.spec.mode == mode; });
+  };
+  if (box_.rank == 2) {
+    return is_narrow(box_) && box_.row_size() >= fewest_columns && has(Mode::read_with_halo);
+  }
+  // With long rows or lists, an item has loads enough of its own.
+  const bool is_stream = std::ranges::all_of(uses_, [](const Use& use) {
+    return use.array == nullptr || adds(use.spec.mode) ||
+           (use.array->row_size() == 1 && !use.array->partition().is_ragged() &&
+            use.spec.mode != Mode::read_all && use.spec.plan == 0);
   });
+  return is_stream && (has(Mode::read) || has(Mode::read_write) || has(Mode::read_with_halo));
 }
 
 GridWork Launch::grid_work(const Segment& segment) const {
-  GridWork work{
-      .axes = {}, .rank = box_.rank, .is_anchored = is_anchored_, .is_narrow = is_narrow(box_)};
+  GridWork work{.axes = {},
+                .rank = box_.rank,
+                .is_anchored = is_anchored_,
+                .is_narrow = is_narrow(box_),
+                .is_small = box_.size() < GridWork::few_items};
   for (int axis = 0; axis < box_.rank; ++axis) {
     const int dimension = box_.dimension_of(axis);
     work.axes[axis] = dimension == box_.split ? segment.rows : box_.along[dimension];

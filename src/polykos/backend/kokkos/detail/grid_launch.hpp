@@ -46,6 +46,8 @@ struct GridRequest {
   bool is_left = false;
   int sms = 0;
   const int* stop_flag = nullptr;
+  /// False where the launch may become part of a graph.
+  bool is_direct = false;
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -58,12 +60,16 @@ struct GridArguments {
   Functor functor;
 };
 
-/// What a kernel knows at compile time. `any` serves every grid that is not anchored.
+/// What a kernel knows at compile time. `any` serves every grid that is not anchored, and may start
+/// before the kernel ahead of it has ended.
 enum class GridKind { any, right, left, anchored };
 
 template <int Rank, GridKind Kind, class Functor>
-static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> arguments) {
-  if (arguments.stop_flag != nullptr && *arguments.stop_flag != 0) return;
+__device__ __forceinline__ void run_own_items(const GridArguments<Functor>& arguments) {
+#if __CUDA_ARCH__ >= 900
+  if constexpr (Kind == GridKind::any) cudaGridDependencySynchronize();
+#endif
+  if (marks_loads() || (arguments.stop_flag != nullptr && *arguments.stop_flag != 0)) return;
   constexpr bool is_narrow = Rank > 1 && Kind != GridKind::any;
   const bool is_left = Kind == GridKind::any ? arguments.is_left : Kind == GridKind::left;
   arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
@@ -72,33 +78,64 @@ static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> a
 }
 
 template <int Rank, GridKind Kind, class Functor>
-const void* grid_kernel() {
-  return reinterpret_cast<const void*>(&run_grid<Rank, Kind, Functor>);
+static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> arguments) {
+  run_own_items<Rank, Kind>(arguments);
 }
 
-/// Whether a body is so short that one item's loads leave the memory idle.
-bool is_light(const void* kernel, int rank);
+// The bounds leave a stencil 40 registers, enough to load all its rows at once.
+template <class Functor>
+static __global__ void __launch_bounds__(256, 6)
+    run_stencil(const __grid_constant__ GridArguments<Functor> arguments) {
+  run_own_items<2, GridKind::anchored>(arguments);
+}
+
+struct CompiledGrid {
+  CompiledGrid(const void* function, GridKind kind);
+
+  const void* entry;
+  /// Whether it has so few registers that an SM holds all the threads that it can.
+  bool is_light = false;
+  bool may_start_early = false;
+};
+
+template <int Rank, GridKind Kind, class Functor>
+const CompiledGrid& compiled_grid() {
+  if constexpr (Rank == 2 && Kind == GridKind::anchored) {
+    static const CompiledGrid kernel(reinterpret_cast<const void*>(&run_stencil<Functor>), Kind);
+    return kernel;
+  } else {
+    static const CompiledGrid kernel(reinterpret_cast<const void*>(&run_grid<Rank, Kind, Functor>),
+                                     Kind);
+    return kernel;
+  }
+}
+
+/// The choice depends on the whole launch and on registers alone. It may lift the anchors.
+template <int Rank, class Functor>
+const CompiledGrid& kernel_for(GridRequest& request) {
+  GridWork& work = request.work;
+  if (work.is_small || (Rank > 1 && !work.is_narrow)) {
+    return compiled_grid<Rank, GridKind::any, Functor>();
+  }
+  if constexpr (Rank > 1) {
+    if (request.is_left) return compiled_grid<Rank, GridKind::left, Functor>();
+  }
+  if constexpr (Rank < 3) {
+    constexpr GridKind judged = Rank == 1 ? GridKind::anchored : GridKind::right;
+    work.is_anchored = work.is_anchored && compiled_grid<Rank, judged, Functor>().is_light;
+    if (work.is_anchored) return compiled_grid<Rank, GridKind::anchored, Functor>();
+  }
+  return compiled_grid<Rank, GridKind::right, Functor>();
+}
+
 /// Sets `grid`, which lies within `arguments`, and launches.
-void launch_compiled(const Space& space, const std::string& label, const void* kernel,
+void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
                      void* arguments, Grid& grid, const GridRequest& request);
 
 template <int Rank, class Functor>
 void launch_on_gpu(const Space& space, const std::string& label, GridRequest request,
                    const Functor& functor) {
-  const void* kernel = grid_kernel<Rank, GridKind::any, Functor>();
-  if constexpr (Rank > 1) {
-    if (request.work.is_narrow) {
-      kernel = request.is_left ? grid_kernel<Rank, GridKind::left, Functor>()
-                               : grid_kernel<Rank, GridKind::right, Functor>();
-    }
-  }
-  if constexpr (Rank < 3) {
-    if (request.work.is_anchored) {
-      static const bool gains = is_light(kernel, Rank);
-      request.work.is_anchored = gains;
-      if (gains) kernel = grid_kernel<Rank, GridKind::anchored, Functor>();
-    }
-  }
+  const CompiledGrid& kernel = kernel_for<Rank, Functor>(request);
   // Kokkos's atomics on large types need it, once in each translation unit.
   desul::ensure_cuda_lock_arrays_on_device();
   GridArguments<Functor> arguments{{}, request.stop_flag, request.is_left, functor};

@@ -72,7 +72,7 @@ struct LeagueKernel {
 
 #ifdef KOKKOS_ENABLE_CUDA
   __device__ void operator()(const TeamMember& outer) const {
-    if (stop_flag != nullptr && *stop_flag != 0) return;
+    if (marks_loads() || (stop_flag != nullptr && *stop_flag != 0)) return;
     auto* room =
         static_cast<std::byte*>(outer.team_scratch(0).get_shmem_aligned(part.shared_bytes(), 64));
     std::byte* far = part.far_scratch + outer.league_rank() * part.aligned(part.scratch_bytes[1]);
