@@ -29,6 +29,8 @@ struct ScatterKernel {
     POLYKOS_UNROLL(1)
     for (Index rank = team.rank(); rank < work.grid.blocks(); rank += teams) {
       work(Team(rank, team.lane()));
+      // Lanes that had to retry an addition would otherwise run on apart.
+      lanes::warp_barrier();
     }
     Team::barrier();
     for (int k = 0; k < sums.count; ++k) {

@@ -90,8 +90,8 @@ std::vector<Block> candidate_blocks(const GridWork& work, int sms, int most_thre
   };
   // Long lines stream best, single items balance best, squares share most of what they read, and
   // large blocks keep irregular reads in the cache.
-  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1}, {128, 8, 1}, {256, 64, 8},
-                              {256, 256, 2}, {512, 32, 2}, {768, 32, 1}};
+  constexpr Shape shapes[] = {{128, 128, 4}, {128, 32, 1}, {128, 8, 1},  {256, 64, 8},
+                              {256, 256, 2}, {512, 32, 2}, {768, 32, 1}, {1024, 32, 2}};
   std::vector<Block> blocks{usual_block(work, sms)};
   for (const Shape& shape : shapes) {
     const Block block = kept_busy(work, sms, fitted(work, shape.threads, shape.width, shape.depth));

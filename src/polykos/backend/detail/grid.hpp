@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include <polykos/backend/detail/load.hpp>
@@ -109,17 +110,19 @@ class Grid {
         return;
       }
     }
-    const Index end = lesser(axis.end, next + loop_span_);
+    using Counter = std::conditional_t<IsNarrow, unsigned, Index>;
+    const auto end = static_cast<Counter>(lesser(axis.end, next + loop_span_));
+    auto item = static_cast<Counter>(next);
     if constexpr (Rank == 1 || MayAnchor) {
       POLYKOS_UNROLL(1)
-      while (next < axis.begin) next += loop_step_;
+      while (item < static_cast<Counter>(axis.begin)) item += loop_step_;
     }
     POLYKOS_UNROLL(1)
-    for (; next < end; next += loop_step_) {
+    for (; item < end; item += loop_step_) {
       if constexpr (Rank > 3) {
-        unfold(static_cast<unsigned>(next), at);
+        unfold(static_cast<unsigned>(item), at);
       } else {
-        at[last] = next;
+        at[last] = item;
       }
       visit(bounded<IsNarrow>(at));
     }
@@ -134,6 +137,7 @@ class Grid {
       const unsigned x = Rank > 1 ? threads_along_[0].take_remainder(rest) : rest;
       const unsigned y = Rank > 2 ? threads_along_[1].take_remainder(rest) : rest;
       run_thread<Rank, true, false>(block, x, y, rest, visit);
+      if (POLYKOS_ON_GPU) return;  // No block is larger than a GPU's team.
     }
   }
 

@@ -54,8 +54,8 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
   for (const Use& use : uses_) check(use);
   if (is_split()) {
     resolve_box();
-    partition_ = common_partition(rows_per_team);
-    box_.rows().end = std::min(box_.rows().end, partition_.rows());
+    partition_ = &common_partition(rows_per_team);
+    box_.rows().end = std::min(box_.rows().end, partition_->rows());
     is_anchored_ = may_anchor();
   }
 
@@ -164,9 +164,9 @@ const Window& Launch::window(const Use& use, const Segment& segment) const {
   const DeviceId device = segment.queue.device;
   if (adds(use.spec.mode)) return use.sums[device.index].window;
   if (use.windowed.queue.device == device && use.windowed.rows == segment.rows) return use.window;
-  const bool takes_shard =
-      use.array != nullptr && (kind_ == Kind::per_device ||
-                               (use.array->partition().is_ragged() && !partition_.is_ragged()));
+  const bool takes_shard = use.array != nullptr &&
+                           (kind_ == Kind::per_device || (use.array->partition().is_ragged() &&
+                                                          is_split() && !partition_->is_ragged()));
   use.window = use.resource->window(use.spec, device,
                                     takes_shard ? use.array->partition().rows_of(device)
                                                 : segment.rows.intersection(box_.rows()));

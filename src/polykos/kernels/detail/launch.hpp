@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -65,7 +66,7 @@ class Launch {
   const Box& box() const { return box_; }
   std::span<Use> uses() { return uses_; }
   /// Not for replicated or per-device launches.
-  const Partition& partition() const { return partition_; }
+  const Partition& partition() const { return *partition_; }
   /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
   const Partition& tiled_partition() const;
   Tiling tiling() const;
@@ -133,7 +134,7 @@ class Launch {
   int inferred_split() const;
   bool may_anchor() const;
   void begin_key(const CapturedWords& words, std::span<const ViewSpec> members);
-  Partition common_partition(Index rows_per_team) const;
+  const Partition& common_partition(Index rows_per_team);
   const ArrayState* leading_array() const;
   const Window& window(const Use& use, const Segment& segment) const;
   Interval without_edges(Interval rows, DeviceId device, Index granule) const;
@@ -146,7 +147,9 @@ class Launch {
   Box box_;
   std::span<const ViewSpec> listed_;
   std::vector<Use> uses_;
-  Partition partition_;
+  /// For a launch that has no array to follow.
+  std::optional<Partition> own_partition_;
+  const Partition* partition_ = nullptr;
   bool is_anchored_ = false;
   CallKey key_;
   std::vector<std::shared_ptr<std::size_t>> checksums_;

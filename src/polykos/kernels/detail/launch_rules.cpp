@@ -128,10 +128,11 @@ void Launch::resolve_box() {
   }
 }
 
-Partition Launch::common_partition(Index rows_per_team) const {
+const Partition& Launch::common_partition(Index rows_per_team) {
   const Index end = box_.rows().end;
   const ArrayState* first = leading_array();
-  if (first == nullptr) return {SplitRule{end, rows_per_team}, group_.options().balance};
+  if (first == nullptr)
+    return own_partition_.emplace(SplitRule{end, rows_per_team}, group_.options().balance);
   const Partition& partition = first->partition();
   for (const Use& use : uses_) {
     if (!runs_in_step(use) || use.array->partition() == partition) continue;
@@ -166,7 +167,7 @@ Partition Launch::common_partition(Index rows_per_team) const {
 }
 
 const Partition& Launch::tiled_partition() const {
-  if (!partition_.is_ragged()) return partition_;
+  if (!partition_->is_ragged()) return *partition_;
   throw UsageError(
       fmt::format("kernel '{}' combines the entries of the ragged array '{}', whose order would "
                   "depend on the split; run it over the rows, with the RowMap's read()",

@@ -23,7 +23,7 @@ bool is_narrow(const Box& box) {
 // The rows that need no halo, or all of them where a cut would not pay.
 Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) const {
   if (!group_.options().overlap || group_.size() == 1) return rows;
-  const Interval own = partition_.rows_of(device);
+  const Interval own = partition_->rows_of(device);
   Interval inner = rows;
   for (const Use& use : uses_) {
     if (use.spec.mode != Mode::read_with_halo) continue;
@@ -52,7 +52,7 @@ Index Launch::chunk_rows(Interval rows) const {
 }
 
 std::vector<Segment> Launch::segments(DeviceId device) const {
-  const Interval rows = partition_.rows_of(device).intersection(box_.rows());
+  const Interval rows = partition_->rows_of(device).intersection(box_.rows());
   if (rows.empty() || box_.row_size() == 0) return {};
   if (group_.size() == 1 && rows.size() * box_.row_size() <= most_items) return {{{device}, rows}};
   const Index granule = is_anchored_ ? Block::anchor_of(box_.rank) : 1;
@@ -75,9 +75,9 @@ std::vector<Segment> Launch::segments(DeviceId device) const {
 bool Launch::may_anchor() const {
   constexpr Index fewest_items = Index{1} << 22;
   constexpr Index fewest_columns = 32;
-  if (box_.rank > 2 || box_.split != 0 || box_.is_left || partition_.is_ragged() ||
+  if (box_.rank > 2 || box_.split != 0 || box_.is_left || partition_->is_ragged() ||
       box_.size() < fewest_items ||
-      partition_.rule().granule() % Block::anchor_of(box_.rank) != 0) {
+      partition_->rule().granule() % Block::anchor_of(box_.rank) != 0) {
     return false;
   }
   const auto has = [&](Mode mode) {
@@ -107,13 +107,13 @@ GridWork Launch::grid_work(const Segment& segment) const {
     work.axes[axis] = dimension == box_.split ? segment.rows : box_.along[dimension];
   }
   if (is_split() && box_.dimension_of(0) == box_.split) {
-    work.aligned_index = partition_.rows_of(segment.queue.device).begin;
+    work.aligned_index = partition_->rows_of(segment.queue.device).begin;
   }
   return work;
 }
 
 std::vector<Segment> Launch::tiled_segments(DeviceId device, Index granule) const {
-  const Interval rows = partition_.rows_of(device);
+  const Interval rows = partition_->rows_of(device);
   if (box_.row_size() == 0) return {};
   const Interval inner = without_edges(rows, device, granule);
   std::vector<Segment> parts;

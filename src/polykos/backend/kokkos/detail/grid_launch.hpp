@@ -70,7 +70,7 @@ __device__ __forceinline__ void run_own_items(const GridArguments<Functor>& argu
   if constexpr (Kind == GridKind::any) cudaGridDependencySynchronize();
 #endif
   if (marks_loads() || (arguments.stop_flag != nullptr && *arguments.stop_flag != 0)) return;
-  constexpr bool is_narrow = Rank > 1 && Kind != GridKind::any;
+  constexpr bool is_narrow = Kind != GridKind::any && (Rank > 1 || Kind != GridKind::anchored);
   const bool is_left = Kind == GridKind::any ? arguments.is_left : Kind == GridKind::left;
   arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
       blockIdx.x, threadIdx.x, threadIdx.y, threadIdx.z,
@@ -114,16 +114,14 @@ const CompiledGrid& compiled_grid() {
 template <int Rank, class Functor>
 const CompiledGrid& kernel_for(GridRequest& request) {
   GridWork& work = request.work;
-  if (work.is_small || (Rank > 1 && !work.is_narrow)) {
-    return compiled_grid<Rank, GridKind::any, Functor>();
-  }
-  if constexpr (Rank > 1) {
-    if (request.is_left) return compiled_grid<Rank, GridKind::left, Functor>();
-  }
   if constexpr (Rank < 3) {
     constexpr GridKind judged = Rank == 1 ? GridKind::anchored : GridKind::right;
     work.is_anchored = work.is_anchored && compiled_grid<Rank, judged, Functor>().is_light;
     if (work.is_anchored) return compiled_grid<Rank, GridKind::anchored, Functor>();
+  }
+  if (work.is_small || !work.is_narrow) return compiled_grid<Rank, GridKind::any, Functor>();
+  if constexpr (Rank > 1) {
+    if (request.is_left) return compiled_grid<Rank, GridKind::left, Functor>();
   }
   return compiled_grid<Rank, GridKind::right, Functor>();
 }
