@@ -26,6 +26,9 @@ set(POLYKOS_BACKEND "" CACHE STRING "host or cuda to insist on that kind of Kokk
 
 # For this folder only. Without it, Kokkos would force the same into a parent project's cache.
 set(CMAKE_CXX_EXTENSIONS OFF)
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

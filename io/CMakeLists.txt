@@ -14,7 +14,9 @@ add_library(Polykos::io ALIAS polykos_io)
 target_compile_features(polykos_io PUBLIC cxx_std_20)
 target_include_directories(polykos_io PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 # The installed package finds these same HDF5 and zlib libraries again.
-set(POLYKOS_IO_LIBRARIES ${HDF5_C_LIBRARIES} ${ZLIB_LIBRARIES} PARENT_SCOPE)
+include(${PROJECT_SOURCE_DIR}/cmake/library_files.cmake)
+polykos_library_files(files ${HDF5_C_LIBRARIES} ${ZLIB_LIBRARIES})
+set(POLYKOS_IO_LIBRARIES ${files} PARENT_SCOPE)
 target_link_libraries(polykos_io
   PUBLIC polykos_core
   PRIVATE fmt::fmt $<BUILD_INTERFACE:HDF5::HDF5> $<BUILD_INTERFACE:ZLIB::ZLIB>)

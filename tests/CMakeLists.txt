@@ -25,7 +25,7 @@ endfunction()
 
 # Optimising test code takes longer than running it.
 if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(polykos_test_support INTERFACE -O1)
+  target_compile_options(polykos_test_support INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endif()
 
 # main(), with the runtime that the tests share.
@@ -80,4 +80,5 @@ add_subdirectory(workloads)
 add_subdirectory(mpi)
 add_subdirectory(docs)
 add_subdirectory(package)
+add_subdirectory(release)
 add_subdirectory(two_gpus)

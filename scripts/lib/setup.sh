@@ -4,6 +4,7 @@
 #
 #   POLYKOS_PRESET=host|cuda         overrides the choice of preset
 #   POLYKOS_WERROR=ON|OFF            sets the CMake option of that name
+#   POLYKOS_OPTIMIZATION=-O1         replaces -O3, for a quicker build
 #   POLYKOS_INSTALL=OFF              never installs packages
 #   Kokkos_ROOT, CMAKE_PREFIX_PATH   name a Kokkos of your own
 
@@ -136,10 +137,10 @@ install_for() {
   if [[ $1 == host ]] && ! names_host_kokkos; then packages+=(libtrilinos-kokkos-dev); fi
   for extra in "${@:2}"; do
     case $extra in
-      tests) packages+=(libgtest-dev libgmock-dev librapidcheck-dev chromium python3-h5py
-        python3-tables python3-netcdf4) ;;
+      tests) packages+=(libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev chromium
+        python3-h5py python3-tables python3-netcdf4 python3-scipy python3-pandas) ;;
       benchmarks) packages+=(libbenchmark-dev) ;;
-      lint) packages+=(git clang-format clang-tidy shellcheck flake8 mypy) ;;
+      lint) packages+=(git clang-format clang-tidy-22 shellcheck flake8 mypy) ;;
       *) die "install_for knows no '$extra'" ;;
     esac
   done
@@ -147,6 +148,9 @@ install_for() {
 }
 
 # --- CMake ---
+
+# cached BUILD NAME: prints that variable of a build folder's cache.
+cached() { sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"; }
 
 # configure PRESET [CMAKE ARGUMENT...]
 configure() {
@@ -160,6 +164,9 @@ configure() {
     options+=("-DKokkos_ROOT=${cuda_prefixes%%;*}")
   fi
   if [[ -n ${POLYKOS_WERROR:-} ]]; then options+=("-DPOLYKOS_WERROR=$POLYKOS_WERROR"); fi
+  if [[ -n ${POLYKOS_OPTIMIZATION:-} ]]; then
+    options+=("-DCMAKE_CXX_FLAGS_RELEASE=$POLYKOS_OPTIMIZATION -DNDEBUG")
+  fi
   (cd "$root" && cmake --preset "$preset" "${options[@]}") >&2 </dev/null
 }
 

@@ -1,4 +1,4 @@
-"""Compiles each installed header alone: compile_headers.py INCLUDE_FOLDER CONSUMER_BUILD."""
+"""Compiles each public header alone: compile_headers.py INCLUDE_FOLDER CONSUMER_BUILD."""
 
 import json
 import os
@@ -41,7 +41,10 @@ def main():
         return subprocess.run([*compiler, *precompiled, "-fsyntax-only", "-x", "c++", "-"],
                               input=f'#include "{header}"\n', text=True).returncode == 0
 
-    headers = sorted(INCLUDE.rglob("*.hpp"))
+    # The public headers include the private ones, and tests/release includes the old paths.
+    headers = [header for header in sorted(INCLUDE.rglob("*.hpp"))
+               if "detail" not in header.relative_to(INCLUDE).parts
+               and "// This header has moved." not in header.read_text()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failed = [str(h) for h, passed in zip(headers, pool.map(compiles, headers)) if not passed]
     if failed or not headers:

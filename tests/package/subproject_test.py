@@ -21,6 +21,8 @@ add_executable(bystander bystander.cpp)
 
 get_cmake_property(names VARIABLES)
 list(FILTER names INCLUDE REGEX "^(CMAKE|CPACK|BUILD|PROJECT)_|^MPI_CXX_SKIP_MPICXX")
+# Since CMake 4.4, reading these draws a warning.
+list(REMOVE_ITEM names CMAKE_WARN_DEPRECATED CMAKE_ERROR_DEPRECATED)
 foreach(name IN LISTS names)
   if(${name})
     file(APPEND ${PROJECT_BINARY_DIR}/settings.txt "${name}=${${name}}\\n")
@@ -56,8 +58,8 @@ class Subproject(ProjectTest):
         self.assertIn("++20", user)
         self.assertNotIn("-Wall", user)
 
-        extras = tuple(f"{ROOT}/{name}/" for name in ("apps", "bench", "tests"))
-        self.assertEqual([file for file in commands if file.startswith(extras)], [])
+        folders = {path.name for path in (self.build / "polykos").iterdir()}
+        self.assertEqual(folders & {"src", "io", "apps", "bench", "tests"}, {"src", "io"})
         self.assertNotIn("file(INSTALL", (self.build / "polykos/cmake_install.cmake").read_text())
         self.assertEqual(list(self.build.glob("CPack*")), [])
 

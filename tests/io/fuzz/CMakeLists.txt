@@ -1,29 +1,19 @@
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  message(FATAL_ERROR "The fuzzers need Clang; configure a new folder with CXX=clang++.")
+  message(FATAL_ERROR "The fuzzers need Clang; use the preset fuzz.")
 endif()
 
-# Instrumented copies of the parsers, which the linker takes before those in the library.
-set(io ${PROJECT_SOURCE_DIR}/io/polykos/io)
-file(GLOB table_sources CONFIGURE_DEPENDS ${io}/table/*.cpp)
-add_library(fuzzed_parsers OBJECT
-  ${table_sources}
-  ${io}/sparse/csr.cpp
-  ${io}/detail/number.cpp
-  ${io}/detail/text.cpp
-  ${io}/file/location.cpp
-  ${io}/sparse/matrix_market.cpp
-  ${io}/file/text_file.cpp
-  ${PROJECT_SOURCE_DIR}/apps/polykos/lattice/rule.cpp)
-target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR}/apps)
-target_compile_options(fuzzed_parsers
-  PUBLIC -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-target_compile_definitions(fuzzed_parsers PUBLIC _GLIBCXX_ASSERTIONS)
-target_link_options(fuzzed_parsers PUBLIC -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzzed_parsers PUBLIC Polykos::io fmt::fmt)
+# The file layer holds the parsers, so it is instrumented, and so is whatever links it.
+set(sanitizers -fsanitize=fuzzer-no-link,address,undefined)
+target_compile_options(polykos_io PUBLIC -g1 ${sanitizers} -fno-sanitize-recover=all)
+target_compile_definitions(polykos_io PUBLIC _GLIBCXX_ASSERTIONS)
+target_link_options(polykos_io PUBLIC ${sanitizers})
 
 add_custom_target(polykos_fuzzers)
 foreach(name IN ITEMS lattice_rule location matrix_market table)
   add_executable(fuzz_${name} ${name}.cpp)
-  target_link_libraries(fuzz_${name} PRIVATE fuzzed_parsers)
+  target_link_libraries(fuzz_${name} PRIVATE Polykos::io fmt::fmt)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(polykos_fuzzers fuzz_${name})
 endforeach()
+target_sources(fuzz_lattice_rule PRIVATE ${PROJECT_SOURCE_DIR}/apps/polykos/lattice/rule.cpp)
+target_include_directories(fuzz_lattice_rule PRIVATE ${PROJECT_SOURCE_DIR}/apps)
