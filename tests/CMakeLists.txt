@@ -20,12 +20,13 @@ function(polykos_test name)
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} polykos_test_support)
   polykos_build_settings(${name})
   # Listed when the tests run, because a CUDA program does not start where there is no driver.
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${name})
 endfunction()
 
 # Optimising test code takes longer than running it.
 if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(polykos_test_support INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  target_compile_options(polykos_test_support INTERFACE -O0)
 endif()
 
 # main(), with the runtime that the tests share.

@@ -15,10 +15,11 @@ REPOSITORY = ROOT / "spack/spack_repo/polykos"
 DIRECTIVES = ("conflicts", "depends_on", "license", "requires", "variant", "version")
 # Spack's name for what CMake looks for.
 SPACK_NAMES = {
-    "CLI11": "cli11", "CUDAToolkit": "cuda", "GTest": "googletest", "HDF5": "hdf5",
-    "Kokkos": "kokkos", "MPI": "mpi", "Random123/philox.h": "random123", "ZLIB": "zlib-api",
-    "fmt": "fmt", "hwloc": "hwloc", "hwloc.h": "hwloc", "nlohmann_json": "nlohmann-json",
-    "python3": "python", "rapidcheck": "rapidcheck", "Threads": "cxx",
+    "Boost": "boost", "CLI11": "cli11", "CUDAToolkit": "cuda", "GTest": "googletest",
+    "HDF5": "hdf5", "Kokkos": "kokkos", "MPI": "mpi", "Random123/philox.h": "random123",
+    "ZLIB": "zlib-api", "fmt": "fmt", "hwloc": "hwloc", "hwloc.h": "hwloc",
+    "nlohmann_json": "nlohmann-json", "python3": "python", "rapidcheck": "rapidcheck",
+    "Threads": "cxx",
 }
 
 
@@ -101,15 +102,19 @@ class Recipe(unittest.TestCase):
 
     def test_variants_set_the_projects_options(self):
         options = set(re.findall(r"^(?:option|set)\((POLYKOS_\w+)", self.top, re.MULTILINE))
-        self.assertEqual({name for name, _ in self.calls["variant"]}, {"mpi", "openmp"})
+        self.assertEqual({name: keywords["default"] for name, keywords in self.calls["variant"]},
+                         {"contraction": True, "mpi": True, "openmp": False})
+        self.assertRegex(self.top, r"option\(POLYKOS_CONTRACTION .* ON\)")
         self.assertTrue(issubclass(self.recipe, CudaPackage), "it gives cuda and cuda_arch")
-        for cuda, mpi, tests in itertools.product([False, True], repeat=3):
+        for contraction, cuda, mpi, tests in itertools.product([False, True], repeat=4):
             package = self.recipe()
-            package.spec, package.run_tests = Spec({"cuda": cuda, "mpi": mpi}), tests
+            package.spec = Spec({"contraction": contraction, "cuda": cuda, "mpi": mpi})
+            package.run_tests = tests
             arguments = dict(package.cmake_args())
             self.assertEqual(arguments, {
                 "Kokkos_ROOT": "/spack/kokkos",
                 "POLYKOS_BACKEND": "cuda" if cuda else "host",
+                "POLYKOS_CONTRACTION": "ON" if contraction else "OFF",
                 "POLYKOS_MPI": "ON" if mpi else "OFF",
                 "POLYKOS_BUILD_TESTS": "ON" if tests else "OFF"})
             self.assertLessEqual(set(arguments) - {"Kokkos_ROOT"}, options)

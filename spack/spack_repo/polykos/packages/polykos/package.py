@@ -15,6 +15,7 @@ class Polykos(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     version("main", branch="main")
 
+    variant("contraction", default=True, description="Let nvcc fuse a*b+c in your kernels")
     variant("mpi", default=True, description="Let a group of devices span MPI ranks")
     variant("openmp", default=False, description="Use a Kokkos with the OpenMP back end")
 
@@ -33,6 +34,7 @@ class Polykos(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("zlib-api")
     depends_on("mpi", when="+mpi")
 
+    depends_on("boost +context", type="test")
     depends_on("googletest +gmock", type="test")
     depends_on("rapidcheck", type="test")
     depends_on("python@3.9:", type="test")
@@ -58,6 +60,7 @@ class Polykos(CMakePackage, CudaPackage):  # type: ignore[misc]
         return [
             self.define("Kokkos_ROOT", self.spec["kokkos"].prefix),
             self.define("POLYKOS_BACKEND", "cuda" if self.spec.satisfies("+cuda") else "host"),
+            self.define_from_variant("POLYKOS_CONTRACTION", "contraction"),
             self.define_from_variant("POLYKOS_MPI", "mpi"),
             self.define("POLYKOS_BUILD_TESTS", self.run_tests),
         ]
