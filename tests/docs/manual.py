@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PROGRAMS = Path(os.environ.get("PROGRAMS", ROOT / "build/host/bin"))
 
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *``` *$", re.MULTILINE | re.DOTALL)
