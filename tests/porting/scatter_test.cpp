@@ -80,6 +80,7 @@ TEST(Scatter, GivesTheSameBitsOnAnySplitAndInEveryWay) {
 TEST(Scatter, AddsIntegersAndFloats) {
   for_all_splits(500, [](const Case& drawn) {
     std::vector<int> terms;
+    terms.reserve(2 * drawn.rows);
     for (Index k = 0; k < 2 * drawn.rows; ++k) terms.push_back(static_cast<int>(k % 19) - 11);
     const auto way = static_cast<Way>(drawn.pick(4, 2));
     const auto integers = problem_of(drawn, terms);
@@ -112,6 +113,7 @@ TEST(Scatter, ReachesHalosAndTablesAndIsReplayed) {
     const Array<double> charges(drawn.group, "charges", n);
     const Replicated<Index> counts(drawn.group, "counts", 3);
     std::vector<double> values;
+    values.reserve(n);
     for (Index i = 0; i < n; ++i) values.push_back(static_cast<double>(i % 13));
     deep_copy(charges, values);
     const Range<1> range = wraps ? grid.range() : grid.interior();

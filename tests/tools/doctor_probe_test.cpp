@@ -28,6 +28,7 @@ TEST_F(DoctorProbe, TellsWorkingAbsentAndCorruptLinksApart) {
       EXPECT_EQ(link.does_peer_deliver, works);
       EXPECT_TRUE(works || link.chosen != Route::peer);
       std::vector<Route> timed;
+      timed.reserve(link.speeds.size());
       for (const diagnose::RouteSpeed& speed : link.speeds) timed.push_back(speed.route);
       const std::vector<Route> all{Route::peer, Route::staged, Route::zero_copy};
       EXPECT_THAT(timed, ElementsAreArray(all.begin() + (works ? 0 : 1), all.end()));

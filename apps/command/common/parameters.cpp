@@ -30,6 +30,7 @@ Parameters::Parameters(const std::string& owner, std::vector<Declaration> declar
                        const Arguments& arguments)
     : declared_(std::move(declared)) {
   std::vector<std::string> names;
+  names.reserve(declared_.size());
   for (const Declaration& parameter : declared_) names.push_back(parameter.name);
   for (const std::string& pair : arguments.all("--param")) {
     const std::size_t equals = pair.find('=');

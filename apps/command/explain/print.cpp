@@ -16,6 +16,7 @@ using diagnose::Explanation;
 
 Report as_report(const Explanation& explanation) {
   std::vector<Report> devices;
+  devices.reserve(explanation.devices.size());
   for (const diagnose::DeviceTime& device : explanation.devices) {
     devices.push_back(
         {{"name", device.name},
@@ -28,6 +29,7 @@ Report as_report(const Explanation& explanation) {
          {"rank", device.rank ? Report::Value(Index{*device.rank}) : Report::Value()}});
   }
   std::vector<Report> findings;
+  findings.reserve(explanation.findings.size());
   for (const diagnose::Finding& finding : explanation.findings) {
     findings.push_back(
         {{"cause", std::string(cause_name(finding.cause))},

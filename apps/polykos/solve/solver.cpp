@@ -109,6 +109,7 @@ Status status_of(const std::exception_ptr& error) {
 // Only the rank that met an unsuitable matrix knows what was wrong with it.
 std::vector<Status> statuses_of(const Ranks& ranks, const FarmReport& report) {
   std::vector<Status> statuses;
+  statuses.reserve(report.failures.size());
   for (const auto& failure : report.failures) statuses.push_back(status_of(failure.error));
   const std::vector<Status> all = ranks.all_gather<Status>(statuses);
   for (std::size_t k = 0; k < all.size(); ++k) {

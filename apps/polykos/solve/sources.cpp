@@ -105,6 +105,7 @@ void Sources::require_same_on(const Ranks& ranks) const {
                                  files_[index].path.native(), k / files_.size()));
   }
   std::vector<std::uint64_t> names;
+  names.reserve(entries_.size());
   for (const Entry& entry : entries_) names.push_back(digest_of_all(entry.name));
   const std::uint64_t own = digest_of_all(names);
   // Gathered, so that no rank gets past this while another has failed above.

@@ -56,6 +56,7 @@ struct State {
   double beta = 0;
   double omega = 0;
 
+  // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN unless the value is finite.
   POLYKOS_FUNCTION static bool is_finite(double value) { return value - value == 0; }
 
   POLYKOS_FUNCTION void pause(Status cause) {

@@ -55,6 +55,7 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
   detail::CheckpointHeader header{next_step, parameters, {}, has_discarded_segments};
   if (!has_discarded_segments) header.segments = segments;
   std::vector<detail::CheckpointLayout> layouts;
+  layouts.reserve(items.size());
   for (const detail::CheckpointItem& item : items) layouts.push_back(item.layout);
 
   step = next_step;

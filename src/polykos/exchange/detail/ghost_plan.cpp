@@ -168,6 +168,7 @@ void GhostPlan::exchange(ArrayState& array) const {
     return Region{buffer, {rows.begin * row_bytes, rows.end * row_bytes}};
   };
   std::vector<Transfer> transfers;
+  transfers.reserve(links_.size());
   for (const Link& link : links_) {
     transfers.push_back({.from = rows_in(copies.outboxes[link.owner.index], link.sent),
                          .to = {rows_in(copies.ghosts[link.reader.index], link.slots)},
