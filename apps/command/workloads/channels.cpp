@@ -1,6 +1,8 @@
 #include <polykos/channels/stream.hpp>
 
+#include "command/common/console.hpp"
 #include "command/common/job.hpp"
+#include "command/files/read_options.hpp"
 
 namespace pk::command {
 namespace {
@@ -30,19 +32,22 @@ Exit run_channels(const Arguments& arguments) {
   channels::detail::Options options;
   options.block = arguments.integer("--block", 1, Index{1} << 40).value_or(options.block);
   options.threads = arguments.integer("--threads", 1, 1024).value_or(options.threads);
-  const io::Reader signal(arguments.text("INPUT"));
+  const io::Reader signal(arguments.text("INPUT"), read_options(arguments));
   require_signal(signal);
-  const io::Reader taps(arguments.text("--taps"));
+  const io::Reader taps(arguments.text("--taps"), read_options(arguments));
   const std::vector<double> tap_values = read_taps(taps, signal);
 
   Job job("channels", arguments, {signal.location().file, taps.location().file},
           Job::Kind::segmented);
+  job.require_same(signal);
+  job.require_same(taps);
   options.output = job.output();
   options.progress = job.progress();
   options.checkpoint = job.checkpoint();
   const channels::detail::Result result = filter_dataset(job.group(), signal, tap_values, options);
   job.finish({{"input", signal.name()}, {"taps", taps.name()}, {"block", options.block}},
              report_on(result), result.digest, result.seconds);
+  for (const std::string& doubt : doubts_about(result, signal, tap_values)) warn(doubt);
   return Exit::done;
 }
 
