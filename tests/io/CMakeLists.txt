@@ -15,7 +15,7 @@ if(POLYKOS_TEST_PYTHON)
     add_test(NAME files_${subject}
       COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
         $<TARGET_FILE:polykos_command>)
-    set_tests_properties(files_${subject} PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(files_${subject} PROPERTIES SKIP_RETURN_CODE 77 LABELS io_tests)
   endforeach()
 endif()
 
