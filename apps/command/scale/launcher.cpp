@@ -50,7 +50,8 @@ Launcher::Launcher(std::string text) : text_(std::move(text)), words_(split_word
 std::vector<std::string> Launcher::words_for(int ranks) const {
   std::vector<std::string> words = words_;
   for (std::string& word : words) {
-    for (auto at = word.find(count_placeholder); at != word.npos; at = word.find(count_placeholder, at)) {
+    for (auto at = word.find(count_placeholder); at != word.npos;
+         at = word.find(count_placeholder, at)) {
       word.replace(at, count_placeholder.size(), std::to_string(ranks));
     }
   }

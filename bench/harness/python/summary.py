@@ -15,4 +15,5 @@ def sum_up(outcome: Outcome, target: dict[str, Any], parts: list[Outcome]) -> No
     ratios = [each.ratio for each in parts if each.ratio is not None]
     outcome.errors += [f"{each.name} has no ratio" for each in parts if each.ratio is None]
     if not outcome.errors:
-        outcome.summary = min(ratios) if "lowest_of" in target else statistics.geometric_mean(ratios)
+        is_lowest = "lowest_of" in target
+        outcome.summary = min(ratios) if is_lowest else statistics.geometric_mean(ratios)

@@ -46,7 +46,7 @@ POLYKOS_FUNCTION T* bound_origin(const View<T, Rank, Layout>& view) {
 template <class T, int Rank, class Layout>
 POLYKOS_FUNCTION bool is_gapless(const View<T, Rank, Layout>& view) {
   bool has_one_plane = true;
-  const int split = Internals::state(view).spec.split;
+  const auto split = Internals::state(view).spec.split;
   POLYKOS_UNROLL(6)
   for (int dimension = 0; dimension < Rank; ++dimension) {
     const bool is_slower = LayoutTraits<Layout>::is_left ? dimension > split : dimension < split;
