@@ -285,12 +285,12 @@ TEST_F(ReferenceFiles, ThatCannotBeReadSayWhy) {
 
 TEST_F(ReferenceFiles, NameAMissingFilter) {
   constexpr H5Z_filter_t lzf = 32000;
-  htri_t available = 0;
-  H5E_BEGIN_TRY { available = H5Zfilter_avail(lzf); }
+  H5PLset_loading_state(0);
+  H5E_BEGIN_TRY { H5Zunregister(lzf); }
   H5E_END_TRY;
-  if (available > 0) GTEST_SKIP() << "the LZF plugin is installed";
   expect_refusal(folder + "jhdf_compressed_chunked_earliest.hdf5:/float/float64lzf",
                  {"32000 'lzf'", "HDF5_PLUGIN_PATH"});
+  H5PLset_loading_state(H5PL_ALL_PLUGIN);
 }
 
 }  // namespace

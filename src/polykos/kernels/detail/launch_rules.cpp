@@ -198,7 +198,7 @@ void Launch::watch_listed_reads(bool is_after) {
                    Work([region, is_after, site, before = checksums_[next++],
                          report = group_.checker().report()](const Space& /*space*/) {
                      const std::size_t now = checksum_of(region);
-                     if (is_after && now != *before) report->file(site, 0, 0, {});
+                     if (is_after && now != *before) report->file(site, IndexReport::row, 0, {});
                      *before = now;
                    }),
                    true});

@@ -35,7 +35,8 @@ CallCache::Entry& CallCache::entry_for(CallKey key) {
 
 void CallCache::run(CallKey key, const std::function<void()>& emit) {
   constexpr int long_streak = 4;
-  if (key.empty()) return emit();
+  // A call within one that is becoming a graph joins that graph.
+  if (key.empty() || held_ != nullptr) return emit();
   Entry& entry = entry_for(std::move(key));
   entry.calls = std::min(entry.calls + 1, calls_before_graph);
   if (entry.calls < calls_before_graph) return emit();
