@@ -26,7 +26,7 @@ endfunction()
 
 # Optimising test code takes longer than running it.
 if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(polykos_test_support INTERFACE -O0)
+  target_compile_options(polykos_test_support INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O0>)
 endif()
 
 # main(), with the runtime that the tests share.
