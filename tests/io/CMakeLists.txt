@@ -17,6 +17,8 @@ if(POLYKOS_TEST_PYTHON)
         $<TARGET_FILE:polykos_command>)
     set_tests_properties(files_${subject} PROPERTIES SKIP_RETURN_CODE 77 LABELS io_tests)
   endforeach()
+  # The Blosc plug-in leaks.
+  set_tests_properties(files_conventions PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
 
 option(POLYKOS_BUILD_FUZZERS "Build libFuzzer programs for the text parsers; needs Clang" OFF)
