@@ -33,7 +33,9 @@ TEST(OnRanks, AGroupSpansTheWorldAndEachRankHoldsItsShare) {
   EXPECT_EQ(group.route({0}, {3}), Route::mpi);
   EXPECT_THAT(group.description(), testing::HasSubstr("3 MPI ranks"));
   const Array<double, 2> a(group, "a", {1024, 128});
-  EXPECT_EQ(group.counters().device_bytes, std::ssize(group.local_devices()) * 256 * 128 * 8);
+  // Simulated devices keep a poisoned row on each side.
+  const Index rows = group.is_simulated() ? 258 : 256;
+  EXPECT_EQ(group.counters().device_bytes, std::ssize(group.local_devices()) * rows * 128 * 8);
   EXPECT_EQ(numbered_sum(a), 1024 * 128 * 575);
   expect_error<UsageError>([&] { group.subgroup({{0}, {3}}); }, {"is on rank", "local_devices()"});
 }
