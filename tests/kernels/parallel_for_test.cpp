@@ -163,14 +163,14 @@ KERNEL_TEST(FastMath, IsWithinAFewUnitsInTheLastPlace) {
         const double u = out(i, 0) = unit_from_bits(i % 2 == 0 ? bits : ~bits);
         out(i, 1) = detail::gaussian_radius(u);
         out(i, 2) = detail::small_sin_pi(u - 0.5);
-        out(i, 3) = detail::bounded_exp(9 - 700 * u);
+        out(i, 3) = detail::bounded_exp(std::fma(-700.0, u, 9.0));
       });
   const std::vector<double> values = to_vector(table);
   for (const double* row = values.data(); row != values.data() + values.size(); row += 4) {
     const double u = row[0];
     ASSERT_DOUBLE_EQ(row[1], std::sqrt(-2 * std::log(u))) << u;
     ASSERT_DOUBLE_EQ(row[2], std::sin(std::numbers::pi * (u - 0.5))) << u;
-    ASSERT_DOUBLE_EQ(row[3], std::exp(9 - 700 * u)) << u;
+    ASSERT_DOUBLE_EQ(row[3], std::exp(std::fma(-700.0, u, 9.0))) << u;
   }
 }
 
