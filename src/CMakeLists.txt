@@ -53,8 +53,12 @@ add_library(polykos_core STATIC
   polykos/exchange/detail/row_moves.cpp
   polykos/farm/detail/collector.cpp
   polykos/farm/detail/interrupt.cpp
+  polykos/field/detail/family.cpp
+  polykos/field/detail/field_checks.cpp
+  polykos/field/detail/policy_text.cpp
   polykos/kernels/detail/array_result.cpp
   polykos/kernels/detail/launch.cpp
+  polykos/kernels/detail/launch_fields.cpp
   polykos/kernels/detail/launch_rules.cpp
   polykos/kernels/detail/league_plan.cpp
   polykos/kernels/detail/mailboxes.cpp
@@ -83,6 +87,7 @@ add_library(polykos_core STATIC
   polykos/runtime/detail/staging.cpp
   polykos/runtime/detail/strided_transfer.cpp
   polykos/runtime/detail/timeline.cpp
+  polykos/runtime/detail/unchanged_fields.cpp
   polykos/runtime/detail/usage_log.cpp
   polykos/support/detail/error_kind.cpp
   polykos/support/detail/handle.cpp
@@ -137,7 +142,10 @@ add_library(polykos_host OBJECT
   polykos/farm/detail/coordinator.cpp
   polykos/farm/detail/worker.cpp
   polykos/farm/detail/worker_state.cpp
+  polykos/field/detail/field_hooks.cpp
+  polykos/field/detail/field_state.cpp
   polykos/repeat/detail/repeat.cpp
+  polykos/runtime/detail/default_group.cpp
   polykos/runtime/detail/runtime.cpp)
 target_link_libraries(polykos_host PRIVATE polykos_core fmt::fmt)
 polykos_build_settings(polykos_host)
@@ -151,6 +159,7 @@ add_library(polykos STATIC
   polykos/batcher/detail/move_items.cpp
   polykos/exchange/detail/gather_kernel.cpp
   polykos/exchange/detail/scatter_kernels.cpp
+  polykos/field/detail/spill.cpp
   polykos/repeat/detail/loop_state.cpp)
 add_library(Polykos::polykos ALIAS polykos)
 target_link_libraries(polykos PUBLIC polykos_core polykos_float_flags Kokkos::kokkos)

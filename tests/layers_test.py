@@ -15,7 +15,7 @@ LAYERS = [
     ["array"],
     ["kernels"],
     ["exchange", "resample"],
-    ["repeat", "farm", "batcher"],
+    ["field", "repeat", "farm", "batcher"],
     ["diagnose", "polykos.hpp"],
     ["io"],
 ]

@@ -16,6 +16,13 @@
 #include <polykos/exchange/ghosts.hpp>
 #include <polykos/exchange/scatter.hpp>
 #include <polykos/farm/farm.hpp>
+#include <polykos/field/dual_field.hpp>
+#include <polykos/field/field.hpp>
+#include <polykos/field/mirror.hpp>
+#include <polykos/field/parallel_for.hpp>
+#include <polykos/field/parallel_reduce.hpp>
+#include <polykos/field/parallel_scan.hpp>
+#include <polykos/field/random_pool.hpp>
 #include <polykos/kernels/array_reduce.hpp>
 #include <polykos/kernels/detail/misuse.hpp>
 #include <polykos/kernels/for_each_device.hpp>

@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <polykos/array/array.hpp>
 #include <polykos/array/view.hpp>
 #include <polykos/backend/execution_space.hpp>
 
@@ -28,6 +29,19 @@ concept IndexPair = requires(Slice slice) {
   slice.first + slice.second;
 };
 
+/// The library's door to what a subview is part of.
+struct SubviewInternals {
+  template <class Part>
+  static const auto& whole(const Part& part) {
+    return part.whole_;
+  }
+  /// The same part of a Kokkos View.
+  template <class Part, class Plain>
+  static auto cut(const Part& part, const Plain& all) {
+    return part.cut_from(all, std::make_index_sequence<Part::whole_rank>{});
+  }
+};
+
 enum class Cut { index, part, all };
 
 template <class Slice>
@@ -39,6 +53,7 @@ template <class T, int Rank, class Layout>
 POLYKOS_FUNCTION T* bound_origin(const View<T, Rank, Layout>& view) {
   const SelfBinding& binding = Internals::state(view);
   if (binding.origin == nullptr) binding.reject(IndexReport::row, 0, {});
+  binding.require_unmasked();
   return reinterpret_cast<T*>(binding.origin);
 }
 
@@ -109,6 +124,10 @@ class Subview {
     (take(slices, dimension++, kept), ...);
   }
 
+  POLYKOS_FUNCTION typename Whole::reference operator[](Index index) const {
+    return (*this)(index);
+  }
+
   POLYKOS_FUNCTION Index extent(int dimension = 0) const {
     return dimension >= 0 && dimension < rank ? extents_[dimension] : 1;
   }
@@ -143,6 +162,8 @@ class Subview {
   }
 
  private:
+  friend detail::SubviewInternals;
+
   template <class Slice>
   POLYKOS_FUNCTION void take(const Slice& slice, int dimension, int& kept) {
     if constexpr (detail::cut_of<Slice> == detail::Cut::index) {
@@ -202,6 +223,13 @@ POLYKOS_FUNCTION auto subview(const View<T, Rank, Layout>& view, Slices... slice
 template <class Whole, detail::Cut... Cuts, class... Slices>
 POLYKOS_FUNCTION auto subview(const Subview<Whole, Cuts...>& view, Slices... slices) {
   return Kokkos::subview(view.plain(), slices...);
+}
+
+template <class T, int Rank, class Layout, class... Slices>
+auto subview(const Array<T, Rank, Layout>& array, Slices... slices) {
+  static_assert(sizeof(T) == 0,
+                "an array has no subviews; take one of its read() or write(), or use a pk::Field");
+  return subview(array.read(), slices...);
 }
 
 namespace detail {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <polykos/array/detail/replicated_state.hpp>
@@ -53,6 +54,8 @@ class Replicated : public detail::NotIndexable<T> {
 
  private:
   friend detail::Internals;
+  explicit Replicated(std::shared_ptr<detail::ReplicatedState> shared) : state_(std::move(shared)) {}
+
   detail::ReplicatedState& state() const { return detail::require_state(state_); }
 
   template <class Element>

@@ -89,7 +89,7 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
   /// For kernels that were written for Kokkos's ScatterView.
   POLYKOS_FUNCTION const ScatterView& access() const { return *this; }
 
- private:
+ protected:
   friend detail::Internals;
 
   ScatterView(std::uint64_t resource, detail::Mode mode, const detail::ArrayShape& shape,
@@ -100,6 +100,7 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
         table_({plan}),
         strides_(Base::packed_strides(shape)) {}
 
+ private:
   detail::SelfBinding sums_;
   detail::SelfBinding table_;
   Point strides_;

@@ -29,6 +29,8 @@ struct KokkosConversion;
 template <class T, int Rank = 1, class Layout = LayoutRight>
 class View : public detail::Shaped<Rank, Layout> {
   using Base = detail::Shaped<Rank, Layout>;
+
+ protected:
   using Point = typename Base::Point;
 
  public:
@@ -76,8 +78,18 @@ class View : public detail::Shaped<Rank, Layout> {
     return detail::KokkosConversion<Plain>::from(*this);
   }
 
- private:
+ protected:
   friend detail::Internals;
+
+  /// The same elements under another type.
+  template <class Other, class OtherLayout>
+  POLYKOS_FUNCTION View(const View<Other, Rank, OtherLayout>& other, detail::Mode mode)
+      : Base(other), state_(detail::Internals::state(other)) {
+    state_.spec.mode = mode;
+    for (int dimension = 0; dimension < Rank; ++dimension) {
+      strides_.at[dimension] = other.stride(dimension);
+    }
+  }
 
   View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents, int split = 0)
       : Base(extents), state_({resource, 0, mode, false, static_cast<std::int8_t>(split)}) {}

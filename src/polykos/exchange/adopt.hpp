@@ -29,15 +29,15 @@ Extents extents_of(const Plain& view) {
 }
 
 /// Kokkos copies between memory spaces only what is contiguous and has one layout.
-template <class Memory, class Plain>
+template <class Memory, class Order = Kokkos::LayoutRight, class Plain>
 auto packed_like(const Plain& view) {
   using Elements =
       typename PointerChain<typename Plain::non_const_value_type, rank_of<Plain>>::type;
-  Kokkos::LayoutRight layout;
+  Order layout;
   for (int dimension = 0; dimension < rank_of<Plain>; ++dimension) {
     layout.dimension[dimension] = view.extent(dimension);
   }
-  return Kokkos::View<Elements, Kokkos::LayoutRight, Memory>(
+  return Kokkos::View<Elements, Order, Memory>(
       Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("polykos packed view")), layout);
 }
 

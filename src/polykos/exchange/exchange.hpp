@@ -16,7 +16,8 @@ namespace detail {
 void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to);
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
                std::span<const RowMove> moves);
-void exchange_halo(ArrayState& array);
+/// The trace shows `remark` after the array's name.
+void exchange_halo(ArrayState& array, const char* remark = "");
 void all_gather(ArrayState& array);
 void redistribute(ArrayState& array, std::span<const double> weights);
 void redistribute(ArrayState& array, const Group& target, Partition partition);

@@ -12,7 +12,7 @@
 namespace pk {
 namespace detail {
 
-template <int Rank, class Functor>
+template <int Rank, bool IsMasked = false, class Functor>
 void emit_for(const Launch& launch, const Segment& segment, const Functor& functor) {
   GroupState& group = launch.group();
   const DeviceId device = segment.queue.device;
@@ -22,7 +22,16 @@ void emit_for(const Launch& launch, const Segment& segment, const Functor& funct
                             group.size() == 1 && group.step() == nullptr};
   group.emit({segment.queue, launch.label(), std::move(accesses),
               Work([label = launch.label(), request, bound = launch.bind(functor, segment)](
-                       const Space& space) { launch_grid<Rank>(space, label, request, bound); })});
+                       const Space& space) { launch_grid<Rank, IsMasked>(space, label, request, bound); })});
+}
+
+template <int Rank, bool IsMasked = false, class Functor>
+void emit_for(const Launch& launch, const Functor& functor) {
+  for (const DeviceId device : launch.group().ids()) {
+    for (const Segment& segment : launch.segments(device)) {
+      emit_for<Rank, IsMasked>(launch, segment, functor);
+    }
+  }
 }
 
 template <class Functor>
@@ -44,13 +53,7 @@ void parallel_for(const std::string& label, const Range<Rank>& range, const Func
     const detail::Box& box = detail::Internals::state(range);
     const Launch launch(range.group(), label, Launch::Kind::split, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<Range<Rank>, Functor>, [&] {
-      for (const DeviceId device : launch.group().ids()) {
-        for (const detail::Segment& segment : launch.segments(device)) {
-          detail::emit_for<Rank>(launch, segment, functor);
-        }
-      }
-    });
+    launch.run(detail::key_of<Range<Rank>, Functor>, [&] { detail::emit_for<Rank>(launch, functor); });
   }
 }
 
@@ -62,11 +65,7 @@ void parallel_for(const std::string& label, const ReplicatedRange& range, const 
     const detail::Box box = detail::box_of({range.count}, "a range");
     const Launch launch(range.group, label, Launch::Kind::replicated, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<ReplicatedRange, Functor>, [&] {
-      for (const DeviceId device : launch.group().ids()) {
-        detail::emit_for<1>(launch, {{device}, box.rows()}, functor);
-      }
-    });
+    launch.run(detail::key_of<ReplicatedRange, Functor>, [&] { detail::emit_for<1>(launch, functor); });
   }
 }
 

@@ -117,10 +117,8 @@ void emit_reduction(const Launch& launch, const std::string& label, const Tiling
 }
 
 template <int Rank, class Functor, class Reducer>
-void reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
-            const Reducer& reducer, const Results& results) {
-  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
-                      AnyFunctor(functor));
+void reduce_on(const Launch& launch, const Functor& functor, const Reducer& reducer,
+               const Results& results) {
   // A slow tile at the end would leave most SMs idle for a long time.
   const Tiling tiling = ComputeBound<Functor> ? launch.tiling().refined(1024) : launch.tiling();
   const auto bound = [&](const Segment& segment, std::vector<Access>& accesses) {
@@ -132,8 +130,16 @@ void reduce(const std::string& label, const Range<Rank>& range, const Functor& f
                                  : CallKey{};
   };
   launch.run(key, [&] {
-    emit_reduction<Rank>(launch, label, tiling, launch.box(), reducer, bound, results);
+    emit_reduction<Rank>(launch, launch.label(), tiling, launch.box(), reducer, bound, results);
   });
+}
+
+template <int Rank, class Functor, class Reducer>
+void reduce(const std::string& label, const Range<Rank>& range, const Functor& functor,
+            const Reducer& reducer, const Results& results) {
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                      AnyFunctor(functor));
+  reduce_on<Rank>(launch, functor, reducer, results);
 }
 
 /// A Scalar for one reducer, and a tuple of them for several.

@@ -128,10 +128,11 @@ struct ScanKernel {
 
 template <class Functor, class Reducer>
 Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
-                                          const Functor& functor, const Reducer& reducer) {
+                                          const Functor& functor, const Reducer& reducer,
+                                          const Placement& placement = {}) {
   using Value = typename Reducer::value_type;
   const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
-                      AnyFunctor(functor));
+                      AnyFunctor(functor), 1, placement);
   GroupState& group = launch.group();
   // Measured: tiles of two chunks stream faster than longer or shorter ones.
   const Tiling tiling = launch.tiling().refined(4096);

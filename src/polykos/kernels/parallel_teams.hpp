@@ -104,13 +104,9 @@ LeaguePlan plan_for(const TeamPolicy& policy, const Functor& functor) {
 }
 
 template <class Functor, class Joint>
-void reduce(const std::string& label, const TeamPolicy& policy, const Functor& functor,
-            const Joint& reducer, const Results& results) {
+void reduce_on(const Launch& launch, const LeaguePlan& plan, const Functor& functor,
+               const Joint& reducer, const Results& results) {
   using Value = typename Joint::value_type;
-  const LeaguePlan plan = plan_for(policy, functor);
-  const Launch launch(policy.group(), label, Launch::Kind::split,
-                      plan.checked_rows(label, sizeof(Value)), AnyFunctor(functor),
-                      plan.rows_per_team);
   const Tiling tiling = plan.tiling(launch.tiled_partition().rule());
   const auto run_teams = [&](const Segment& segment, std::vector<Access>& accesses) {
     const Interval ranks = ranks_of(plan, segment.rows);
@@ -130,9 +126,19 @@ void reduce(const std::string& label, const TeamPolicy& policy, const Functor& f
                : CallKey{};
   };
   launch.run(key, [&] {
-    emit_reduction<1>(launch, label + " (teams)", tiling, box_of({plan.league_size}, "a league"),
+    emit_reduction<1>(launch, launch.label() + " (teams)", tiling, box_of({plan.league_size}, "a league"),
                       reducer, run_teams, results);
   });
+}
+
+template <class Functor, class Joint>
+void reduce(const std::string& label, const TeamPolicy& policy, const Functor& functor,
+            const Joint& reducer, const Results& results) {
+  const LeaguePlan plan = plan_for(policy, functor);
+  const Launch launch(policy.group(), label, Launch::Kind::split,
+                      plan.checked_rows(label, sizeof(typename Joint::value_type)),
+                      AnyFunctor(functor), plan.rows_per_team);
+  reduce_on(launch, plan, functor, reducer, results);
 }
 
 }  // namespace detail

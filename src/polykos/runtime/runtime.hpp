@@ -8,6 +8,7 @@
 namespace pk {
 
 namespace detail {
+class DefaultGroup;
 class Session;
 class Tracer;
 }  // namespace detail
@@ -40,6 +41,7 @@ class Runtime {
   Ranks ranks_;
   std::shared_ptr<detail::Tracer> tracer_;
   std::shared_ptr<detail::Session> session_;
+  std::shared_ptr<detail::DefaultGroup> default_group_;
 };
 
 /// "cuda" or "host". A host build has simulated devices, and a CUDA build has GPUs and slices.

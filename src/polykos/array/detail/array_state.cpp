@@ -48,7 +48,9 @@ ArrayState::ArrayState(const Group& group, const std::string& name, const ArrayS
 void ArrayState::warn_of_uneven_cuts() const {
   constexpr double tolerance = 1.1;
   const SplitRule& rule = partition().rule();
-  if (rule.costs || partition().is_ragged() || rule.granule() == 1) return;
+  if (rule.costs || partition().is_ragged() || partition().is_in_family() || rule.granule() == 1) {
+    return;
+  }
   const std::vector<double>& weights = group().balance();
   const Partition even(rule, weights);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -112,6 +114,13 @@ void ArrayState::replace_shards(Shards shards) {
 Interval ArrayState::widened(Interval some) const {
   if (some.empty()) return some;
   const Interval wide{some.begin - halo_.width, some.end + halo_.width};
+  return halo_.ends == Ends::periodic ? wide : wide.intersection({0, rows()});
+}
+
+Interval ArrayState::reach_on(DeviceId device) const {
+  const Interval own = partition().rows_of(device);
+  if (!partition().has_halos_on(device) || rows() == 0) return own;
+  const Interval wide{own.begin - halo_.width, own.end + halo_.width};
   return halo_.ends == Ends::periodic ? wide : wide.intersection({0, rows()});
 }
 
@@ -186,6 +195,7 @@ Window ArrayState::window(const ViewSpec& spec, DeviceId device, Interval some) 
   if (mode == Mode::read_shard) some = partition().rows_of(device);
   if (mode == Mode::read_offsets && !some.empty()) ++some.end;
   if (mode == Mode::read_with_halo) some = widened(some);
+  if (is_field(mode)) some = reach_on(device);
   Region region = shards_.region(device, some);
   const Index pitch = region.pitch > 0 ? region.pitch / element_bytes_ : 0;
   return {shards_.origin(device), some, std::move(region), pitch};

@@ -29,6 +29,8 @@ class ArrayState final : public Resource {
   Index rows() const { return shape_.rows(); }
   Index row_size() const { return shape_.row_size(); }
   Index size() const { return rows() * row_size(); }
+  /// Whether it is a field of one dimension that holds a grid's rows end to end.
+  bool is_flat() const { return shape_.rank == 1 && partition().rule().family.unit > 1; }
   /// The elements of one device's shard.
   Box box_on(DeviceId device) const;
   Index element_bytes() const { return element_bytes_; }
@@ -41,6 +43,8 @@ class ArrayState final : public Resource {
 
   /// Some rows with the halo on both sides, as far as the array has one.
   Interval widened(Interval some) const;
+  /// A device's own rows and its halos.
+  Interval reach_on(DeviceId device) const;
   /// The whole array on each device, made at the first call. Empty on one device.
   const std::vector<BufferPtr>& replicas();
   Region replica_region(DeviceId device, Interval some) const;

@@ -27,7 +27,14 @@ void Binder::offer(Binding& copy) {
 void throw_unbound_view() {
   throw UsageError(
       "a view or a step number was used outside a kernel, or a kernel holds it by reference; "
-      "capture it by value, and read on the host with deep_copy or value()");
+      "capture it by value in a kernel that pk:: launches, not Kokkos::, and read on the host with "
+      "deep_copy or value()");
+}
+
+void throw_unmasked_use() {
+  throw UsageError(
+      "a kernel that runs under pk::everywhere took a field's pointer, or made a Kokkos View of "
+      "it; index the field itself");
 }
 
 void throw_strided_view() {

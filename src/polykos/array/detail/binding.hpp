@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <polykos/backend/detail/load.hpp>
 #include <polykos/backend/detail/trap.hpp>
 #include <polykos/runtime/detail/index_report.hpp>
 #include <polykos/support/index.hpp>
@@ -15,6 +16,8 @@ enum class Mode : std::int8_t {
   read_all,
   write,
   read_write,
+  const_field,   ///< Of a Field: the device's whole shard and its halos,
+  field,         ///< which the kernel may also write.
   read_offsets,  ///< Of a RowMap: the iteration's row and the next.
   read_shard,    ///< Of a GhostView: all the device's own rows,
   read_ghosts,   ///< and its copies of others.
@@ -23,8 +26,9 @@ enum class Mode : std::int8_t {
 };
 
 constexpr bool adds(Mode mode) { return mode == Mode::add || mode == Mode::add_anywhere; }
+constexpr bool is_field(Mode mode) { return mode == Mode::const_field || mode == Mode::field; }
 constexpr bool writes(Mode mode) {
-  return mode == Mode::write || mode == Mode::read_write || adds(mode);
+  return mode == Mode::write || mode == Mode::read_write || mode == Mode::field || adds(mode);
 }
 
 /// What a view refers to, and how it may use that.
@@ -37,6 +41,8 @@ struct ViewSpec {
   bool is_real = false;
   /// The array's split dimension.
   std::int8_t split = 0;
+  /// Once bound: whether rows that the device lacks are to be ignored, and not reported.
+  bool is_masked = false;
 
   friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
 };
@@ -53,6 +59,9 @@ struct Binding {
   /// The elements from one plane of the shard to the next, or 0 if it has but one.
   Index pitch = 0;
   IndexReport* report = nullptr;
+  /// Fields on simulated devices only: how many of `rows`, at each end, are another device's.
+  int copies_below = 0;
+  int copies_above = 0;
 };
 
 /// While one exists, it sees every view that this thread copies. Copying a functor under a binder
@@ -76,6 +85,7 @@ class Binder {
 
 [[noreturn]] void throw_unbound_view();
 [[noreturn]] void throw_strided_view();
+[[noreturn]] void throw_unmasked_use();
 
 /// A Binding that offers each copy of itself to the binder.
 struct SelfBinding : Binding {
@@ -99,6 +109,19 @@ struct SelfBinding : Binding {
     }
     report->file(site, dimension, index, allowed);
     return report->sink;
+  }
+
+  POLYKOS_FUNCTION bool is_masked() const {
+    return POLYKOS_ON_GPU ? masks_rows() && spec.is_masked : spec.is_masked;
+  }
+
+  /// Ends a masked kernel that takes a pointer, through which nothing could be ignored.
+  POLYKOS_FUNCTION void require_unmasked() const {
+#if POLYKOS_ON_GPU
+    if (is_masked()) trap();
+#else
+    if (is_masked()) throw_unmasked_use();
+#endif
   }
 
   /// Ends the kernel, since no memory is safe to use through the wrong strides.

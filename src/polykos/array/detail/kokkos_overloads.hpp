@@ -3,9 +3,8 @@
 #include <polykos/array/kokkos_views.hpp>
 #include <polykos/array/scatter_view.hpp>
 
-// The only overloads that Polykos adds to namespace Kokkos, which Kokkos does not support. Released
-// programs call `Kokkos::subview` and `Kokkos::atomic_add` on our views, so these stay. Add no
-// more: `pk::subview` and `+=` do the same.
+// Kokkos does not support overloads in its namespace, but kernels call `Kokkos::subview` and
+// `Kokkos::atomic_add` on our views, and must stay as they are. Each takes only our types.
 namespace pk::detail::atomics {
 
 template <class Element>

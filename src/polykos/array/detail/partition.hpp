@@ -12,6 +12,21 @@ namespace pk::detail {
 /// A running count at each granule's first row, and then the total.
 using GranuleCounts = std::shared_ptr<const std::vector<Index>>;
 
+/// Fields of nearly equal sizes, and the levels of a grid, are cut where one of them, the root, is.
+struct Family {
+  /// Sizes that differ by more are unrelated. Ghost cells and staggering stay within it.
+  static constexpr Index most_extra_rows = 16;
+
+  /// 0 for rows that are in no family.
+  Index root_rows = 0;
+  /// How many times the root's rows are halved to give these.
+  int halvings = 0;
+  /// How many rows here stand for one of those.
+  Index unit = 1;
+
+  friend bool operator==(const Family&, const Family&) = default;
+};
+
 /// Where rows may be cut, and what they cost. It outlasts any one balance.
 struct SplitRule {
   Index rows = 0;
@@ -20,6 +35,7 @@ struct SplitRule {
   GranuleCounts costs{};
   /// Whether any multiple is a place to cut, however small the tiles of reductions then are.
   bool is_fine = false;
+  Family family{};
 
   /// Shards are made of runs of this many rows: whole tiles, and whole multiples.
   Index granule() const;
@@ -44,6 +60,12 @@ class Partition {
   /// The rows that a ragged partition follows. Any other follows itself.
   Partition followed() const;
   const SplitRule& rule() const { return rule_; }
+  bool is_in_family() const { return rule_.family.root_rows > 0; }
+  /// Another member of its family.
+  Partition related(Index rows, int halvings, Index unit) const;
+  /// In a family, a device without rows may still run a kernel for another member's.
+  bool has_halos_on(DeviceId device) const { return is_in_family() || !rows_of(device).empty(); }
+  bool is_cut_like(const Partition& other) const { return bounds_ == other.bounds_; }
 
   int devices() const { return static_cast<int>(bounds_.size()) - 1; }
   Index rows() const { return bounds_.back(); }
@@ -55,11 +77,15 @@ class Partition {
   friend bool operator==(const Partition&, const Partition&) = default;
 
  private:
+  void follow_root();
+
   SplitRule rule_;
   GranuleCounts entries_;
   std::vector<Index> bounds_{0};
   /// Empty unless ragged.
   std::vector<Index> followed_bounds_;
+  /// Empty unless in a family.
+  std::vector<Index> root_bounds_;
 };
 
 }  // namespace pk::detail

@@ -88,7 +88,7 @@ Region ReplicatedState::region(DeviceId device) const {
 }
 
 Window ReplicatedState::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*rows*/) const {
-  return {region(device).data(), {0, count_}, region(device)};
+  return {region(device).data(), {0, rows_}, region(device)};
 }
 
 }  // namespace pk::detail

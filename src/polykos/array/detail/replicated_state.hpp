@@ -19,6 +19,9 @@ class ReplicatedState final : public Resource {
   /// Tells its memory from any other's.
   const void* address() const { return storage_.copies.front().get(); }
 
+  /// For a table of several dimensions, whose slowest one has these.
+  void set_rows(Index rows) { rows_ = rows; }
+
   void zero();
   void upload(const void* values, Index count);
   /// Waits for the first local device's copy.
@@ -37,6 +40,7 @@ class ReplicatedState final : public Resource {
 
  private:
   Index count_;
+  Index rows_ = count_;
   Index element_bytes_;
   ReplicatedStorage storage_;
   bool is_mirrored_ = false;

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include <polykos/array/detail/binding.hpp>
 #include <polykos/array/detail/partition.hpp>
@@ -24,6 +26,28 @@ struct Window {
   Index pitch = 0;
 };
 
+/// How one kernel holds a field.
+struct FieldUse {
+  const std::string& kernel;
+  bool may_write = false;
+  /// Whether each device runs every iteration.
+  bool is_replicated = false;
+  /// Whether it is host code, which answers for each device's copy of a table itself.
+  bool is_per_device = false;
+  /// Whether what it writes to halos must reach the rows' owners.
+  bool spills = false;
+  /// The one device that runs the kernel, if it was placed so.
+  std::optional<DeviceId> only_on{};
+};
+
+/// What a field queues around each kernel that holds it.
+class KernelHooks {
+ public:
+  virtual ~KernelHooks() = default;
+  virtual void before(const FieldUse& use) = 0;
+  virtual void after(const FieldUse& use) = 0;
+};
+
 /// What a view can refer to. Views hold only its number, which no other resource ever gets.
 class Resource {
  public:
@@ -43,6 +67,10 @@ class Resource {
   /// Throws UsageError, naming the call, unless both are on one group.
   void require_same_group(const Resource& other, std::string_view call) const;
 
+  /// Null unless it is a field's.
+  KernelHooks* hooks() const { return hooks_.get(); }
+  void set_hooks(std::unique_ptr<KernelHooks> hooks) { hooks_ = std::move(hooks); }
+
   /// Null unless it is one.
   virtual ArrayState* as_array() { return nullptr; }
   /// For a kernel that runs over `rows`.
@@ -60,6 +88,7 @@ class Resource {
   Group group_;
   std::string name_;
   std::uint64_t id_;
+  std::unique_ptr<KernelHooks> hooks_;
 };
 
 /// The state behind a handle. Throws UsageError for one that was default-made or moved from.

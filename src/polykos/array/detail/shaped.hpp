@@ -41,7 +41,7 @@ class Shaped : public AnyView {
     POLYKOS_FUNCTION Index along(int split) const {
       Index row = at[0];
       POLYKOS_UNROLL(6)
-      for (int dimension = 1; dimension < first_fixed; ++dimension) {
+      for (int dimension = 1; dimension < (Traits::is_left ? Rank : first_fixed); ++dimension) {
         row = dimension == split ? at[dimension] : row;
       }
       return row;
@@ -59,6 +59,13 @@ class Shaped : public AnyView {
   Shaped() = default;
   explicit Shaped(const Extents& extents) {
     for (int dimension = 0; dimension < Rank; ++dimension) extents_[dimension] = extents[dimension];
+  }
+
+  template <class OtherLayout>
+  POLYKOS_FUNCTION explicit Shaped(const Shaped<Rank, OtherLayout>& other) {
+    for (int dimension = 0; dimension < Rank; ++dimension) {
+      extents_[dimension] = other.extent(dimension);
+    }
   }
 
   Point shard_strides(const Binding& binding) const {

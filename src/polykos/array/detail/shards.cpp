@@ -29,7 +29,7 @@ Shards::Shards(GroupState& group, const std::string& name, Partition partition,
     const Index rows = partition_.rows_of(device).size();
     const Index bytes = front_bytes_ + (planes_ - 1) * pitch_of(device) * element_bytes +
                         (rows + margin_) * run_bytes_;
-    buffers_.push_back(group.allocate({device}, rows == 0 ? 0 : bytes, name));
+    buffers_.push_back(group.allocate({device}, partition_.has_halos_on(device) ? bytes : 0, name));
   }
 }
 

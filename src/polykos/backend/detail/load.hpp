@@ -51,9 +51,22 @@ POLYKOS_FUNCTION bool marks_loads() {
 #endif
 }
 
+/// The same register says whether fields must test each row. Only a kernel that is launched with
+/// this many layers of blocks keeps that test.
+inline constexpr unsigned masked_layers = 2;
+
+POLYKOS_FUNCTION bool masks_rows() {
+#if POLYKOS_ON_GPU
+  return gridDim.z == masked_layers;
+#else
+  return false;
+#endif
+}
+
 POLYKOS_FUNCTION void choose_marked_loads() {
 #if POLYKOS_ON_GPU
   __builtin_assume(marks_loads());
+  __builtin_assume(!masks_rows());
 #endif
 }
 

@@ -20,6 +20,7 @@ CompiledGrid::CompiledGrid(const void* function, GridKind kind) : entry(function
   require_launch(cudaFuncGetAttributes(&attributes, entry), "parallel_for");
   is_light = attributes.numRegs <= 32;
   may_start_early = kind == GridKind::any && attributes.ptxVersion >= 90;
+  if (kind == GridKind::masked) layers = masked_layers;
 }
 
 void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
@@ -32,7 +33,7 @@ void launch_compiled(const Space& space, const std::string& label, const Compile
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t shape{dim3(static_cast<unsigned>(grid.blocks())),
+    const cudaLaunchConfig_t shape{dim3(static_cast<unsigned>(grid.blocks()), 1, kernel.layers),
                                    dim3(block.threads[0], block.threads[1], block.threads[2]),
                                    0,
                                    stream,

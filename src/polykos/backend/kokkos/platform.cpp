@@ -1,5 +1,6 @@
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include <polykos/backend/detail/platform.hpp>
 #include <polykos/backend/execution_space.hpp>
@@ -135,6 +136,10 @@ std::string platform_versions() {
          std::to_string(KOKKOS_VERSION / 100 % 100) + "." + std::to_string(KOKKOS_VERSION % 100) +
          cuda_version();
 }
+
+bool is_kokkos_running() { return Kokkos::is_initialized(); }
+
+void before_kokkos_ends(std::function<void()> hook) { Kokkos::push_finalize_hook(std::move(hook)); }
 
 std::shared_ptr<Session> start_kokkos(int& argc, char** argv, int gpu) {
   static std::mutex mutex;

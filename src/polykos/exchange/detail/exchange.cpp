@@ -55,16 +55,16 @@ void move_rows(GroupState& group, const std::string& label, const Shards& to, co
   group.transfer(label, transfers);
 }
 
-void exchange_halo(ArrayState& array) {
+void exchange_halo(ArrayState& array, const char* remark) {
   if (array.halo().width == 0) {
     throw UsageError(fmt::format(
         "exchange_halo: '{}' has no halo; make the array with pk::Halo{{width}}", array.name()));
   }
   array.group_state().note({"exchange_halo", {array.as_argument()}});
   CallCache& calls = array.group_state().calls();
-  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id()} : CallKey{},
+  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)} : CallKey{},
             [&] {
-              move_rows(array.group_state(), "exchange_halo " + array.name(), array.shards(),
+              move_rows(array.group_state(), "exchange_halo " + array.name() + remark, array.shards(),
                         array.shards(), plan_halo(array.partition(), array.halo()));
             });
   array.mark_halo_fresh();

@@ -27,7 +27,7 @@ std::vector<RowMove> plan_halo(const Partition& partition, Halo halo) {
   std::vector<RowMove> moves;
   for (DeviceId device; device.index < partition.devices(); ++device.index) {
     const Interval own = partition.rows_of(device);
-    if (own.empty()) continue;
+    if (!partition.has_halos_on(device) || partition.rows() == 0) continue;
     for (Interval side :
          {Interval{own.begin - halo.width, own.begin}, Interval{own.end, own.end + halo.width}}) {
       if (halo.ends == Ends::fixed) side = side.intersection({0, partition.rows()});

@@ -63,7 +63,9 @@ void ScatterPlan::plan_anywhere(Target& target) {
 // A halo exchange, backwards.
 void ScatterPlan::plan_halos(Target& target) {
   const ArrayState& array = *target.use->array;
-  for (Holder& holder : target.holders) holder.reach = array.widened(holder.own);
+  for (int device = 0; device < std::ssize(target.holders); ++device) {
+    target.holders[device].reach = array.reach_on({device});
+  }
   for (const RowMove& move : plan_halo(array.partition(), array.halo())) {
     Holder& owner = target.holders[move.from.index];
     const Index next = owner.inbox_rows();
@@ -105,7 +107,7 @@ void ScatterPlan::place(DeviceId device, bool has_team_memory) {
     all_sums += sum_bytes(target);
     all_inboxes += inbox_bytes(target);
   }
-  const Region room = group_.scratch().workspace(device, all_sums + all_inboxes);
+  const Region room = group_.scratch().sums(device, all_sums + all_inboxes);
   if (all_sums > 0) group_.emit(zero_operation({device}, room.part(0, all_sums)));
 
   Index next_sums = 0;

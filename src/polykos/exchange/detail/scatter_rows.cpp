@@ -24,7 +24,7 @@ void scatter_rows(ArrayState& to, const ArrayState& values, const ArrayState& in
     RowSums mine{{}, own.begin, to.row_size(), to.element_bytes(), is_real};
     const Index sum_bytes = own.size() * mine.row_bytes();
     const Index inbox_bytes = group.size() > 1 ? chunk * (index_bytes + values.row_bytes()) : 0;
-    const Region room = group.scratch().workspace(device, sum_bytes + inbox_bytes);
+    const Region room = group.scratch().sums(device, sum_bytes + inbox_bytes);
     mine.words = room.part(0, sum_bytes);
     // A copy into several planes waits only for the first one's users, so this stands for the rest.
     const Region cleared = values.shape().planes() > 1 ? room : mine.words;

@@ -32,6 +32,9 @@ struct Pack;
 template <std::size_t... Position, class... T>
 struct Pack<std::index_sequence<Position...>, T...> : Slot<Position, T>... {};
 
+template <class Reducer>
+inline constexpr bool has_no_state = std::is_empty_v<Reducer>;
+
 /// Several reducers as one.
 template <class Positions, class... Reducer>
 struct JointReducer;
@@ -45,7 +48,7 @@ struct JointReducer<std::index_sequence<Position...>, Reducer...> {
   };
   static constexpr bool holds_functor = (HoldsFunctor<Reducer> || ...);
   /// Whether the type and the functor say all about it.
-  static constexpr bool is_stateless = ((std::is_empty_v<Reducer> || HoldsFunctor<Reducer>)&&...);
+  static constexpr bool is_stateless = ((has_no_state<Reducer> || HoldsFunctor<Reducer>)&&...);
 
   Pack<Positions, Reducer...> reducers;
 

@@ -25,11 +25,12 @@ class ViewCollector final : Binder {
   }
 };
 
-/// Whether a plain View of T, or of const T, has this mode.
-bool is_plain(Mode mode) { return mode <= Mode::read_write; }
+/// Whether a plain View or Field has this mode.
+bool is_plain(Mode mode) { return mode <= Mode::field; }
 
 Fault fault_of(const ViewSpec& spec) {
   if (spec.plan != 0) return Fault::not_a_ghost;
+  if (is_field(spec.mode)) return Fault::beyond_halo;
   if (spec.mode == Mode::add) return Fault::added_too_far;
   return spec.mode == Mode::add_anywhere ? Fault::out_of_range : Fault::foreign_row;
 }
@@ -43,22 +44,31 @@ ViewSpec* list_specs(const AnyFunctor& view, ViewSpec* next) {
 }
 
 Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
-               const AnyFunctor& functor, Index rows_per_team)
+               const AnyFunctor& functor, Index rows_per_team, const Placement& placement)
     : group_(*Internals::state(group)),
       label_(std::move(label)),
       kind_(kind),
       box_(box),
+      placement_(placement),
       listed_(functor.listed) {
   CapturedWords words = survey(functor);
   if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
+  if (placement_.row) {
+    only_on_ = owner_of_row(*placement_.row);
+  } else if (is_split() && placement_.alone != Placement::Alone::split && has_only_tables()) {
+    if (placement_.alone == Placement::Alone::replicated) kind_ = Kind::replicated;
+    if (placement_.alone == Placement::Alone::on_first_device) only_on_ = DeviceId{0};
+  }
   for (const Use& use : uses_) check(use);
+  if (box_.split < 0 && (!is_split() || only_on_)) box_.split = 0;
+  if (is_split() || placement_.is_masked) resolve_box();
   if (is_split()) {
-    resolve_box();
     partition_ = &common_partition(rows_per_team);
     box_.rows().end = std::min(box_.rows().end, partition_->rows());
     is_anchored_ = may_anchor();
   }
 
+  call_hooks(&KernelHooks::before);
   if (group_.step() != nullptr) {
     Call call{label_, {}, std::move(words)};
     for (const Use& use : uses_) call.arguments.push_back(use.resource->as_argument());
@@ -80,7 +90,13 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
 }
 
 Launch::~Launch() noexcept(false) {
-  if (!checksums_.empty() && std::uncaught_exceptions() == 0) watch_listed_reads(true);
+  if (std::uncaught_exceptions() > 0) return;
+  if (!checksums_.empty()) watch_listed_reads(true);
+  call_hooks(&KernelHooks::after);
+}
+
+bool Launch::has_adding_views() const {
+  return std::ranges::any_of(uses_, [](const Use& use) { return adds(use.spec.mode); });
 }
 
 ViewSpec Launch::granted(const ViewSpec& member) const {
@@ -93,7 +109,8 @@ ViewSpec Launch::granted(const ViewSpec& member) const {
   }
   const auto entry = group_.resources().find(member.resource);
   const bool is_table = entry != group_.resources().end() && entry->second->as_array() == nullptr;
-  return is_table && member.mode == Mode::read ? member : ViewSpec{};
+  const bool reads = member.mode == Mode::read || member.mode == Mode::const_field;
+  return is_table && reads ? member : ViewSpec{};
 }
 
 CapturedWords Launch::survey(const AnyFunctor& functor) {
@@ -157,6 +174,7 @@ void Launch::run_keyed(CallKey key, const std::function<void()>& emit) const {
     key.push_back(along.end);
   }
   key.push_back(2 * box_.split + (box_.is_left ? 1 : 0));
+  key.push_back(only_on_ ? only_on_->index + 1 : 0);
   group_.calls().run(std::move(key), emit);
 }
 
@@ -188,6 +206,12 @@ void Launch::SegmentBinder::bind(Binding& copy) {
   copy.origin = window.origin;
   copy.rows = window.rows;
   copy.pitch = window.pitch;
+  if (is_field(use->spec.mode) && use->array != nullptr) {
+    copy.spec.is_masked = launch_.placement_.is_masked;
+    const Interval own = use->array->partition().rows_of(segment_.queue.device);
+    copy.copies_below = static_cast<int>(own.begin - window.rows.begin);
+    copy.copies_above = static_cast<int>(window.rows.end - own.end);
+  }
   const bool is_adding = adds(use->spec.mode);
   if (is_adding) copy.team_word = use->sums[segment_.queue.device.index].team_word;
   // Rows that come from the data are checked in every build.

@@ -23,6 +23,22 @@ struct Segment {
   Interval rows;
 };
 
+/// Simulated devices only, whose memory the host can read.
+std::size_t checksum_of(const Region& region);
+
+/// Where a launch that holds fields runs, where that is not on the owners of its rows.
+struct Placement {
+  /// For a kernel that may write tables, and has no array to follow.
+  enum class Alone { split, replicated, on_first_device };
+
+  Alone alone = Alone::split;
+  /// With Kind::replicated: its fields ignore the rows that a device lacks.
+  bool is_masked = false;
+  bool spills = false;
+  /// All of it runs on the owner of this row.
+  std::optional<Index> row{};
+};
+
 /// One call of a user's functor on a group. Making it finds the functor's views, checks them
 /// against the rules, and marks what they write.
 class Launch {
@@ -55,7 +71,7 @@ class Launch {
 
   /// With several rows to a team, the box may end within its last team's rows.
   Launch(const Group& group, std::string label, Kind kind, const Box& box,
-         const AnyFunctor& functor, Index rows_per_team = 1);
+         const AnyFunctor& functor, Index rows_per_team = 1, const Placement& placement = {});
   ~Launch() noexcept(false);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -65,6 +81,7 @@ class Launch {
   /// With the split and the layout that the arrays give it.
   const Box& box() const { return box_; }
   std::span<Use> uses() { return uses_; }
+  bool has_adding_views() const;
   /// Not for replicated or per-device launches.
   const Partition& partition() const { return *partition_; }
   /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
@@ -107,7 +124,7 @@ class Launch {
   /// is equal.
   template <class Rest, class Emit>
   void run(const Rest& rest, const Emit& emit) const {
-    if (key_.empty()) return emit();
+    if (key_.empty() || has_adding_views()) return emit();
     run_keyed(rest(), std::cref(emit));
   }
 
@@ -136,6 +153,11 @@ class Launch {
   void begin_key(const CapturedWords& words, std::span<const ViewSpec> members);
   const Partition& common_partition(Index rows_per_team);
   const ArrayState* leading_array() const;
+  bool has_only_tables() const;
+  std::optional<Partition> partition_of_fields(Index rows_per_team) const;
+  void require_fields_cut_like(const ArrayState& array) const;
+  DeviceId owner_of_row(Index row) const;
+  void call_hooks(void (KernelHooks::*hook)(const FieldUse&)) const;
   const Window& window(const Use& use, const Segment& segment) const;
   Interval without_edges(Interval rows, DeviceId device, Index granule) const;
   Index chunk_rows(Interval rows) const;
@@ -145,6 +167,8 @@ class Launch {
   std::string label_;
   Kind kind_;
   Box box_;
+  Placement placement_;
+  std::optional<DeviceId> only_on_;
   std::span<const ViewSpec> listed_;
   std::vector<Use> uses_;
   /// For a launch that has no array to follow.

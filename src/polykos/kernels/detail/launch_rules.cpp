@@ -13,8 +13,11 @@ namespace {
 /// Whether iteration i uses the array's row i, or its entries.
 bool runs_in_step(const Launch::Use& use) {
   const Mode mode = use.spec.mode;
-  return use.array != nullptr && mode != Mode::read_all && use.spec.plan == 0 && !adds(mode);
+  return use.array != nullptr && mode != Mode::read_all && use.spec.plan == 0 && !adds(mode) &&
+         !is_field(mode);
 }
+
+}  // namespace
 
 std::size_t checksum_of(const Region& region) {
   std::size_t sum = 0;
@@ -24,8 +27,6 @@ std::size_t checksum_of(const Region& region) {
   }
   return sum;
 }
-
-}  // namespace
 
 void Launch::refuse_pointers(const CapturedWords& words) const {
   // Counts and sizes lie below this, and so may a program's own code.
@@ -45,6 +46,11 @@ void Launch::refuse_pointers(const CapturedWords& words) const {
 void Launch::check(const Use& use) const {
   const std::string& name = use.resource->name();
   const Mode mode = use.spec.mode;
+  if (adds(mode) && placement_.is_masked) {
+    throw UsageError(fmt::format(
+        "kernel '{}' would add to '{}' once on each device; launch it without pk::everywhere",
+        label_, name));
+  }
   if (adds(mode) && kind_ != Kind::scatter) {
     throw UsageError(fmt::format(
         "kernel '{}' has an add() view of '{}'; launch it with pk::scatter_add, or leave the view "
@@ -58,13 +64,14 @@ void Launch::check(const Use& use) const {
           "kernel '{}' adds to '{}' and has another kind of view of it; use two kernels", label_,
           name));
     }
-    if (writes(mode) != writes(other.spec.mode)) {
+    if (writes(mode) != writes(other.spec.mode) && !(is_field(mode) && is_field(other.spec.mode))) {
       throw UsageError(fmt::format(
           "kernel '{}' has both a read view and a write view of '{}'; use one read_write() view, "
           "or write to a second array",
           label_, name));
     }
   }
+  if (is_field(mode) && (kind_ != Kind::replicated || placement_.is_masked)) return;
   if (use.array == nullptr && is_split() && writes(mode) && !adds(mode)) {
     throw UsageError(fmt::format(
         "kernel '{}' writes '{}', whose copies would then differ between devices; write it in "
@@ -100,9 +107,13 @@ int Launch::inferred_split() const {
     const Mode mode = use.spec.mode;
     if (use.array == nullptr || mode == Mode::read_all || mode == Mode::add_anywhere) continue;
     const ArrayShape& shape = use.array->shape();
-    if (shape.rank == box_.rank && runs_in_step(use)) return shape.split;
-    if (highest == nullptr || shape.rank > highest->shape().rank) highest = use.array;
+    if (shape.rank == box_.rank && (runs_in_step(use) || is_field(mode))) return shape.split;
+    if (highest == nullptr || shape.rank > highest->shape().rank ||
+        (highest->shape().rank == 1 && use.array->is_flat())) {
+      highest = use.array;
+    }
   }
+  if (highest != nullptr && highest->is_flat()) return box_.rank - 1;
   if (box_.rank == 1 || highest == nullptr || highest->shape().split == 0) return 0;
   const ArrayShape& shape = highest->shape();
   bool leads = shape.split < box_.rank;
@@ -112,7 +123,7 @@ int Launch::inferred_split() const {
   if (leads) return shape.split;
   throw UsageError(fmt::format(
       "kernel '{}' runs over {} dimensions, and '{}' is split along dimension {} of its {}; say "
-      "which of the range's dimensions that is, with pk::range(...).along(d)",
+      "which of the range's dimensions that is, with pk::range(...).along(d) or pk::along(d, policy)",
       label_, box_.rank, highest->name(), shape.split, shape.rank));
 }
 
@@ -121,6 +132,7 @@ void Launch::resolve_box() {
   if (box_.split < 0) box_.split = inferred_split();
   int best = 0;
   for (const Use& use : uses_) {
+    if (use.array != nullptr && use.array->is_flat() && best == 0) box_.is_left = box_.split > 0;
     if (use.array == nullptr || use.array->shape().rank < 2) continue;
     const int weight = 2 * use.array->shape().rank + (writes(use.spec.mode) ? 1 : 0);
     if (weight > best) box_.is_left = use.array->shape().is_left && box_.rank > 1;
@@ -130,9 +142,17 @@ void Launch::resolve_box() {
 
 const Partition& Launch::common_partition(Index rows_per_team) {
   const Index end = box_.rows().end;
+  if (only_on_) {
+    std::vector<double> weights(group_.size());
+    weights[only_on_->index] = 1;
+    return own_partition_.emplace(SplitRule{end, rows_per_team}, weights);
+  }
+  if (std::ranges::none_of(uses_, runs_in_step)) own_partition_ = partition_of_fields(rows_per_team);
+  if (own_partition_) return *own_partition_;
   const ArrayState* first = leading_array();
   if (first == nullptr)
     return own_partition_.emplace(SplitRule{end, rows_per_team}, group_.options().balance);
+  require_fields_cut_like(*first);
   const Partition& partition = first->partition();
   for (const Use& use : uses_) {
     if (!runs_in_step(use) || use.array->partition() == partition) continue;

@@ -26,6 +26,8 @@ Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) co
   const Interval own = partition_->rows_of(device);
   Interval inner = rows;
   for (const Use& use : uses_) {
+    // Any part would claim a field's whole shard, so the parts could not overlap.
+    if (use.array != nullptr && is_field(use.spec.mode)) return rows;
     if (use.spec.mode != Mode::read_with_halo) continue;
     const Interval reach = use.array->widened(own);
     const Index width = use.array->halo().width;
@@ -52,8 +54,10 @@ Index Launch::chunk_rows(Interval rows) const {
 }
 
 std::vector<Segment> Launch::segments(DeviceId device) const {
-  const Interval rows = partition_->rows_of(device).intersection(box_.rows());
+  const Interval rows =
+      is_split() ? partition_->rows_of(device).intersection(box_.rows()) : box_.rows();
   if (rows.empty() || box_.row_size() == 0) return {};
+  if (!is_split()) return {{{device}, rows}};
   if (group_.size() == 1 && rows.size() * box_.row_size() <= most_items) return {{{device}, rows}};
   const Index granule = is_anchored_ ? Block::anchor_of(box_.rank) : 1;
   const Interval inner = without_edges(rows, device, granule);

@@ -66,6 +66,18 @@ GroupState::GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend
   if (options_.measure_balance && size() > 1) steps_to_measure_ = 2;
 }
 
+void GroupState::finish() {
+  executor_->drain();
+  report_unchanged_fields();
+  checker_.throw_if_reported();
+}
+
+void GroupState::report_unchanged_fields() noexcept {
+  if (!is_simulated_) return;
+  executor_->drain();
+  unchanged_fields_.report(options_.warn);
+}
+
 bool GroupState::checks_indices() const { return is_simulated() || gpus_check_indices; }
 
 const DeviceInfo& GroupState::info(DeviceId device) const {

@@ -16,6 +16,7 @@
 #include <polykos/runtime/detail/recording.hpp>
 #include <polykos/runtime/detail/router.hpp>
 #include <polykos/runtime/detail/scratch.hpp>
+#include <polykos/runtime/detail/unchanged_fields.hpp>
 #include <polykos/runtime/group_options.hpp>
 
 namespace pk::detail {
@@ -27,6 +28,13 @@ class GroupState {
  public:
   GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend,
              GroupOptions options, Ranks ranks = {});
+  ~GroupState() { report_unchanged_fields(); }
+  GroupState(const GroupState&) = delete;
+  GroupState& operator=(const GroupState&) = delete;
+
+  /// Waits on this rank alone, and reports what the checks found, for a group that may never be
+  /// destroyed.
+  void finish();
 
   int size() const { return static_cast<int>(ids_.size()); }
   const std::vector<DeviceId>& ids() const { return ids_; }
@@ -55,6 +63,7 @@ class GroupState {
   Router& router() { return router_; }
   Scratch& scratch() { return scratch_; }
   IndexChecker& checker() { return checker_; }
+  UnchangedFields& unchanged_fields() { return unchanged_fields_; }
   CallCache& calls() { return calls_; }
   BufferPtr allocate(Place place, Index bytes, std::string label);
   bool grow(BufferPtr& buffer, Place place, Index bytes, std::string_view label) {
@@ -97,12 +106,15 @@ class GroupState {
   std::map<std::uint64_t, Resource*>& resources() { return resources_; }
 
  private:
+  void report_unchanged_fields() noexcept;
+
   GroupOptions options_;
   Ranks ranks_;
   std::shared_ptr<Executor> executor_;
   std::vector<DeviceId> ids_;
   Router router_;
   Scratch scratch_;
+  UnchangedFields unchanged_fields_;
   IndexChecker checker_;
   CallCache calls_{*this};
   std::map<std::uint64_t, Resource*> resources_;

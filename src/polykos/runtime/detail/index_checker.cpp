@@ -13,6 +13,12 @@ namespace {
 
 std::string describe(const IndexReport& found, const std::string& kernel, const std::string& array,
                      Fault fault) {
+  if (found.dimension == IndexReport::stale_row) {
+    return fmt::format(
+        "kernel '{0}' used row {1} of '{2}', which has changed on the device that owns it; call "
+        "pk::exchange_halo({2}) before the kernel, or make the field with pk::AutoHalo",
+        kernel, found.index, array);
+  }
   if (found.dimension != IndexReport::row) {
     return fmt::format(
         "kernel '{}' used index {} in dimension {} of '{}', whose extent there is {}", kernel,
@@ -40,6 +46,30 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
     case Fault::wrote_listed_read:
       return fmt::format("kernel '{}' wrote '{}', which its with_only lists as read", kernel,
                          array);
+    case Fault::beyond_halo:
+      return used +
+             "; give the field a halo that reaches so far, or make it a pk::Table; if the kernel's "
+             "index is not a row, as on a face, launch it with pk::everywhere(policy)";
+    case Fault::wrote_halo:
+      return fmt::format(
+          "kernel '{}' wrote row {} of '{}' on a device that does not own it, where it is lost; "
+          "launch it with pk::spilling(policy), or make the field with pk::AutoHalo",
+          kernel, found.index, array);
+    case Fault::wrote_table:
+      return fmt::format(
+          "kernel '{}' wrote the table '{}', whose copies would then differ between devices; "
+          "launch it with pk::everywhere(policy), or use a reduction or an atomic field",
+          kernel, array);
+    case Fault::lacked_rows:
+      return fmt::format(
+          "kernel '{}' made row {} of '{}' from rows that are stale or missing on its device; "
+          "exchange the halos of the fields that it reads first, or widen them",
+          kernel, found.index, array);
+    case Fault::wrote_twice:
+      return fmt::format(
+          "kernel '{}' gave an element in row {} of '{}' different values on two devices; to add "
+          "to an element from several iterations, use a field with Kokkos::Atomic",
+          kernel, found.index, array);
     case Fault::out_of_range:
       break;
   }

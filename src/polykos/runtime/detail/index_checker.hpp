@@ -18,7 +18,12 @@ enum class Fault {
   added_too_far,
   listed,  ///< The index came from an array, which is named in place of the kernel.
   unlisted,
-  wrote_listed_read
+  wrote_listed_read,
+  beyond_halo,  ///< This and the rest are faults of fields.
+  wrote_halo,
+  wrote_table,
+  lacked_rows,
+  wrote_twice
 };
 
 /// The host's side of index checking: it numbers the places that may report, and words the error.

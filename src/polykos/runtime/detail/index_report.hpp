@@ -13,6 +13,8 @@ inline constexpr std::size_t max_element_size = 1024;
 struct IndexReport {
   /// Stands for the split dimension.
   static constexpr int row = -1;
+  /// The same, for a row that the device has, but not as its owner has it.
+  static constexpr int stale_row = -2;
 
   int site = 0;  ///< Names the kernel and the array; 0 while all is well.
   int dimension = 0;

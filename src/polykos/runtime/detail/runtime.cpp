@@ -7,6 +7,7 @@
 #include <polykos/backend/detail/traced_backend.hpp>
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/comm/detail/rank_trace.hpp>
+#include <polykos/runtime/detail/default_group.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/rank_devices.hpp>
 #include <polykos/runtime/runtime.hpp>
@@ -74,6 +75,7 @@ void Runtime::start(int& argc, char** argv) {
   tracer_ = detail::start_trace(defaults_.trace, detail::has_cuda(), ranks_);
   const detail::StartSpan span(tracer_.get());
   session_ = detail::start_kokkos(argc, argv, gpu);
+  default_group_ = detail::offer_default_group(*this);
 }
 
 Group Runtime::devices(int count) const {

@@ -12,6 +12,7 @@ Scratch::Scratch(std::shared_ptr<Executor> executor)
       devices_(static_cast<int>(executor_->backend().devices().size())),
       partials_(devices_),
       workspaces_(devices_),
+      sums_(devices_),
       packings_(devices_),
       arrivals_(devices_),
       mailboxes_(devices_) {}
@@ -30,6 +31,12 @@ Region Scratch::workspace(DeviceId device, Index bytes) {
   BufferPtr& buffer = workspaces_[device.index];
   // It can be as large as an array, so it grows no more than it must.
   detail::grow(buffer, executor_, {device}, bytes, "polykos workspace");
+  return whole(buffer).part(0, bytes);
+}
+
+Region Scratch::sums(DeviceId device, Index bytes) {
+  BufferPtr& buffer = sums_[device.index];
+  detail::grow(buffer, executor_, {device}, bytes, "polykos sums");
   return whole(buffer).part(0, bytes);
 }
 

@@ -27,6 +27,8 @@ class Scratch {
   }
   /// Working space that lasts for all the kernels of one call.
   Region workspace(DeviceId device, Index bytes);
+  /// The same for what a call adds to arrays, since its kernels may need the workspace too.
+  Region sums(DeviceId device, Index bytes);
   /// Where strided bytes lie side by side on their way to or from the device.
   Region packing(DeviceId device, Index bytes);
   /// Counters of arrived teams. They start at zero, and each kernel leaves them so.
@@ -45,6 +47,7 @@ class Scratch {
   int devices_;
   std::vector<BufferPtr> partials_;
   std::vector<BufferPtr> workspaces_;
+  std::vector<BufferPtr> sums_;
   std::vector<BufferPtr> packings_;
   std::vector<BufferPtr> arrivals_;
   std::vector<BufferPtr> mailboxes_;

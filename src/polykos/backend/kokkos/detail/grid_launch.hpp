@@ -61,17 +61,22 @@ struct GridArguments {
 };
 
 /// What a kernel knows at compile time. `any` serves every grid that is not anchored, and may start
-/// before the kernel ahead of it has ended.
-enum class GridKind { any, right, left, anchored };
+/// before the kernel ahead of it has ended. In `masked`, fields ignore the rows that they lack.
+enum class GridKind { any, right, left, anchored, masked };
+
+/// The most bytes that a kernel's arguments may have.
+inline constexpr std::size_t most_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
 template <int Rank, GridKind Kind, class Functor>
 __device__ __forceinline__ void run_own_items(const GridArguments<Functor>& arguments) {
 #if __CUDA_ARCH__ >= 900
   if constexpr (Kind == GridKind::any) cudaGridDependencySynchronize();
 #endif
-  if (marks_loads() || (arguments.stop_flag != nullptr && *arguments.stop_flag != 0)) return;
-  constexpr bool is_narrow = Kind != GridKind::any && (Rank > 1 || Kind != GridKind::anchored);
-  const bool is_left = Kind == GridKind::any ? arguments.is_left : Kind == GridKind::left;
+  const bool is_idle = Kind == GridKind::masked ? !masks_rows() || blockIdx.z != 0 : marks_loads();
+  if (is_idle || (arguments.stop_flag != nullptr && *arguments.stop_flag != 0)) return;
+  constexpr bool is_general = Kind == GridKind::any || Kind == GridKind::masked;
+  constexpr bool is_narrow = !is_general && (Rank > 1 || Kind != GridKind::anchored);
+  const bool is_left = is_general ? arguments.is_left : Kind == GridKind::left;
   arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
       blockIdx.x, threadIdx.x, threadIdx.y, threadIdx.z,
       InDimensions<Functor>{arguments.functor, is_left});
@@ -96,6 +101,7 @@ struct CompiledGrid {
   /// Whether it has so few registers that an SM holds all the threads that it can.
   bool is_light = false;
   bool may_start_early = false;
+  unsigned layers = 1;
 };
 
 template <int Rank, GridKind Kind, class Functor>
@@ -130,10 +136,9 @@ const CompiledGrid& kernel_for(GridRequest& request) {
 void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
                      void* arguments, Grid& grid, const GridRequest& request);
 
-template <int Rank, class Functor>
-void launch_on_gpu(const Space& space, const std::string& label, GridRequest request,
-                   const Functor& functor) {
-  const CompiledGrid& kernel = kernel_for<Rank, Functor>(request);
+template <class Functor>
+void launch_on_gpu(const Space& space, const std::string& label, const CompiledGrid& kernel,
+                   const GridRequest& request, const Functor& functor) {
   // Kokkos's atomics on large types need it, once in each translation unit.
   desul::ensure_cuda_lock_arrays_on_device();
   GridArguments<Functor> arguments{{}, request.stop_flag, request.is_left, functor};
@@ -143,14 +148,18 @@ void launch_on_gpu(const Space& space, const std::string& label, GridRequest req
 #endif
 
 /// Queues `functor(indices...)` for each item, unless the stop flag is set when the kernel starts.
-template <int Rank, class Functor>
-void launch_grid(const Space& space, const std::string& label, const GridRequest& request,
+template <int Rank, bool IsMasked = false, class Functor>
+void launch_grid(const Space& space, const std::string& label, GridRequest request,
                  const Functor& functor) {
   if (request.work.items() == 0) return;
 #ifdef KOKKOS_ENABLE_CUDA
   // Kokkos has ways to pass a functor that is too large for a kernel's arguments.
-  if constexpr (sizeof(GridArguments<Functor>) <= 4096) {
-    launch_on_gpu<Rank>(space, label, request, functor);
+  constexpr bool fits = sizeof(GridArguments<Functor>) <= most_argument_bytes;
+  static_assert(fits || !IsMasked, "this kernel captures too much for pk::everywhere");
+  if constexpr (IsMasked) {
+    launch_on_gpu(space, label, compiled_grid<Rank, GridKind::masked, Functor>(), request, functor);
+  } else if constexpr (fits) {
+    launch_on_gpu(space, label, kernel_for<Rank, Functor>(request), request, functor);
   } else
 #endif
   {

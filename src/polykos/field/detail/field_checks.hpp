@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <polykos/array/detail/array_state.hpp>
+
+namespace pk::detail {
+
+/// What simulated devices queue around a kernel that holds a field. A field cannot tell a read from
+/// a write, so these look at values.
+class FieldChecks {
+ public:
+  explicit FieldChecks(Resource& field) : field_(field) {}
+
+  /// Poisons each element of a halo that differs from its owner's.
+  void poison_stale_copies() const;
+
+  // Each of these takes a checksum now, and `compare` takes another.
+  void watch_halos(const std::string& kernel);
+  void watch_own_rows(const std::string& kernel);
+  void watch_table(const std::string& kernel);
+  void compare();
+
+  /// Reports an element that the device answers for, and that was made from poison.
+  void look_for_poison(const std::string& kernel) const;
+
+ private:
+  struct Watch {
+    Region region;
+    std::shared_ptr<std::size_t> checksum;
+    std::function<void()> on_change;
+  };
+
+  void watch(const Region& region, std::function<void()> on_change);
+  std::function<void()> reporter(const std::string& kernel, Fault fault, Index row) const;
+  void emit(const Region& region, std::function<void()> work, const Region& source = {}) const;
+
+  Resource& field_;
+  std::vector<Watch> watches_;
+};
+
+}  // namespace pk::detail

@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include <polykos/exchange/exchange.hpp>
+#include <polykos/field/detail/field_checks.hpp>
+#include <polykos/field/detail/field_hooks.hpp>
+#include <polykos/field/detail/spill.hpp>
+
+namespace pk::detail {
+namespace {
+
+class ArrayHooks final : public KernelHooks {
+ public:
+  ArrayHooks(ArrayState& array, bool is_automatic)
+      : array_(array), is_automatic_(is_automatic), checks_(array), spill_(array) {}
+
+  void before(const FieldUse& use) override {
+    // A recorded step is replayed from whatever state the last one left.
+    const bool may_be_stale = !array_.is_halo_fresh() || array_.group_state().step() != nullptr;
+    if (may_be_stale && wants_fresh_halo(use)) exchange_halo(array_, " (automatic)");
+    if (spills(use)) spill_.begin();
+    if (!is_checked()) return;
+    if (may_be_stale && !use.is_per_device) checks_.poison_stale_copies();
+    if (use.may_write) checks_.watch_own_rows(use.kernel);
+    if (loses_halo_writes(use)) checks_.watch_halos(use.kernel);
+  }
+
+  void after(const FieldUse& use) override {
+    if (spills(use)) spill_.deliver(use.kernel);
+    if (!is_checked()) return;
+    checks_.compare();
+    if (use.may_write && use.is_replicated) checks_.look_for_poison(use.kernel);
+  }
+
+ private:
+  bool has_copies() const {
+    return array_.halo().width > 0 && array_.size() > 0 &&
+           (array_.group().size() > 1 || array_.halo().ends == Ends::periodic);
+  }
+  bool is_checked() const {
+    return array_.group_state().is_simulated() && (array_.group().size() > 1 || has_copies());
+  }
+  bool spills(const FieldUse& use) const {
+    return (is_automatic_ || use.spills) && use.may_write && !use.is_replicated &&
+           !use.is_per_device && has_copies();
+  }
+  bool loses_halo_writes(const FieldUse& use) const {
+    return use.may_write && !use.is_replicated && !use.is_per_device && !spills(use);
+  }
+
+  // A boundary is filled from the rows next to it, which are another device's only if shards are
+  // thin. No program should need an exchange for that case alone.
+  bool has_thin_shard() const {
+    return std::ranges::any_of(array_.group_state().ids(), [&](DeviceId device) {
+      return array_.partition().rows_of(device).size() <= 2 * array_.halo().width;
+    });
+  }
+  bool wants_fresh_halo(const FieldUse& use) const {
+    return has_copies() && (is_automatic_ || spills(use) ||
+                            ((use.is_replicated || use.only_on) && has_thin_shard()));
+  }
+
+  ArrayState& array_;
+  bool is_automatic_;
+  FieldChecks checks_;
+  Spill spill_;
+};
+
+class TableHooks final : public KernelHooks {
+ public:
+  explicit TableHooks(ReplicatedState& table) : table_(table), checks_(table) {}
+
+  void before(const FieldUse& use) override {
+    if (is_checked(use) && !use.is_replicated && !use.only_on) checks_.watch_table(use.kernel);
+  }
+
+  void after(const FieldUse& use) override {
+    if (use.may_write && use.only_on && table_.group().size() > 1) broadcast(table_, *use.only_on);
+    if (!is_checked(use)) return;
+    checks_.compare();
+    if (use.is_replicated) checks_.look_for_poison(use.kernel);
+  }
+
+ private:
+  bool is_checked(const FieldUse& use) const {
+    return use.may_write && !use.is_per_device && table_.group_state().is_simulated() &&
+           table_.group().size() > 1;
+  }
+
+  ReplicatedState& table_;
+  FieldChecks checks_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelHooks> array_hooks(ArrayState& array, bool has_automatic_halo) {
+  return std::make_unique<ArrayHooks>(array, has_automatic_halo);
+}
+
+std::unique_ptr<KernelHooks> table_hooks(ReplicatedState& table) {
+  return std::make_unique<TableHooks>(table);
+}
+
+}  // namespace pk::detail

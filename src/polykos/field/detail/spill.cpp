@@ -1,0 +1,93 @@
+#include <utility>
+
+#include <polykos/field/detail/spill.hpp>
+#include <polykos/kernels/detail/emit.hpp>
+
+namespace pk::detail {
+
+struct AcceptChanges {
+  Index count;
+  Index width;
+  /// In elements.
+  RowLayout layout;
+  Index run_size;
+  Index first_row;
+  std::byte* own;
+  const std::byte* before;
+  const std::byte* after;
+  IndexReport* report;
+  int site;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index item = team.rank() * Team::size + team.lane();
+    if (item >= count) return;
+    std::byte* element = own + layout.offset(0, item) * width;
+    // By bytes, since two devices may write different members of one struct.
+    for (Index byte = 0; byte < width; ++byte) {
+      const std::byte old = before[item * width + byte];
+      const std::byte written = after[item * width + byte];
+      if (written == old) continue;
+      if (element[byte] != old && element[byte] != written) {
+        report->file(site, IndexReport::row, first_row + item % layout.run_size / run_size, {});
+      }
+      element[byte] = written;
+    }
+  }
+};
+
+void Spill::plan() {
+  returns_.clear();
+  planned_for_ = array_.partition();
+  for (const RowMove& move : plan_halo(planned_for_, array_.halo())) {
+    const Region own = array_.shards().region(move.from, move.rows);
+    const auto room = [&] {
+      return Region{
+          array_.group_state().allocate({move.from}, own.total_size(), array_.name() + " spill"),
+          {0, own.size()},
+          own.planes,
+          own.size()};
+    };
+    returns_.push_back({move, room(), room()});
+  }
+}
+
+void Spill::begin() {
+  if (planned_for_ != array_.partition()) plan();
+  std::vector<Transfer> transfers;
+  transfers.reserve(returns_.size());
+  for (const Return& one : returns_) {
+    transfers.push_back({array_.shards().region(one.move.from, one.move.rows), {one.before}});
+  }
+  array_.group_state().transfer("spill " + array_.name(), transfers);
+}
+
+void Spill::deliver(const std::string& kernel) const {
+  GroupState& group = array_.group_state();
+  const std::string label = "spill " + array_.name();
+  std::vector<Transfer> transfers;
+  transfers.reserve(returns_.size());
+  for (const Return& one : returns_) {
+    transfers.push_back({array_.shards().region(one.move.to, one.move.rows_there), {one.after}});
+  }
+  group.transfer(label, transfers);
+
+  const Index width = array_.element_bytes();
+  for (const auto& [move, before, after] : returns_) {
+    const Region own = array_.shards().region(move.from, move.rows);
+    std::vector<Access> accesses;
+    const AcceptChanges accept{own.total_size() / width,
+                               width,
+                               row_layout(own, own.total_size(), width),
+                               array_.shape().run_size(),
+                               move.rows.begin,
+                               access<std::byte>(own, Usage::write, accesses),
+                               access<const std::byte>(before, Usage::read, accesses),
+                               access<const std::byte>(after, Usage::read, accesses),
+                               group.checker().report(),
+                               group.checker().site(kernel, array_.name(), Fault::wrote_twice)};
+    emit_teams(group, {move.from}, label, std::move(accesses), divide_up(accept.count, Team::size),
+               accept);
+  }
+}
+
+}  // namespace pk::detail
