@@ -40,9 +40,11 @@ add_library(polykos_bench_rivals STATIC
   baselines/kernels/sums.cpp
   baselines/lattice/keister.cpp
   baselines/lattice/lattice.cpp
+  baselines/porting/cavity.cpp
   baselines/porting/device_cg.cpp
   baselines/porting/histogram.cpp)
 target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(polykos_bench_rivals PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_include_directories(polykos_bench_rivals SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(polykos_bench_rivals
   PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io)

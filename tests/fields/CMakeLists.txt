@@ -7,6 +7,7 @@ target_link_libraries(patterns_on_kokkos PRIVATE Kokkos::kokkos)
 polykos_build_settings(patterns_on_kokkos)
 
 polykos_test(field_tests
-  SOURCES checks_test.cpp handle_test.cpp launches_test.cpp patterns.cpp patterns_test.cpp
+  SOURCES both_namespaces_test.cpp checks_test.cpp handle_test.cpp launches_test.cpp patterns.cpp
+    patterns_test.cpp
   LIBRARIES patterns_on_kokkos test_devices Polykos::polykos)
 target_include_directories(field_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps)

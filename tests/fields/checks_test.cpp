@@ -111,7 +111,10 @@ TEST(FieldChecks, RefuseRangesAndOptionsThatCannotWork) {
               HasSubstr("runs up to 900, but its largest field, 'a', has 30 rows"));
   EXPECT_THAT(fault_of([] { copy_row(on_row(30, 4), Field<double**>("a", 30, 4), 0, 1); }),
               HasSubstr("row 30, which none of its fields has"));
-  EXPECT_THAT(fault_of([] { write_next(Kokkos::RangePolicy<Kokkos::IndexType<int>>(-1, 5), Field<double*>("x", 9)); }),
+  EXPECT_THAT(fault_of([] {
+                write_next(Kokkos::RangePolicy<Kokkos::IndexType<int>>(-1, 5),
+                           Field<double*>("x", 9));
+              }),
               HasSubstr("cannot begin at -1"));
   EXPECT_THAT(fault_of([] { Field<double*>("x", 9, Table{}, Halo{1}); }),
               HasSubstr("field 'x' is whole on every device"));
@@ -123,12 +126,30 @@ TEST(FieldChecks, RefuseRangesAndOptionsThatCannotWork) {
   EXPECT_THAT(fault_of([] { exchange_halo(Field<double*>()); }), HasSubstr("has no elements"));
 }
 
+struct HoldsItsMirror {
+  Field<double*> x{"x", 30};
+  Field<double*>::HostMirror mirror = create_mirror_view(x);
+  KOKKOS_FUNCTION void operator()(int i) const { x(i) += 1; }
+};
+
+TEST(FieldChecks, WarnOnceOfAPlainViewBesideAField) {
+  SKIP_UNLESS_SIMULATED("a GPU does not look");
+  if (!POLYKOS_CAN_CLEAR_PADDING) GTEST_SKIP() << "this compiler cannot show a functor's bytes";
+  std::vector<std::string> warnings;
+  const UseGroup used(
+      devices({.devices = 2, .warn = [&](const std::string& line) { warnings.push_back(line); }}));
+  const HoldsItsMirror solver;
+  for (int step = 0; step < 2; ++step) pk::parallel_for("step", 30, solver);
+  EXPECT_EQ(to_vector(solver.x.array()), std::vector(30, 2.0));
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("kernel 'step' captures a pointer")));
+}
+
 TEST(FieldChecks, NameEachFieldThatCouldBeConst) {
   SKIP_UNLESS_SIMULATED("a GPU does not look");
   std::vector<std::string> warnings;
   {
-    const UseGroup used(
-        devices({.devices = 2, .warn = [&](const std::string& line) { warnings.push_back(line); }}));
+    const UseGroup used(devices(
+        {.devices = 2, .warn = [&](const std::string& line) { warnings.push_back(line); }}));
     const Field<double*> x("x", 30, AutoHalo{1});
     number(x);
     difference(Field<double*>("y", 30), x);

@@ -24,8 +24,8 @@ std::vector<double> rough_sums(const Group& group, Index rows, std::uint64_t see
       flat.size(), KOKKOS_LAMBDA(int at, double& sum) { sum += flat(at); }, sums[0]);
   const Field<double> kept("kept");
   pk::parallel_reduce(
-      Grid2({0, 0}, {rows, Index{3}}), KOKKOS_LAMBDA(int i, int j, double& sum) { sum += coarse(i, j); },
-      kept);
+      Grid2({0, 0}, {rows, Index{3}}),
+      KOKKOS_LAMBDA(int i, int j, double& sum) { sum += coarse(i, j); }, kept);
   deep_copy(sums[1], kept);
   pk::parallel_reduce(
       "cells", flattened(Grid2({0, 0}, {rows, Index{3}}), LayoutLeft{}),
@@ -158,9 +158,10 @@ KERNEL_TEST(FieldLaunches, ADeviceGetsItsOwnRowsWithTheHaloAround) {
   const Field<double*> before("before", 30);
   pk::parallel_for(
       "number", 30, KOKKOS_LAMBDA(int i) { a(i, 1) = i; });
-  for_each_device("read", [a = Field<const double**, LayoutRight>(a), before](const Device& device) {
-    read_before(device.space(), device.own_rows(a), device.data(a), device.data(before));
-  });
+  for_each_device(
+      "read", [a = Field<const double**, LayoutRight>(a), before](const Device& device) {
+        read_before(device.space(), device.own_rows(a), device.data(a), device.data(before));
+      });
   std::vector<double> expected(30);
   std::iota(expected.begin(), expected.end(), -1);
   EXPECT_EQ(to_vector(before.array()), expected);

@@ -165,8 +165,8 @@ Values flat(int n) {
   run::exchange_halo(b);
   double sum = 0;
   run::parallel_reduce(
-      "by item", Span(nx, nx * n), KOKKOS_LAMBDA(int at, double& own) { own += b(at - nx) * a(at); },
-      sum);
+      "by item", Span(nx, nx * n),
+      KOKKOS_LAMBDA(int at, double& own) { own += b(at - nx) * a(at); }, sum);
   Values values = values_of(b, totals);
   values.push_back(sum);
   return values;
@@ -234,8 +234,8 @@ struct Solver {
     const auto row = Kokkos::subview(a, team.league_rank(), Kokkos::ALL);
     double sum = 0;
     Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, row.extent_int(0)), [&](int j, double& own) { own += row(j); },
-        sum);
+        Kokkos::TeamThreadRange(team, row.extent_int(0)),
+        [&](int j, double& own) { own += row(j); }, sum);
     if (team.team_rank() == 0) totals(team.league_rank()) = sum;
   }
 };

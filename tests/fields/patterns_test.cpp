@@ -16,7 +16,8 @@ TEST_P(Pattern, GivesWhatPlainKokkosGivesOnAnySplit) {
   for_all_splits(1100, [&](const Case& drawn) {
     const int size = static_cast<int>(drawn.rows) + 8;
     const UseGroup used(drawn.group);
-    EXPECT_EQ(on_polykos::patterns().at(GetParam())(size), on_kokkos::patterns().at(GetParam())(size));
+    EXPECT_EQ(on_polykos::patterns().at(GetParam())(size),
+              on_kokkos::patterns().at(GetParam())(size));
   });
 }
 

@@ -223,8 +223,9 @@ TEST_F(OnRanks, EveryExamplePrintsTheSame) {
   int count = 0;
   for (const auto& entry : fs::directory_iterator(built_program(""))) {
     const std::string name = entry.path().filename();
-    // The tutorial begins without Polykos, so each rank would run and print alone.
-    if (!name.starts_with(prefix) || name == prefix + "tutorial_1_kokkos") continue;
+    // Without Polykos, each rank would run and print alone. The bits of cuBLAS depend on the split.
+    const bool is_plain = name == prefix + "tutorial_1_kokkos" || name.ends_with("_on_kokkos");
+    if (!name.starts_with(prefix) || is_plain || name == prefix + "cuda_blas") continue;
     const auto arguments = [&](const std::string& file) {
       if (name == prefix + "conjugate_gradients") return Words{matrix};
       const bool writes = name == prefix + "relax" || name == prefix + "resumable";

@@ -55,8 +55,9 @@ int main(int argc, char** argv) {
   const pk::Array<double> product(gpus, "product", n);
   const auto entry = matrix.write();
   pk::parallel_for(
-      "fill", matrix.range(),
-      KOKKOS_LAMBDA(pk::Index i, pk::Index j) { entry(i, j) = static_cast<double>(i < j ? i : j) + 1; });
+      "fill", matrix.range(), KOKKOS_LAMBDA(pk::Index i, pk::Index j) {
+        entry(i, j) = static_cast<double>(i < j ? i : j) + 1;
+      });
   pk::deep_copy(vector, 1.0);
 
   std::vector<std::unique_ptr<Blas>> handles(gpus.size());

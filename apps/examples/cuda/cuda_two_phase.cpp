@@ -15,7 +15,8 @@ __global__ void phase_one(double* state, const double* weight, long offset, long
 __global__ void phase_two(double* weight, const double* all_states, long offset, long count,
                           long total) {
   const long i = blockIdx.x * long{blockDim.x} + threadIdx.x;
-  if (i < count) weight[i] = 0.5 * (all_states[offset + i] + all_states[(offset + i) * 7919 % total]);
+  if (i < count)
+    weight[i] = 0.5 * (all_states[offset + i] + all_states[(offset + i) * 7919 % total]);
 }
 
 int main(int argc, char** argv) {
@@ -30,7 +31,8 @@ int main(int argc, char** argv) {
     launch(phase_one, own.size(), device, device.data(state), device.data(weight), own.begin,
            own.size());
   };
-  const auto second = [weight = weights.write(), all = states.read_all()](const pk::Device& device) {
+  const auto second = [weight = weights.write(),
+                       all = states.read_all()](const pk::Device& device) {
     const pk::Rows own = device.own_rows(weight);
     launch(phase_two, own.size(), device, device.data(weight), device.shard(all).data(), own.begin,
            own.size(), all.size());

@@ -7,8 +7,8 @@
 
 namespace THIS_WAY {
 
-/// Incompressible flow in a square whose lid slides, at a Reynolds number of 100, by projection on a
-/// staggered grid. Cell (i, j) has u(i, j) on its right face and v(i, j) on its upper one.
+/// Incompressible flow in a square whose lid slides, at a Reynolds number of 100, by projection on
+/// a staggered grid. Cell (i, j) has u(i, j) on its right face and v(i, j) on its upper one.
 class Cavity {
  public:
   static constexpr double viscosity = 0.01;

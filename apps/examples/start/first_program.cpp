@@ -3,16 +3,15 @@
 #include <polykos/polykos.hpp>
 
 int main(int argc, char** argv) {
-  const pk::Runtime runtime(argc, argv);
-  const pk::Group gpus = runtime.devices();  // every GPU, or --devices N
-  const pk::Array<double> terms(gpus, "terms", 1'000'000);
-
-  const auto term = terms.read_write();
+  const pk::Runtime runtime(argc, argv);  // every GPU, or --devices N
+  const int n = 1'000'000;
+  const pk::Field<double*> terms("terms", n);  // was a Kokkos::View<double*>
   pk::parallel_for(
-      "fill", terms.range(),
-      KOKKOS_LAMBDA(pk::Index i) { term(i) = 1.0 / static_cast<double>(i + 1); });
-  const auto sum = pk::parallel_reduce(
-      "sum", terms.range(), KOKKOS_LAMBDA(pk::Index i, double& total) { total += term(i); },
-      pk::Sum<double>{});
-  std::printf("%.17g\n", sum.value());  // the same bits on any number of devices
+      "fill", n, KOKKOS_LAMBDA(int i) { terms(i) = 1.0 / (i + 1); });
+
+  const pk::Field<const double*> term = terms;
+  double sum = 0;
+  pk::parallel_reduce(
+      "sum", n, KOKKOS_LAMBDA(int i, double& total) { total += term(i); }, sum);
+  std::printf("%.17g\n", sum);  // the same bits on any number of devices
 }

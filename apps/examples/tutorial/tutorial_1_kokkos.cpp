@@ -1,31 +1,30 @@
 // The tutorial's start: a heated plate with cold edges, in plain Kokkos, for one GPU.
 #include <Kokkos_Core.hpp>
 #include <cmath>
-#include <cstdint>
 #include <cstdio>
 #include <numbers>
 
-using Index = std::int64_t;
-using Field = Kokkos::View<double**>;
-using Table = Kokkos::View<double*>;
-using Cells = Kokkos::MDRangePolicy<Kokkos::Rank<2>, Kokkos::IndexType<Index>>;
+using Plate = Kokkos::View<double**>;
+using ConstPlate = Kokkos::View<const double**>;
+using Line = Kokkos::View<double*>;
+using Cells = Kokkos::MDRangePolicy<Kokkos::Rank<2>>;
 
 constexpr int n = 25;
 constexpr double tolerance = 1e-9;
 
-void relax(const Field& in, const Field& out, const Table& heat) {
+void relax(const ConstPlate& in, const Plate& out, const Line& heat) {
   Kokkos::parallel_for(
-      "relax", Cells({1, 1}, {n - 1, n - 1}), KOKKOS_LAMBDA(Index i, Index j) {
+      "relax", Cells({1, 1}, {n - 1, n - 1}), KOKKOS_LAMBDA(int i, int j) {
         const double around = in(i - 1, j) + in(i + 1, j) + in(i, j - 1) + in(i, j + 1);
         out(i, j) = 0.25 * (around + heat(i) * heat(j));
       });
 }
 
-double largest_change(const Field& now, const Field& before) {
+double largest_change(const ConstPlate& now, const ConstPlate& before) {
   double result = 0;
   Kokkos::parallel_reduce(
       "change", Cells({0, 0}, {n, n}),
-      KOKKOS_LAMBDA(Index i, Index j, double& largest) {
+      KOKKOS_LAMBDA(int i, int j, double& largest) {
         const double change = std::fabs(now(i, j) - before(i, j));
         if (change > largest) largest = change;
       },
@@ -33,19 +32,19 @@ double largest_change(const Field& now, const Field& before) {
   return result;
 }
 
-double total_heat(const Field& u) {
+double total_heat(const ConstPlate& u) {
   double result = 0;
   Kokkos::parallel_reduce(
-      "total", Cells({0, 0}, {n, n}),
-      KOKKOS_LAMBDA(Index i, Index j, double& sum) { sum += u(i, j); }, result);
+      "total", Cells({0, 0}, {n, n}), KOKKOS_LAMBDA(int i, int j, double& sum) { sum += u(i, j); },
+      result);
   return result;
 }
 
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const Field u("u", n, n);
-  const Field v("v", n, n);
-  const Table heating("heating", n);
+  const Plate u("u", n, n);
+  const Plate v("v", n, n);
+  const Line heating("heating", n);
   const auto profile = Kokkos::create_mirror_view(heating);
   for (int k = 0; k < n; ++k) profile(k) = std::sin(std::numbers::pi * k / (n - 1));
   Kokkos::deep_copy(heating, profile);

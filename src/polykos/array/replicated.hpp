@@ -54,7 +54,8 @@ class Replicated : public detail::NotIndexable<T> {
 
  private:
   friend detail::Internals;
-  explicit Replicated(std::shared_ptr<detail::ReplicatedState> shared) : state_(std::move(shared)) {}
+  explicit Replicated(std::shared_ptr<detail::ReplicatedState> shared)
+      : state_(std::move(shared)) {}
 
   detail::ReplicatedState& state() const { return detail::require_state(state_); }
 

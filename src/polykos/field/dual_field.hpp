@@ -25,6 +25,14 @@ class DualField {
   explicit DualField(const Label& label, const Arguments&... arguments)
       : d_view(label, arguments...), h_view(create_mirror_view(d_view)) {}
 
+  /// A kernel's copy has no mirror.
+  POLYKOS_FUNCTION DualField(const DualField& other) : d_view(other.d_view) {
+#if !POLYKOS_ON_GPU
+    if (!detail::is_copying_a_kernel()) h_view = other.h_view;
+#endif
+  }
+  DualField& operator=(const DualField&) = default;
+
   POLYKOS_FUNCTION const t_dev& view_device() const { return d_view; }
   POLYKOS_FUNCTION const t_host& view_host() const { return h_view; }
   POLYKOS_FUNCTION std::size_t extent(int dimension) const { return d_view.extent(dimension); }

@@ -30,8 +30,9 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
     using Element = typename Traits::Element;
     return Other::rank == Traits::rank &&
            (std::is_same_v<typename Other::Element, Element> ||
-            std::is_same_v<const typename Other::Element, Element>)&&(
-               Traits::rank < 2 || std::is_same_v<typename Other::Order, typename Traits::Order>);
+            std::is_same_v<const typename Other::Element,
+                           Element>)&&(Traits::rank < 2 || std::is_same_v<typename Other::Order,
+                                                                          typename Traits::Order>);
   }
 
  public:

@@ -52,7 +52,8 @@ void deep_copy(const To& to, const Value& value) {
 
 /// Reads a field of rank 0.
 template <detail::FieldOrPart From>
-requires(From::rank == 0) void deep_copy(typename From::non_const_value_type& to, const From& from) {
+requires(From::rank == 0) void deep_copy(typename From::non_const_value_type& to,
+                                         const From& from) {
   to = detail::on_host(from)();
 }
 

@@ -103,7 +103,8 @@ concept PlannedReduction = ForeignPolicy<Policy> ||
 /// Kokkos takes a temporary by const reference, which `&&` would beat.
 template <class... Target>
 concept OneConstant = sizeof...(Target) == 1 &&
-    ((!std::is_reference_v<Target> || std::is_const_v<std::remove_reference_t<Target>>)&&...);
+                      ((!std::is_reference_v<Target> ||
+                        std::is_const_v<std::remove_reference_t<Target>>)&&...);
 
 }  // namespace detail
 
@@ -119,9 +120,10 @@ auto parallel_reduce(const std::string& label, const Policy& policy, const Funct
 }
 
 template <class Policy, class Functor, class... Target>
-auto parallel_reduce(const std::string& label, const Policy& policy, const Functor& functor,
-                     const Target&... targets) requires(detail::PlannedReduction<Policy, Target...> &&
-                                                        sizeof...(Target) == 1) {
+auto parallel_reduce(
+    const std::string& label, const Policy& policy, const Functor& functor,
+    const Target&... targets) requires(detail::PlannedReduction<Policy, Target...> &&
+                                       sizeof...(Target) == 1) {
   return detail::planned_reduce(label, policy, functor, targets...);
 }
 

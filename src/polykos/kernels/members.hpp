@@ -10,6 +10,7 @@
 namespace pk {
 namespace detail {
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 template <class Tag, class Functor>
 struct Tagged {
   static constexpr bool is_compute_bound = ComputeBound<Functor>;
@@ -35,6 +36,7 @@ struct WithOnly {
     functor(static_cast<Arguments&&>(arguments)...);
   }
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 }  // namespace detail
 

@@ -21,8 +21,10 @@ void emit_for(const Launch& launch, const Segment& segment, const Functor& funct
                             group.watch_stop_flag(device, accesses),
                             group.size() == 1 && group.step() == nullptr};
   group.emit({segment.queue, launch.label(), std::move(accesses),
-              Work([label = launch.label(), request, bound = launch.bind(functor, segment)](
-                       const Space& space) { launch_grid<Rank, IsMasked>(space, label, request, bound); })});
+              Work([label = launch.label(), request,
+                    bound = launch.bind(functor, segment)](const Space& space) {
+                launch_grid<Rank, IsMasked>(space, label, request, bound);
+              })});
 }
 
 template <int Rank, bool IsMasked = false, class Functor>
@@ -53,7 +55,8 @@ void parallel_for(const std::string& label, const Range<Rank>& range, const Func
     const detail::Box& box = detail::Internals::state(range);
     const Launch launch(range.group(), label, Launch::Kind::split, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<Range<Rank>, Functor>, [&] { detail::emit_for<Rank>(launch, functor); });
+    launch.run(detail::key_of<Range<Rank>, Functor>,
+               [&] { detail::emit_for<Rank>(launch, functor); });
   }
 }
 
@@ -65,7 +68,8 @@ void parallel_for(const std::string& label, const ReplicatedRange& range, const 
     const detail::Box box = detail::box_of({range.count}, "a range");
     const Launch launch(range.group, label, Launch::Kind::replicated, box,
                         detail::AnyFunctor(functor));
-    launch.run(detail::key_of<ReplicatedRange, Functor>, [&] { detail::emit_for<1>(launch, functor); });
+    launch.run(detail::key_of<ReplicatedRange, Functor>,
+               [&] { detail::emit_for<1>(launch, functor); });
   }
 }
 

@@ -11,6 +11,7 @@
 namespace pk {
 namespace detail {
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 template <class Functor, class Reducer>
 struct TileTotalsKernel {
   using Value = typename Reducer::value_type;
@@ -38,6 +39,7 @@ struct TileTotalsKernel {
     if (team.lane() == 0) totals[team.rank()] = value;
   }
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 /// What comes before a tile: the blocks of tiles before its own, then the tiles in its block.
 template <class Value>
@@ -83,6 +85,7 @@ struct TilePrefixesKernel {
   }
 };
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 template <class Functor, class Reducer>
 struct ScanKernel {
   using Value = typename Reducer::value_type;
@@ -125,6 +128,7 @@ struct ScanKernel {
     }
   }
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 template <class Functor, class Reducer>
 Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,

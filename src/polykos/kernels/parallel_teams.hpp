@@ -126,8 +126,8 @@ void reduce_on(const Launch& launch, const LeaguePlan& plan, const Functor& func
                : CallKey{};
   };
   launch.run(key, [&] {
-    emit_reduction<1>(launch, launch.label() + " (teams)", tiling, box_of({plan.league_size}, "a league"),
-                      reducer, run_teams, results);
+    emit_reduction<1>(launch, launch.label() + " (teams)", tiling,
+                      box_of({plan.league_size}, "a league"), reducer, run_teams, results);
   });
 }
 

@@ -18,6 +18,12 @@
 #define POLYKOS_UNROLL(count)
 #endif
 
+// Goes around the calls of a user's kernel, which may take its indices as `int`.
+#define POLYKOS_BEGIN_ANY_INDEX_TYPE                                                \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
+      _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
+#define POLYKOS_END_ANY_INDEX_TYPE _Pragma("GCC diagnostic pop")
+
 // Whether this code runs in teams of many lanes. Tests give the host some, as fibres.
 #if POLYKOS_ON_GPU || defined(POLYKOS_HOST_LANES)
 #define POLYKOS_HAS_LANES 1

@@ -62,10 +62,12 @@ void exchange_halo(ArrayState& array, const char* remark) {
   }
   array.group_state().note({"exchange_halo", {array.as_argument()}});
   CallCache& calls = array.group_state().calls();
-  calls.run(calls.takes(array.size()) ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)} : CallKey{},
+  calls.run(calls.takes(array.size())
+                ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)}
+                : CallKey{},
             [&] {
-              move_rows(array.group_state(), "exchange_halo " + array.name() + remark, array.shards(),
-                        array.shards(), plan_halo(array.partition(), array.halo()));
+              move_rows(array.group_state(), "exchange_halo " + array.name() + remark,
+                        array.shards(), array.shards(), plan_halo(array.partition(), array.halo()));
             });
   array.mark_halo_fresh();
 }

@@ -48,8 +48,9 @@ Partition partition_in_family(const Group& group, Index rows, Index unit) {
   if (kin.array != nullptr && old.halvings + kin.halvings >= 0) {
     return kin.array->partition().related(rows, old.halvings + kin.halvings, unit);
   }
-  Partition root(SplitRule{.rows = rows, .multiple = unit, .family = {std::max<Index>(units, 1), 0, unit}},
-                 group.balance());
+  Partition root(
+      SplitRule{.rows = rows, .multiple = unit, .family = {std::max<Index>(units, 1), 0, unit}},
+      group.balance());
   // A finer grid becomes the root, since a coarse one has too few places to cut.
   for (ArrayState* field : fields) {
     const Family family = field->partition().rule().family;

@@ -102,8 +102,8 @@ void FieldChecks::look_for_poison(const std::string& kernel) const {
                                        : static_cast<ReplicatedState&>(field_).element_bytes();
   const int site = group.checker().site(kernel, field_.name(), Fault::lacked_rows);
   for (const DeviceId device : group.ids()) {
-    const Window own =
-        field_.window({}, device, array != nullptr ? array->partition().rows_of(device) : Interval{});
+    const Window own = field_.window(
+        {}, device, array != nullptr ? array->partition().rows_of(device) : Interval{});
     emit(own.region, [own, width, site, report = group.checker().report()] {
       const Region& region = own.region;
       for (Index plane = 0; plane < region.planes; ++plane) {

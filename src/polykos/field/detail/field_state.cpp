@@ -75,7 +75,8 @@ void throw_empty_field() {
 
 const std::shared_ptr<ArrayState>& require_split(const FieldState& field, const char* call) {
   if (field.array) return field.array;
-  throw UsageError(fmt::format("{}: '{}' is a table, which is not split", call, field.table->name()));
+  throw UsageError(
+      fmt::format("{}: '{}' is a table, which is not split", call, field.table->name()));
 }
 
 void exchange_halo(const FieldState& field) {

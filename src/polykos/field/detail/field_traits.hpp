@@ -65,7 +65,7 @@ struct RankConstant {
 };
 
 template <class Label>
-concept AllocationProperties = Label::has_label;
+concept AllocationProperties = bool{Label::has_label};
 
 template <class Label>
 concept FieldLabel = std::convertible_to<const Label&, std::string> || AllocationProperties<Label>;
@@ -73,7 +73,7 @@ concept FieldLabel = std::convertible_to<const Label&, std::string> || Allocatio
 template <FieldLabel Label>
 std::string label_of(const Label& label) {
   if constexpr (AllocationProperties<Label>) {
-    // Kokkos has no supported way to open what `view_alloc` gives, except to make a View of it.
+    // Kokkos has no supported way to open what `view_alloc` gives, so this is its internal type.
     return static_cast<const Kokkos::Impl::ViewCtorProp<void, std::string>&>(label).value;
   } else {
     return label;

@@ -12,9 +12,11 @@
 #include <polykos/kernels/team_policy.hpp>
 #include <polykos/runtime/default_group.hpp>
 
-// Turns any policy into the Range or TeamPolicy that the launches take.
+// Turns any policy into the Range or TeamPolicy that the launches take. Kokkos has no supported way
+// to read an MDRangePolicy's bounds or to tell an AUTO team, so this file uses its internals.
 namespace pk::detail {
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Calls a kernel with one index, which counts the cells of a box.
 template <int Rank, class Functor>
 struct Flattened {
@@ -34,6 +36,7 @@ struct Flattened {
     functor(i * strides[0] + j * strides[1] + k * strides[2] - first, rest...);
   }
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 template <int Rank, class Functor>
 struct Unwrapped<Flattened<Rank, Functor>> : Unwrapped<Functor> {
@@ -149,8 +152,8 @@ auto plan_of(const Kokkos::TeamPolicy<Traits...>& policy) {
           ? TeamPolicy(default_group(), policy.league_size(), Kokkos::AUTO, lanes)
           : TeamPolicy(default_group(), policy.league_size(), policy.team_size(), lanes);
   for (const int level : {0, 1}) {
-    const std::size_t team = policy.scratch_size(level, 0);
-    const std::size_t thread = policy.scratch_size(level, 1) - team;
+    const auto team = static_cast<int>(policy.scratch_size(level, 0));
+    const auto thread = static_cast<int>(policy.scratch_size(level, 1)) - team;
     ours.set_scratch_size(level, Kokkos::PerTeam(team), Kokkos::PerThread(thread));
   }
   return Plan<TeamPolicy, typename Kokkos::TeamPolicy<Traits...>::work_tag>{ours};

@@ -22,16 +22,23 @@ struct AcceptChanges {
     const Index item = team.rank() * Team::size + team.lane();
     if (item >= count) return;
     std::byte* element = own + layout.offset(0, item) * width;
-    // By bytes, since two devices may write different members of one struct.
-    for (Index byte = 0; byte < width; ++byte) {
-      const std::byte old = before[item * width + byte];
-      const std::byte written = after[item * width + byte];
-      if (written == old) continue;
-      if (element[byte] != old && element[byte] != written) {
+    // Two devices may write different members of one struct.
+    const Index part = width <= 8 ? width : width % 4 == 0 ? 4 : 1;
+    for (Index at = 0; at < width; at += part) {
+      const std::byte* old = before + item * width + at;
+      const std::byte* written = after + item * width + at;
+      if (!differ(written, old, part)) continue;
+      if (differ(element + at, old, part) && differ(element + at, written, part)) {
         report->file(site, IndexReport::row, first_row + item % layout.run_size / run_size, {});
       }
-      element[byte] = written;
+      for (Index byte = 0; byte < part; ++byte) element[at + byte] = written[byte];
     }
+  }
+
+  POLYKOS_FUNCTION static bool differ(const std::byte* one, const std::byte* other, Index bytes) {
+    Index same = 0;
+    while (same < bytes && one[same] == other[same]) ++same;
+    return same < bytes;
   }
 };
 

@@ -50,11 +50,13 @@ std::optional<Partition> Launch::partition_of_fields(Index rows_per_team) const 
   }
   if (leader.array == nullptr) return {};
   if (needed > leader.rows + Family::most_extra_rows * leader.unit) {
-    throw UsageError(fmt::format(
-        "kernel '{}' runs up to {}, but its largest field, '{}', has {} rows; if the index is not a "
-        "row, launch it with pk::everywhere(policy), or over pk::flattened(policy) if it counts the "
-        "cells of a grid",
-        label_, end, leader.array->name(), leader.rows));
+    throw UsageError(
+        fmt::format("kernel '{}' runs up to {}, but its largest field, '{}', has {} rows; if the "
+                    "index is not a "
+                    "row, launch it with pk::everywhere(policy), or over pk::flattened(policy) if "
+                    "it counts the "
+                    "cells of a grid",
+                    label_, end, leader.array->name(), leader.rows));
   }
   if (leader.unit % rows_per_team != 0) {
     throw UsageError(
@@ -73,10 +75,10 @@ void Launch::require_fields_cut_like(const ArrayState& array) const {
         use.array->partition().is_cut_like(array.partition())) {
       continue;
     }
-    throw UsageError(
-        fmt::format("kernel '{0}' uses '{1}' and the field '{2}', which are split differently; make "
-                    "'{1}' a field too, or from {2}.array().split()",
-                    label_, array.name(), use.array->name()));
+    throw UsageError(fmt::format(
+        "kernel '{0}' uses '{1}' and the field '{2}', which are split differently; make "
+        "'{1}' a field too, or from {2}.array().split()",
+        label_, array.name(), use.array->name()));
   }
 }
 
@@ -89,8 +91,8 @@ DeviceId Launch::owner_of_row(Index row) const {
     if (rows > largest.rows) largest = {use.array, rows, unit};
   }
   if (row < 0 || row >= largest.rows) {
-    throw UsageError(fmt::format("kernel '{}' is to run on row {}, which none of its fields has",
-                                 label_, row));
+    throw UsageError(
+        fmt::format("kernel '{}' is to run on row {}, which none of its fields has", label_, row));
   }
   return largest.array->partition().owner_of(row * largest.unit);
 }

@@ -32,15 +32,20 @@ void Launch::refuse_pointers(const CapturedWords& words) const {
   // Counts and sizes lie below this, and so may a program's own code.
   constexpr std::uint64_t lowest_address = std::uint64_t{1} << 44;
   constexpr std::uint64_t highest_address = std::uint64_t{1} << 48;
-  for (const auto& word : words) {
-    if (word && *word >= lowest_address && *word < highest_address &&
-        group_.executor().backend().is_single_device_address(reinterpret_cast<void*>(*word))) {
-      throw UsageError(fmt::format(
-          "kernel '{}' captures a pointer, a reference, `this` or a plain Kokkos View, which a "
-          "second GPU cannot use; capture by value the views of a pk::Array or pk::Replicated",
-          label_));
-    }
+  const bool has_pointer = std::ranges::any_of(words, [&](const auto& word) {
+    return word && *word >= lowest_address && *word < highest_address &&
+           group_.executor().backend().is_single_device_address(reinterpret_cast<void*>(*word));
+  });
+  if (!has_pointer) return;
+  const std::string fault = fmt::format(
+      "kernel '{}' captures a pointer, a reference, `this` or a plain Kokkos View, which a second "
+      "GPU cannot use; ",
+      label_);
+  if (std::ranges::none_of(uses_, [](const Use& use) { return is_field(use.spec.mode); })) {
+    throw UsageError(fault + "capture by value a pk::Field, or the views of a pk::Array");
   }
+  // A class of fields often has mirrors and other members too, which its kernels leave alone.
+  group_.warn_once(fault + "if the kernel uses it, make it a pk::Field");
 }
 
 void Launch::check(const Use& use) const {
@@ -123,7 +128,8 @@ int Launch::inferred_split() const {
   if (leads) return shape.split;
   throw UsageError(fmt::format(
       "kernel '{}' runs over {} dimensions, and '{}' is split along dimension {} of its {}; say "
-      "which of the range's dimensions that is, with pk::range(...).along(d) or pk::along(d, policy)",
+      "which of the range's dimensions that is, with pk::range(...).along(d) or pk::along(d, "
+      "policy)",
       label_, box_.rank, highest->name(), shape.split, shape.rank));
 }
 
@@ -147,7 +153,8 @@ const Partition& Launch::common_partition(Index rows_per_team) {
     weights[only_on_->index] = 1;
     return own_partition_.emplace(SplitRule{end, rows_per_team}, weights);
   }
-  if (std::ranges::none_of(uses_, runs_in_step)) own_partition_ = partition_of_fields(rows_per_team);
+  if (std::ranges::none_of(uses_, runs_in_step))
+    own_partition_ = partition_of_fields(rows_per_team);
   if (own_partition_) return *own_partition_;
   const ArrayState* first = leading_array();
   if (first == nullptr)

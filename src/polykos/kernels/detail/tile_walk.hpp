@@ -10,6 +10,7 @@
 
 namespace pk::detail {
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Takes a team through the items of one tile that lie in a box. A block of rows is numbered in the
 /// order of memory, and a lane visits every `Team::size`-th item, whichever device has the tile.
 template <int Rank>
@@ -122,5 +123,6 @@ class TileWalk {
   int split_axis_ = 0;
   bool is_left_;
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 }  // namespace pk::detail

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -52,6 +53,9 @@ class GroupState {
   void set_balance(std::vector<double> weights);
   /// True the first time, so that uneven cuts get one warning.
   bool may_warn_of_cuts() { return !std::exchange(has_warned_of_cuts_, true); }
+  void warn_once(const std::string& message) {
+    if (warnings_.insert(message).second) options_.warn(message);
+  }
   /// Changes whenever a recorded step would no longer fit the arrays.
   int layout_version() const { return layout_version_; }
   void note_new_layout() { ++layout_version_; }
@@ -118,6 +122,7 @@ class GroupState {
   IndexChecker checker_;
   CallCache calls_{*this};
   std::map<std::uint64_t, Resource*> resources_;
+  std::set<std::string> warnings_;
   StepContext* step_ = nullptr;
   std::optional<bool> graphs_work_;
   bool is_simulated_ = executor_->backend().devices().front().kind == DeviceKind::simulated;

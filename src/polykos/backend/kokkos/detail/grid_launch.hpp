@@ -11,6 +11,7 @@
 // stream, because Kokkos's policies choose the block themselves and take a microsecond longer.
 namespace pk::detail {
 
+POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Passes indices in the order of the axes on, in the order of the dimensions.
 template <class Functor>
 struct InDimensions {
@@ -27,6 +28,7 @@ struct InDimensions {
     functor(Index{is_left ? +at[Dimension] : +at[Rank - 1 - Dimension]}...);
   }
 };
+POLYKOS_END_ANY_INDEX_TYPE
 
 /// Lets teams stand in for a grid's blocks.
 template <int Rank, class Functor>
