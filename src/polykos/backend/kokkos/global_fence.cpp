@@ -6,6 +6,12 @@
 #include <ostream>
 #include <string>
 
+#if KOKKOS_VERSION >= 30700
+#define KOKKOS_IMPL_PUBLIC_INCLUDE
+#include <impl/Kokkos_ExecSpaceManager.hpp>
+#undef KOKKOS_IMPL_PUBLIC_INCLUDE
+#endif
+
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/backend/kokkos/detail/global_fence.hpp>
 
