@@ -8,10 +8,17 @@ add_library(polykos_workloads_host OBJECT
   polykos/filter/result.cpp
   polykos/lattice/result.cpp
   polykos/lattice/rule.cpp
-  polykos/solve/result_store.cpp
+  polykos/solve/attempts.cpp
+  polykos/solve/factors.cpp
+  polykos/solve/input.cpp
+  polykos/solve/plan.cpp
   polykos/solve/problem.cpp
+  polykos/solve/result_store.cpp
+  polykos/solve/solution_file.cpp
   polykos/solve/solver.cpp
   polykos/solve/sources.cpp
+  polykos/solve/spreading.cpp
+  polykos/solve/stack.cpp
   polykos/workload/first_rank.cpp
   polykos/workload/progress.cpp)
 target_include_directories(polykos_workloads_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -27,7 +34,8 @@ add_library(polykos_workloads STATIC
   polykos/heat/relaxation.cpp
   polykos/lattice/builtin.cpp
   polykos/solve/large.cpp
-  polykos/solve/small.cpp)
+  polykos/solve/small.cpp
+  polykos/solve/spread.cpp)
 add_library(Polykos::workloads ALIAS polykos_workloads)
 target_include_directories(polykos_workloads PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(polykos_workloads PUBLIC Polykos::polykos Polykos::io)

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include <polykos/farm/worker.hpp>
-#include <polykos/solve/state.hpp>
+#include <polykos/solve/plan.hpp>
+#include <polykos/solve/system.hpp>
 
 namespace pk::solve::detail {
 
-/// Queues one kernel, in which each system has one team from start to finish.
+/// Queues kernels in which each system has one team from start to finish.
 void solve_by_teams(Worker& worker, std::span<const System> systems);
 
-/// Solves one system with the whole device, and waits for all but its last kernels.
-void solve_by_device(Worker& worker, const System& system);
+/// Solves systems that share their matrix and vectors, each in turn with the whole device. Calls
+/// `finished` when the last kernels of one are queued.
+void solve_by_device(Worker& worker, const Plan& plan, std::span<const System> systems,
+                     const std::function<void(const System&)>& finished);
 
 }  // namespace pk::solve::detail

@@ -1,39 +1,62 @@
 #pragma once
 
-#include <optional>
 #include <span>
-#include <string>
+#include <vector>
 
-#include <polykos/io/sparse.hpp>
-#include <polykos/solve/state.hpp>
-#include <polykos/support/error.hpp>
+#include <polykos/solve/input.hpp>
+#include <polykos/solve/plan.hpp>
 
 namespace pk::solve::detail {
 
-/// A matrix that was read, but that these solvers cannot take.
-class Unsuitable : public InputError {
- public:
-  Unsuitable(Status status, const std::string& message) : InputError(message), status_(status) {}
-  Status status() const { return status_; }
+/// What became of one right-hand side. It points into a worker's pinned memory, a message, or the
+/// results of a spread solve.
+struct Answer {
+  Method method;
+  Preconditioner preconditioner;
+  const State* state;
+  std::span<const double> x;
 
- private:
-  Status status_;
+  bool is_finite() const { return State::is_finite(state->residual); }
 };
 
-/// A system that is ready for a device.
-struct Problem {
-  /// Throws Unsuitable. `b` is nothing for A * ones, and must outlive the problem.
-  Problem(io::CsrMatrix a, std::optional<std::span<const double>> b, Method wanted);
+struct Solution {
+  /// As in Columns.
+  bool is_matrix = false;
+  std::vector<Answer> answers{};
+};
 
-  /// Whether one team solves it. This depends on the matrix alone, as its bits must.
-  bool is_small() const;
+/// Whether one team solves it. This depends on the matrix alone, as its bits must.
+bool is_small(const io::CsrMatrix& matrix);
+
+/// A system that is ready for a device. Each right-hand side is a column, and is solved as if alone.
+class Problem {
+ public:
+  /// Throws Unsuitable.
+  Problem(Input given, const Settings& settings);
+
+  Index columns() const { return std::ssize(largest_b_); }
+  bool has_matrix_of_b() const { return input.b && input.b->is_matrix; }
+  /// Empty for A * ones.
+  std::span<const double> b(Index column) const;
+  /// Empty for 0.
+  std::span<const double> guess(Index column) const;
+  double scale(Index column) const { return scale_to_one(largest_b_[column]); }
+
+  bool is_small() const { return detail::is_small(input.matrix); }
+  /// How many columns may have their working vectors on a worker together.
+  Index columns_at_once(const Plan& used) const;
   /// How much of a worker it takes.
   double share() const;
 
-  io::CsrMatrix matrix;
-  std::optional<std::span<const double>> given_b;
-  Method method;
-  double scale = 1;
+  Input input;
+  Plan plan;
+  /// What `plan` gave, if it has been tried on all the devices together.
+  const Solution* tried = nullptr;
+
+ private:
+  double vectors_share(const Plan& used) const;
+
+  std::vector<double> largest_b_;
 };
 
 }  // namespace pk::solve::detail

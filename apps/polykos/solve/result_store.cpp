@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/solve/result_store.hpp>
@@ -10,39 +12,109 @@
 namespace pk::solve::detail {
 namespace {
 
-static_assert(sizeof(ResultStore::Entry) == 40, "the checkpoint format fixes the layout");
+using workload::detail::bytes_of;
+using workload::detail::SegmentParts;
 
-const char* advice_for(const ResultStore::Entry& entry) {
-  if (!std::isfinite(entry.residual)) return "the numbers overflowed float64; rescale the system";
-  if (entry.status == Status::iteration_limit) return "allow more iterations";
-  if (entry.status == Status::stagnation) return "restarts did not lower it";
-  if (entry.method == Method::cg)
-    return "CG needs a symmetric definite matrix; try --method bicgstab";
-  return "every restart broke down, so the system has no solution or needs a better "
-         "preconditioner than Jacobi's";
+/// A segment holds, for each right-hand side, this, x and an EntryTail.
+struct Entry {
+  Index task = 0;
+  Status status = Status::interrupted;
+  Method method = Method::automatic;
+  Index iterations = 0;
+  double residual = 0;
+  Index rows = 0;
+};
+
+/// A segment that ends without one has these values.
+struct EntryTail {
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  std::int32_t is_matrix = 0;
+};
+
+/// In the segment of a spread solve that was stopped, this follows the Entry, and the parts of a
+/// SpreadProgress follow this.
+struct PauseSizes {
+  static constexpr Index known_layout = 1;
+  Index layout = known_layout;
+  Index states = 0;
+  Index x = 0;
+  Index projected = 0;
+  Index vectors = 0;
+};
+
+static_assert(sizeof(Entry) == 40 && sizeof(EntryTail) == 8, "the checkpoint format fixes these");
+static_assert(sizeof(State) == 144, "raise PauseSizes::known_layout when State or Vector changes");
+
+const char* advice_for(const Outcome& outcome) {
+  if (!std::isfinite(outcome.residual)) return "the numbers overflowed float64; rescale the system";
+  if (outcome.status == Status::iteration_limit) return "allow more iterations";
+  if (outcome.status == Status::stagnation) return "restarts did not lower it";
+  if (outcome.method == Method::cg)
+    return "CG needs a symmetric definite matrix; try --method gmres";
+  return "every restart broke down, so the system has no solution or needs a better preconditioner";
 }
 
-Outcome outcome_of(const ResultStore::Entry& entry) {
-  Outcome outcome{entry.status, entry.method, entry.iterations, entry.residual};
-  if (entry.status == Status::converged) return outcome;
+Outcome outcome_of(const Answer& answer) {
+  const State& state = *answer.state;
+  Outcome outcome{state.status, answer.method, answer.preconditioner, state.iterations,
+                  state.residual};
+  if (state.status == Status::converged) return outcome;
   outcome.message = fmt::format("the true residual is {:.3g} after {} iterations; {}",
-                                entry.residual, entry.iterations, advice_for(entry));
+                                state.residual, state.iterations, advice_for(outcome));
+  return outcome;
+}
+
+Outcome outcome_of(const Solution& solution) {
+  if (!solution.is_matrix) return outcome_of(solution.answers.front());
+  std::vector<Outcome> columns;
+  columns.reserve(solution.answers.size());
+  for (const Answer& answer : solution.answers) columns.push_back(outcome_of(answer));
+  const auto worst = std::ranges::max_element(columns, {}, [](const Outcome& column) {
+    return std::isnan(column.residual) ? HUGE_VAL : column.residual;
+  });
+  Outcome outcome = *worst;
+  outcome.iterations = std::ranges::max_element(columns, {}, &Outcome::iterations)->iterations;
+  if (outcome.status != Status::converged) {
+    outcome.message =
+        fmt::format("in column {}, counted from 0, {}", worst - columns.begin(), outcome.message);
+  }
+  outcome.columns = std::move(columns);
   return outcome;
 }
 
 }  // namespace
+
+void ResultStore::take_segment(std::span<const std::byte> segment) {
+  SegmentParts parts(segment);
+  const auto first = SegmentParts(segment).take<Entry>();
+  SegmentParts::require(first.task >= 0 && first.task < sources_.size());
+  pauses_.erase(first.task);
+  if (first.status == Status::interrupted) {
+    pauses_[first.task].assign(segment.begin() + sizeof(Entry), segment.end());
+    return;
+  }
+  Solution solution;
+  std::deque<State> states;
+  std::deque<std::vector<double>> xs;
+  for (std::size_t taken = 0; taken < segment.size(); taken += sizeof(EntryTail)) {
+    const auto entry = parts.take<Entry>();
+    xs.push_back(parts.take<double>(entry.rows));
+    taken += sizeof(Entry) + entry.rows * sizeof(double);
+    const auto tail = taken < segment.size() ? parts.take<EntryTail>() : EntryTail{};
+    states.push_back(
+        {.status = entry.status, .iterations = entry.iterations, .residual = entry.residual});
+    solution.is_matrix = tail.is_matrix != 0;
+    solution.answers.push_back({entry.method, tail.preconditioner, &states.back(), xs.back()});
+  }
+  write(first.task, solution);
+}
 
 std::vector<Index> ResultStore::restore() {
   const std::uint64_t input = saves_.is_on() ? sources_.digest(ranks_) : 0;
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
     expect_same_run(*checkpoint, input);
     checkpoint->restore();
-    checkpoint->for_each_segment([&](std::span<const std::byte> segment) {
-      workload::detail::SegmentParts parts(segment);
-      const auto entry = parts.take<Entry>();
-      workload::detail::SegmentParts::require(entry.task >= 0 && entry.task < sources_.size());
-      write(entry, parts.take<double>(entry.rows));
-    });
+    checkpoint->for_each_segment([&](std::span<const std::byte> segment) { take_segment(segment); });
   }
   std::vector<Index> left;
   for (Index task = 0; task < sources_.size(); ++task) {
@@ -54,42 +126,93 @@ std::vector<Index> ResultStore::restore() {
   return left;
 }
 
+// What has its default is left out, so that checkpoints from before it was an option resume.
 void ResultStore::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const {
-  checkpoint.expect("method", std::string(name_of(options_.method)));
-  checkpoint.expect("rtol", fmt::to_string(options_.rtol));
-  checkpoint.expect("max-iterations", options_.most_iterations
-                                          ? fmt::to_string(*options_.most_iterations)
+  const Settings& settings = options_.settings;
+  checkpoint.expect("method", std::string(name_of(settings.method)));
+  checkpoint.expect("rtol", fmt::to_string(settings.rtol));
+  checkpoint.expect("max-iterations", settings.most_iterations
+                                          ? fmt::to_string(*settings.most_iterations)
                                           : "the default");
+  if (settings.preconditioner != Preconditioner::automatic) {
+    checkpoint.expect("precondition", std::string(name_of(settings.preconditioner)));
+  }
+  if (settings.preconditioner == Preconditioner::block_jacobi) {
+    checkpoint.expect("block-size", fmt::to_string(settings.block_rows));
+  }
+  if (settings.restart) checkpoint.expect("restart", fmt::to_string(*settings.restart));
+  if (settings.always_spreads) checkpoint.expect("spread", "given");
   checkpoint.expect("systems", fmt::to_string(sources_.size()));
   workload::detail::expect_input(checkpoint, "input", input);
-  if (options_.b)
-    workload::detail::expect_input(checkpoint, "rhs", workload::detail::digest_of({*options_.b}));
-}
-
-void ResultStore::add(const Entry& entry, std::span<const double> x) {
-  write(entry, x);
-  if (io::Checkpoint* checkpoint = options_.checkpoint) {
-    checkpoint->add_segment({workload::detail::bytes_of(entry), std::as_bytes(x)});
-    checkpoint->save_if_due(done_);
+  if (const auto& b = sources_.given_b()) workload::detail::expect_input(checkpoint, "rhs", b->digest());
+  if (const auto& guess = sources_.given_guess()) {
+    workload::detail::expect_input(checkpoint, "x0", guess->digest());
   }
 }
 
-void ResultStore::finish() const { saves_.finish(done_, result_.interrupted); }
+void ResultStore::add(Index task, const Solution& solution) {
+  write(task, solution);
+  io::Checkpoint* checkpoint = options_.checkpoint;
+  if (checkpoint == nullptr) return;
+  std::vector<std::byte> segment;
+  for (const Answer& answer : solution.answers) {
+    const State& state = *answer.state;
+    const Entry entry{task,           state.status,        answer.method, state.iterations,
+                      state.residual, std::ssize(answer.x)};
+    const EntryTail tail{answer.preconditioner, solution.is_matrix ? 1 : 0};
+    for (const auto part : {bytes_of(entry), std::as_bytes(answer.x), bytes_of(tail)}) {
+      segment.insert(segment.end(), part.begin(), part.end());
+    }
+  }
+  checkpoint->add_segment({segment});
+  checkpoint->save_if_due(done_);
+}
 
-void ResultStore::write(const Entry& entry, std::span<const double> x) {
-  result_.outcomes[entry.task] = outcome_of(entry);
+void ResultStore::add_pause(Index task, const SpreadProgress& progress) const {
+  if (options_.checkpoint == nullptr) return;
+  const PauseSizes sizes{.states = std::ssize(progress.states),
+                         .x = std::ssize(progress.x),
+                         .projected = std::ssize(progress.projected),
+                         .vectors = std::ssize(progress.vectors)};
+  options_.checkpoint->add_segment(
+      {bytes_of(Entry{task}), bytes_of(sizes), std::as_bytes(std::span(progress.states)),
+       std::as_bytes(std::span(progress.x)), bytes_of(progress.state),
+       std::as_bytes(std::span(progress.projected)), std::as_bytes(std::span(progress.vectors))});
+}
+
+SpreadProgress ResultStore::take_pause(Index task) {
+  if (!saves_.is_on()) return {};
+  std::vector<std::byte> bytes = std::move(pauses_[task]);
+  bytes.resize(from_first_rank(ranks_, bytes.size()));
+  if (bytes.empty()) return {};
+  ranks_.broadcast(bytes);
+  SegmentParts parts(bytes);
+  const auto sizes = parts.take<PauseSizes>();
+  if (sizes.layout != PauseSizes::known_layout) return {};
+  return {parts.take<State>(sizes.states), parts.take<double>(sizes.x), parts.take<State>(),
+          parts.take<double>(sizes.projected), parts.take<double>(sizes.vectors)};
+}
+
+void ResultStore::finish() {
+  saves_.finish(done_, result_.interrupted);
+  if (file_ && !result_.interrupted) file_->finish(result_.outcomes);
+}
+
+void ResultStore::write(Index task, const Solution& solution) {
+  result_.outcomes[task] = outcome_of(solution);
   ++done_;
   if (options_.progress) {
     options_.progress(static_cast<double>(done_) / static_cast<double>(sources_.size()));
   }
-  if (!std::isfinite(entry.residual)) return;
-  result_.digest += workload::detail::digest_term(entry.task, workload::detail::digest_of({x}));
-  if (output_ == nullptr) return;
-  const std::string& name = sources_.name(entry.task);
-  const auto turn = sources_.take_turn();
-  output_->write(name + "/x", x);
-  if (entry.status == Status::converged) return;
-  output_->write<double>(name + "/unconverged", {&entry.residual, 1});
+  if (std::ranges::none_of(solution.answers, &Answer::is_finite)) return;
+  std::uint64_t digest = 0;
+  Index position = 0;
+  for (const Answer& answer : solution.answers) {
+    if (!answer.is_finite()) continue;
+    for (const double value : answer.x) digest += workload::detail::digest_term(position++, value);
+  }
+  result_.digest += workload::detail::digest_term(task, digest);
+  if (file_) file_->write(task, solution);
 }
 
 }  // namespace pk::solve::detail

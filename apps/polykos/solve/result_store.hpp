@@ -1,9 +1,13 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include <polykos/solve/solution_file.hpp>
 #include <polykos/solve/solver.hpp>
+#include <polykos/solve/spread.hpp>
 #include <polykos/workload/first_rank.hpp>
 
 namespace pk::solve::detail {
@@ -12,41 +16,41 @@ namespace pk::solve::detail {
 /// it, restore it and finish it together.
 class ResultStore {
  public:
-  /// How a system ended. As it stands, it is also the start of its segment, and x is the rest.
-  struct Entry {
-    Index task;
-    Status status;
-    Method method;
-    Index iterations;
-    double residual;
-    Index rows;
-  };
-
   ResultStore(const Ranks& ranks, const Sources& sources, const Options& options,
               io::Writer* output, Result& result)
       : ranks_(ranks),
         sources_(sources),
         options_(options),
-        output_(output),
         result_(result),
-        saves_(ranks, options.checkpoint) {}
+        saves_(ranks, options.checkpoint) {
+    if (output != nullptr) file_.emplace(*output, sources);
+  }
 
+  bool has_checkpoint() const { return saves_.is_on(); }
   /// Takes over the systems of earlier runs, and returns the tasks that are left.
   std::vector<Index> restore();
-  void add(const Entry& entry, std::span<const double> x);
+  void add(Index task, const Solution& solution);
+
+  /// Keeps a spread solve that was stopped.
+  void add_pause(Index task, const SpreadProgress& progress) const;
+  /// What an earlier run kept, or the start. All ranks call it together.
+  SpreadProgress take_pause(Index task);
+
   /// Waits for the last save. After a signal, it then throws.
-  void finish() const;
+  void finish();
 
  private:
   void expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const;
-  void write(const Entry& entry, std::span<const double> x);
+  void take_segment(std::span<const std::byte> segment);
+  void write(Index task, const Solution& solution);
 
   const Ranks& ranks_;
   const Sources& sources_;
   const Options& options_;
-  io::Writer* output_;
+  std::optional<SolutionFile> file_;
   Result& result_;
   workload::detail::FirstRankSaves saves_;
+  std::map<Index, std::vector<std::byte>> pauses_;
   Index done_ = 0;
 };
 

@@ -1,94 +1,55 @@
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <thread>
 
-#include <polykos/solve/kernels.hpp>
-#include <polykos/solve/problem.hpp>
+#include <polykos/solve/attempts.hpp>
 #include <polykos/solve/result_store.hpp>
 #include <polykos/solve/solver.hpp>
+#include <polykos/solve/spreading.hpp>
 #include <polykos/workload/segment.hpp>
 
-namespace pk::solve::detail {
-
-/// Still in a worker's pinned memory, or in a message.
-struct Solution {
-  Method method;
-  const State* state;
-  std::span<const double> x;
-};
-
-}  // namespace pk::solve::detail
-
+/// Each answer travels as its head and then its x.
 template <>
 struct pk::Shipping<pk::solve::detail::Solution> {
   using Solution = solve::detail::Solution;
   struct Head {
     solve::detail::State state;
     solve::detail::Method method;
+    solve::detail::Preconditioner preconditioner;
+    std::int32_t rows;
+    std::int32_t is_matrix;
   };
 
   static Ranks::Bytes pack(const Solution& solution) {
-    return workload::detail::joined(
-        {workload::detail::bytes_of(Head{*solution.state, solution.method}),
-         std::as_bytes(solution.x)});
+    Ranks::Bytes bytes;
+    // With room to spare for the message's envelope.
+    bytes.reserve(64 + solution.answers.size() *
+                           (sizeof(Head) + solution.answers.front().x.size_bytes()));
+    for (const solve::detail::Answer& answer : solution.answers) {
+      const Head head{*answer.state, answer.method, answer.preconditioner,
+                      static_cast<std::int32_t>(answer.x.size()), solution.is_matrix ? 1 : 0};
+      for (const auto part : {workload::detail::bytes_of(head), std::as_bytes(answer.x)}) {
+        bytes.insert(bytes.end(), part.begin(), part.end());
+      }
+    }
+    return bytes;
   }
   static Solution unpack(std::span<const std::byte> bytes) {
-    const auto* head = reinterpret_cast<const Head*>(bytes.data());
-    return {head->method, &head->state,
-            Shipping<std::span<const double>>::unpack(bytes.subspan(sizeof(Head)))};
+    Solution solution;
+    while (!bytes.empty()) {
+      const auto* head = reinterpret_cast<const Head*>(bytes.data());
+      const auto x = bytes.subspan(sizeof(Head), head->rows * sizeof(double));
+      solution.is_matrix = head->is_matrix != 0;
+      solution.answers.push_back({head->method, head->preconditioner, &head->state,
+                                  Shipping<std::span<const double>>::unpack(x)});
+      bytes = bytes.subspan(sizeof(Head) + x.size());
+    }
+    return solution;
   }
 };
 
 namespace pk::solve::detail {
 namespace {
-
-State first_state(Index rows, const Options& options) {
-  return {.rtol = options.rtol,
-          .most_iterations = options.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
-          .most_stalled_iterations = std::max<Index>(rows, 500)};
-}
-
-System upload(Worker& worker, const Problem& problem, State* state) {
-  System system{.rows = problem.matrix.rows,
-                .entries = std::ssize(problem.matrix.data),
-                .method = problem.method,
-                .indptr = worker.upload(problem.matrix.indptr),
-                .indices = worker.upload(problem.matrix.indices),
-                .data = worker.upload(problem.matrix.data),
-                .given_b = problem.given_b ? worker.upload(*problem.given_b) : nullptr,
-                .scale = problem.scale,
-                .state = state};
-  system.vectors = worker.allocate<double>(system.vector_count() * system.stride());
-  return system;
-}
-
-/// Any number of small problems, or one large one.
-std::vector<Solution> solve(Worker& worker, std::span<Problem* const> problems,
-                            const Options& options) {
-  std::vector<State> first_states;
-  for (const Problem* problem : problems) {
-    first_states.push_back(first_state(problem->matrix.rows, options));
-  }
-  State* states = worker.upload(first_states);
-  std::vector<System> systems;
-  for (const Problem* problem : problems) {
-    systems.push_back(upload(worker, *problem, states + systems.size()));
-  }
-  if (problems.front()->is_small()) {
-    solve_by_teams(worker, systems);
-  } else {
-    solve_by_device(worker, systems.front());
-  }
-  const State* last_states = worker.download(states, std::ssize(systems)).data();
-  std::vector<Solution> solutions;
-  solutions.reserve(systems.size());
-  for (const System& system : systems) {
-    solutions.push_back({system.method, last_states + solutions.size(),
-                         worker.download(system[Vector::x], system.rows)});
-  }
-  return solutions;
-}
 
 Status status_of(const std::exception_ptr& error) {
   try {
@@ -127,48 +88,39 @@ FarmOptions farm_options(const Group& group) {
 
 }  // namespace
 
-std::string_view name_of(Status status) {
-  constexpr std::array names{"converged",     "breakdown",   "stagnation", "iteration_limit",
-                             "zero_diagonal", "wrong_shape", "unreadable", "out_of_memory",
-                             "failed",        "interrupted"};
-  return names[static_cast<int>(status)];
-}
-
-std::string_view name_of(Method method) {
-  return std::array{"auto", "cg", "bicgstab"}[static_cast<int>(method)];
-}
-
 // A simulated device runs one team at a time, so it takes fewer systems at once.
 Solver::Solver(const Group& group)
-    : ranks_(group.ranks()),
+    : group_(group),
       farm_(group, farm_options(group)),
       share_factor_(group.is_simulated() ? 8 : 1) {}
 
 Result Solver::run(const Sources& sources, const Options& options, io::Writer* output) {
   Result result{std::vector<Outcome>(sources.size())};
-  sources.require_same_on(ranks_);
-  ResultStore store(ranks_, sources, options, output, result);
-  const std::vector<Index> tasks = store.restore();
+  const Ranks& ranks = group_.ranks();
+  sources.require_same_on(ranks);
+  ResultStore store(ranks, sources, options, output, result);
+  const std::vector<Index> left = store.restore();
   const auto start = std::chrono::steady_clock::now();
+  Spreading spreading(group_, sources, options, store, result);
+  const std::vector<Index> tasks = spreading.run(left);
   const FarmReport report = farm_.run_joined(
       std::ssize(tasks),
-      [&](Index turn) { return Problem(sources.read(tasks[turn]), options.b, options.method); },
+      [&](Index turn) {
+        Problem problem(sources.read_system(tasks[turn]), options.settings);
+        problem.tried = spreading.unconverged(tasks[turn]);
+        return problem;
+      },
       [&](const Problem& problem) { return std::min(problem.share() * share_factor_, 1.0); },
       [&](Worker& worker, std::span<Problem* const> problems) {
-        return solve(worker, problems, options);
+        return solve_on(worker, problems, options.settings);
       },
-      [&](Index turn, const Solution& solution) {
-        const State& state = *solution.state;
-        store.add({tasks[turn], state.status, solution.method, state.iterations, state.residual,
-                   std::ssize(solution.x)},
-                  solution.x);
-      });
-  const std::vector<Status> statuses = statuses_of(ranks_, report);
+      [&](Index turn, const Solution& solution) { store.add(tasks[turn], solution); });
+  const std::vector<Status> statuses = statuses_of(ranks, report);
   for (std::size_t k = 0; k < statuses.size(); ++k) {
     const FarmReport::Failure& failure = report.failures[k];
     result.outcomes[tasks[failure.task]] = {.status = statuses[k], .message = failure.message};
   }
-  result.interrupted = report.interrupted;
+  result.interrupted = result.interrupted || report.interrupted;
   store.finish();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <map>
 
 #include <polykos/io/reader.hpp>
 #include <polykos/io/same_input.hpp>
 #include <polykos/io/text_file.hpp>
+#include <polykos/solve/settings.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/workload/digest.hpp>
@@ -20,9 +19,9 @@ bool names_hdf5(const io::Location& location) {
   return !location.dataset.empty() || io::is_hdf5(location.file);
 }
 
-void require_vector(const std::string& location, const std::vector<Index>& shape) {
-  if (std::ranges::count(shape, 1) + 1 >= std::ssize(shape)) return;
-  throw InputError(location + " is no vector; a right-hand side has one row or one column");
+std::optional<std::string> origin_of(const std::optional<Given>& given, const std::string& own) {
+  if (given) return given->name;
+  return own.empty() ? std::nullopt : std::optional(own);
 }
 
 template <class Values>
@@ -35,7 +34,9 @@ std::uint64_t digest_of_all(const Values& values) {
 
 }  // namespace
 
-Sources::Sources(const std::vector<std::string>& locations) {
+Sources::Sources(const std::vector<std::string>& locations, std::optional<Given> b,
+                 std::optional<Given> guess)
+    : b_(std::move(b)), guess_(std::move(guess)) {
   for (const std::string& location : locations) add(location);
   require_distinct_names();
 }
@@ -44,27 +45,73 @@ void Sources::add(const std::string& location) {
   const io::Location parts = io::parse_location(location);
   File& file = files_.emplace_back(File{parts.file});
   try {
-    if (names_hdf5(parts)) file.groups = std::make_unique<io::CsrFile>(location);
+    if (names_hdf5(parts)) {
+      file.groups = std::make_unique<io::CsrFile>(location);
+      file.datasets = std::make_unique<io::Hdf5File>(parts.file);
+      return add_groups(file.datasets->items(parts.dataset));
+    }
   } catch (const InputError&) {
     file.fault = std::current_exception();
   }
-  const std::size_t index = files_.size() - 1;
-  if (file.groups) {
-    for (const std::string& name : file.groups->names()) entries_.push_back({name, index});
-  } else {
-    entries_.push_back({file.path.stem(), index});
+  entries_.push_back({file.path.stem(), files_.size() - 1});
+}
+
+void Sources::add_groups(const std::vector<io::Item>& items) {
+  std::map<std::string_view, const io::Item*> matrices;
+  std::map<std::string_view, const io::Item*> datasets;
+  for (const io::Item& item : items) {
+    (item.kind == io::Item::Kind::matrix ? matrices : datasets)[item.name] = &item;
+  }
+  const File& file = files_.back();
+  for (const std::string& name : file.groups->names()) {
+    Entry entry{name, files_.size() - 1};
+    const bool is_root = name == file.path.stem() && matrices.contains("/");
+    const std::string prefix = is_root ? "/" : "/" + name + "/";
+    if (!b_ && datasets.contains(prefix + "b")) entry.b = prefix + "b";
+    if (!guess_ && datasets.contains(prefix + "x0")) entry.guess = prefix + "x0";
+    const auto matrix = matrices.find(is_root ? "/" : "/" + name);
+    const auto data = datasets.find(prefix + "data");
+    if (matrix != matrices.end() && data != datasets.end() && data->second->shape.size() == 2) {
+      try {
+        entry.stack = std::make_shared<Stack>(*file.datasets, *matrix->second, prefix);
+      } catch (const InputError&) {
+        entry.fault = std::current_exception();
+      }
+    }
+    for (; entry.member < (entry.stack ? entry.stack->size() : 1); ++entry.member) {
+      entries_.push_back(entry);
+    }
   }
 }
 
 void Sources::require_distinct_names() const {
   std::map<std::string_view, std::size_t> files_by_name;
   for (const Entry& entry : entries_) {
+    if (entry.member > 0) continue;
     const auto [first, is_new] = files_by_name.emplace(entry.name, entry.file);
     if (is_new) continue;
     throw UsageError(fmt::format("{} and {} both give a system the name '{}'; rename one",
                                  files_[first->second].path.native(),
                                  files_[entry.file].path.native(), entry.name));
   }
+}
+
+std::string Sources::name(Index task) const {
+  const Entry& entry = entries_[task];
+  return entry.stack ? fmt::format("{}[{}]", entry.name, entry.member) : entry.name;
+}
+
+Place Sources::place(Index task) const {
+  const Entry& entry = entries_[task];
+  return {entry.member, entry.stack ? entry.stack->size() : 0};
+}
+
+std::optional<std::string> Sources::origin_of_b(Index task) const {
+  return origin_of(b_, entries_[task].b);
+}
+
+std::optional<std::string> Sources::origin_of_guess(Index task) const {
+  return origin_of(guess_, entries_[task].guess);
 }
 
 std::unique_lock<std::mutex> Sources::take_turn() const {
@@ -75,13 +122,47 @@ std::unique_lock<std::mutex> Sources::take_turn() const {
 }
 
 io::CsrMatrix Sources::read(Index task) const {
-  const File& file = files_[entries_[task].file];
+  const Entry& entry = entries_[task];
+  const File& file = files_[entry.file];
   if (file.fault) std::rethrow_exception(file.fault);
+  if (entry.fault) std::rethrow_exception(entry.fault);
   if (!file.groups) return io::read_matrix_market(file.path);
   const auto turn = take_turn();
-  io::CsrMatrix matrix = file.groups->read(name(task));
+  io::CsrMatrix matrix = entry.stack ? entry.stack->read(entry.member) : file.groups->read(entry.name);
   last_was_large_ = matrix.data.size() > 100'000;
   return matrix;
+}
+
+std::optional<Columns> Sources::read_own(Index task, const std::string& dataset, Index rows) const {
+  if (dataset.empty()) return std::nullopt;
+  const auto turn = take_turn();
+  return columns_of(files_[entries_[task].file].datasets->open(dataset), rows, place(task),
+                    dataset);
+}
+
+Input Sources::read_system(Index task) const {
+  Input input{read(task)};
+  const Index rows = input.matrix.rows;
+  if (rows != input.matrix.columns) {
+    throw Unsuitable(Status::wrong_shape, fmt::format("the matrix is {} x {}, and must be square",
+                                                      rows, input.matrix.columns));
+  }
+  input.b = b_ ? columns_of(*b_, rows, place(task), "the right-hand side")
+               : read_own(task, entries_[task].b, rows);
+  input.guess = guess_ ? columns_of(*guess_, rows, place(task), "the first guess")
+                       : read_own(task, entries_[task].guess, rows);
+  const Index columns = input.b ? input.b->count : 1;
+  if (input.guess && input.guess->count != 1 && input.guess->count != columns) {
+    throw Unsuitable(Status::wrong_shape,
+                     fmt::format("the first guess has {} columns, but the right-hand side has {}",
+                                 input.guess->count, columns));
+  }
+  return input;
+}
+
+bool Sources::can_be_read_twice(Index task) const {
+  std::error_code ignored;
+  return !std::filesystem::is_other(files_[entries_[task].file].path, ignored);
 }
 
 std::vector<std::filesystem::path> Sources::paths() const {
@@ -107,7 +188,7 @@ void Sources::require_same_on(const Ranks& ranks) const {
   }
   std::vector<std::uint64_t> names;
   names.reserve(entries_.size());
-  for (const Entry& entry : entries_) names.push_back(digest_of_all(entry.name));
+  for (Index task = 0; task < size(); ++task) names.push_back(digest_of_all(name(task)));
   const std::uint64_t own = digest_of_all(names);
   // Gathered, so that no rank gets past this while another has failed above.
   if (std::ranges::count(ranks.each(own), own) != ranks.size()) {
@@ -154,26 +235,20 @@ std::uint64_t Sources::digest(const Ranks& ranks) const {
 std::uint64_t Sources::digest_of_contents(Index task) const {
   try {
     const io::CsrMatrix matrix = read(task);
-    return digest_of_all(std::array{static_cast<std::uint64_t>(matrix.columns),
-                                    digest_of_all(matrix.indptr), digest_of_all(matrix.indices),
-                                    digest_of_all(matrix.data)});
+    std::vector parts{static_cast<std::uint64_t>(matrix.columns), digest_of_all(matrix.indptr),
+                      digest_of_all(matrix.indices), digest_of_all(matrix.data)};
+    const Entry& entry = entries_[task];
+    if (entry.b.empty() && entry.guess.empty()) return digest_of_all(parts);
+    for (const std::string& dataset : {entry.b, entry.guess}) {
+      const std::optional<Columns> own = read_own(task, dataset, matrix.rows);
+      parts.push_back(own ? digest_of_all(own->values) + (own->is_matrix ? 1 : 0) : 0);
+    }
+    return digest_of_all(parts);
   } catch (const Error&) {
     return 0;
   } catch (const std::bad_alloc&) {
     return 0;
   }
-}
-
-std::vector<double> read_vector(const std::string& location, const io::ReadOptions& options) {
-  const io::Reader reader(location, options);
-  require_vector(location, reader.shape());
-  std::vector<double> values = reader.read_all<double>();
-  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
-  if (bad != values.end()) {
-    throw InputError(fmt::format("{} holds {} at index {}; a right-hand side must be finite",
-                                 location, *bad, bad - values.begin()));
-  }
-  return values;
 }
 
 }  // namespace pk::solve::detail

@@ -6,25 +6,41 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <polykos/comm/ranks.hpp>
-#include <polykos/io/read_options.hpp>
-#include <polykos/io/sparse.hpp>
+#include <polykos/solve/input.hpp>
+#include <polykos/solve/stack.hpp>
 
 namespace pk::solve::detail {
 
-/// The matrices in some Matrix Market and HDF5 files, in order. Any thread may read them.
+/// The systems in some Matrix Market and HDF5 files, in order. Any thread may read them.
 class Sources {
  public:
   /// Throws UsageError if two have one name. A file that cannot be opened counts as one matrix,
-  /// which cannot be read.
-  explicit Sources(const std::vector<std::string>& locations);
+  /// which cannot be read. `b` and `guess` take the place of every group's own `b` and `x0`.
+  explicit Sources(const std::vector<std::string>& locations, std::optional<Given> b = {},
+                   std::optional<Given> guess = {});
 
   Index size() const { return std::ssize(entries_); }
-  const std::string& name(Index task) const { return entries_[task].name; }
+  /// The group's name, with the place in a stack after it, as in "beam[3]".
+  std::string name(Index task) const;
+  const std::string& group_name(Index task) const { return entries_[task].name; }
+  Place place(Index task) const;
+  /// Where its right-hand side and its first guess come from, or nothing for the default.
+  std::optional<std::string> origin_of_b(Index task) const;
+  std::optional<std::string> origin_of_guess(Index task) const;
+  const std::optional<Given>& given_b() const { return b_; }
+  const std::optional<Given>& given_guess() const { return guess_; }
+
+  /// The matrix alone.
   io::CsrMatrix read(Index task) const;
+  /// Throws Unsuitable if the shapes do not fit.
+  Input read_system(Index task) const;
+  /// False for a pipe.
+  bool can_be_read_twice(Index task) const;
   std::vector<std::filesystem::path> paths() const;
   /// Throws InputError unless all ranks have the same names and matrices.
   void require_same_on(const Ranks& ranks) const;
@@ -39,26 +55,34 @@ class Sources {
   struct File {
     std::filesystem::path path;
     std::unique_ptr<io::CsrFile> groups{};
+    std::unique_ptr<io::Hdf5File> datasets{};
     std::exception_ptr fault{};
   };
   struct Entry {
     std::string name;
     std::size_t file;
+    /// The group's own datasets, where it has them and they are wanted.
+    std::string b{};
+    std::string guess{};
+    std::shared_ptr<const Stack> stack{};
+    Index member = 0;
+    std::exception_ptr fault{};
   };
 
   std::uint64_t digest_of_contents(Index task) const;
   void require_same_contents_on(const Ranks& ranks) const;
   void require_rereadable(std::string_view reader) const;
   void add(const std::string& location);
+  void add_groups(const std::vector<io::Item>& items);
+  std::optional<Columns> read_own(Index task, const std::string& dataset, Index rows) const;
   void require_distinct_names() const;
 
+  std::optional<Given> b_;
+  std::optional<Given> guess_;
   std::vector<File> files_;
   std::vector<Entry> entries_;
   mutable std::mutex turn_;
   mutable std::atomic<bool> last_was_large_{false};
 };
-
-/// A right-hand side: any input of one row or one column.
-std::vector<double> read_vector(const std::string& location, const io::ReadOptions& options = {});
 
 }  // namespace pk::solve::detail

@@ -7,7 +7,9 @@
 
 namespace pk::solve::detail {
 
-enum class Method { automatic, cg, bicgstab };
+// Checkpoints hold the numbers of these three.
+enum class Method { automatic, cg, bicgstab, gmres };
+enum class Preconditioner { automatic, none, jacobi, block_jacobi, ilu0, lu };
 
 enum class Status {
   converged,
@@ -28,7 +30,7 @@ enum class Stage { checking, iterating, finished };
 
 /// The scalars of one solve. They stay on the device.
 struct State {
-  /// Restarts in a row that may fail to lower the true residual by a tenth.
+  /// Restarts in a row that may fail to lower the true residual enough.
   static constexpr int most_failed_restarts = 8;
 
   double rtol = 0;
@@ -42,6 +44,8 @@ struct State {
   int failed_restarts = 0;
   /// Which random shadow residual BiCGStab's next restart takes, or 0 for the residual itself.
   std::uint32_t shadow_draw = 0;
+  /// Steps since the last restart, for the recurrences that count them.
+  int column = 0;
   Index iterations = 0;
   Index last_progress = 0;
   double norm_of_b = 0;
@@ -87,11 +91,12 @@ struct State {
     if (iterations >= most_iterations) pause(Status::iteration_limit);
   }
 
-  /// Finishes, or restarts from the true residual. Only this can declare convergence.
-  POLYKOS_FUNCTION void judge_true_residual(double square) {
+  /// Finishes, or restarts from the true residual. Only this can declare convergence. A restart
+  /// has failed unless it brings the residual below the fraction `enough` of its lowest.
+  POLYKOS_FUNCTION void judge_true_residual(double square, double enough) {
     const double larger = square < plain_square ? plain_square : square;
     residual = larger == 0 ? 0 : std::sqrt(larger) / norm_of_b;
-    failed_restarts = residual < 0.9 * lowest_residual ? 0 : failed_restarts + 1;
+    failed_restarts = residual < enough * lowest_residual ? 0 : failed_restarts + 1;
     if (failed_restarts == 0) lowest_residual = residual;
     lowest_square = restart_square = square;
     last_progress = iterations;
@@ -117,33 +122,6 @@ struct State {
       failed_restarts = 0;
       stage = Stage::iterating;
     }
-  }
-};
-
-/// A system's working vectors. `z` is the preconditioned direction, and CG needs none after `q`.
-enum class Vector { x, b, inverse_diagonal, r, z, q, p, t, shadow };
-
-/// One system in a device's memory.
-struct System {
-  Index rows = 0;
-  Index entries = 0;
-  Method method = Method::cg;
-  const Index* indptr = nullptr;
-  const std::int32_t* indices = nullptr;
-  const double* data = nullptr;
-  /// Null for b = A * ones.
-  const double* given_b = nullptr;
-  /// A power of two that brings b near 1, so that squares neither overflow nor vanish.
-  double scale = 1;
-  double* vectors = nullptr;
-  State* state = nullptr;
-
-  POLYKOS_FUNCTION Index stride() const { return divide_up(rows, 32) * 32; }
-  POLYKOS_FUNCTION double* operator[](Vector vector) const {
-    return vectors + static_cast<Index>(vector) * stride();
-  }
-  Index vector_count() const {
-    return 1 + static_cast<Index>(method == Method::cg ? Vector::q : Vector::shadow);
   }
 };
 

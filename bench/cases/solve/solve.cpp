@@ -55,7 +55,7 @@ Comparison against_threads(const std::shared_ptr<Folder>& folder, int systems,
   const auto solve_all = [=] {
     const auto start = std::chrono::steady_clock::now();
     io::Writer output(folder->output("polykos"), io::Writer::Mode::replace);
-    const Options options{.method = Method::cg, .rtol = solve_rtol};
+    const Options options{{.method = Method::cg, .rtol = solve_rtol}};
     const Result result = solver->run(Sources({folder->input()}), options, &output);
     output.commit();
     const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include <polykos/solve/attempts.hpp>
+#include <polykos/solve/kernels.hpp>
+
+namespace pk::solve::detail {
+namespace {
+
+/// One plan, for some of a problem's columns.
+struct Attempt {
+  const Problem* problem;
+  const Plan* plan;
+  std::vector<Index> columns;
+};
+
+template <class Values>
+auto* upload_any(Worker& worker, const Values& values) {
+  return values.empty() ? nullptr : worker.upload(values);
+}
+
+Triangle upload(Worker& worker, const StoredTriangle& triangle) {
+  return {worker.upload(triangle.indptr),       upload_any(worker, triangle.indices),
+          upload_any(worker, triangle.data),    upload_any(worker, triangle.steps_by_level),
+          worker.upload(triangle.level_starts), std::ssize(triangle.level_starts) - 1};
+}
+
+const Factors* upload(Worker& worker, const StoredFactors& factors) {
+  return worker.upload(
+      std::array{Factors{upload(worker, factors.lower), upload(worker, factors.upper),
+                         upload_any(worker, factors.rows), upload_any(worker, factors.columns),
+                         upload_any(worker, factors.pivots)}});
+}
+
+/// A system for each column. Those that are `columns_at_once` apart share their vectors.
+std::vector<System> upload(Worker& worker, const Attempt& attempt, State* states) {
+  const Problem& problem = *attempt.problem;
+  const Plan& plan = *attempt.plan;
+  System system = plan.outline;
+  system.indptr = worker.upload(problem.input.matrix.indptr);
+  system.indices = worker.upload(problem.input.matrix.indices);
+  system.data = worker.upload(problem.input.matrix.data);
+  system.inverse_blocks = upload_any(worker, plan.inverse_blocks);
+  if (plan.factors) system.factors = upload(worker, *plan.factors);
+  system.stride = divide_up(system.rows, 32) * 32;
+
+  const Index at_once = problem.columns_at_once(plan);
+  const Index vector_values = system.vector_count() * system.stride;
+  std::vector<System> systems;
+  for (const Index column : attempt.columns) {
+    const Index turn = std::ssize(systems);
+    system.given_b = upload_any(worker, problem.b(column));
+    system.guess = upload_any(worker, problem.guess(column));
+    system.scale = problem.scale(column);
+    system.vectors = turn < at_once
+                         ? worker.allocate<double>(vector_values + system.projected_size())
+                         : systems[turn - at_once].vectors;
+    system.projected = system.vectors + vector_values;
+    system.state = states + turn;
+    systems.push_back(system);
+  }
+  return systems;
+}
+
+/// The answers, in the order of the attempts and their columns. They are filled by the next fence.
+std::vector<Answer> queue(Worker& worker, std::span<const Attempt> attempts) {
+  std::vector<State> first_states;
+  for (const Attempt& attempt : attempts) {
+    first_states.insert(first_states.end(), attempt.columns.size(), attempt.plan->first_state);
+  }
+  State* states = worker.upload(first_states);
+  std::vector<Answer> answers(first_states.size());
+  const auto download = [&](const System& system) {
+    answers[system.state - states] = {system.method, system.preconditioner, nullptr,
+                                      worker.download(system[Vector::x], system.rows)};
+  };
+
+  std::vector<std::vector<System>> rounds;
+  State* next_state = states;
+  for (const Attempt& attempt : attempts) {
+    const std::vector<System> systems = upload(worker, attempt, next_state);
+    next_state += systems.size();
+    if (!attempt.problem->is_small()) {
+      solve_by_device(worker, *attempt.plan, systems, download);
+      continue;
+    }
+    const Index at_once = attempt.problem->columns_at_once(*attempt.plan);
+    for (Index turn = 0; turn < std::ssize(systems); ++turn) {
+      if (turn / at_once == std::ssize(rounds)) rounds.emplace_back();
+      rounds[turn / at_once].push_back(systems[turn]);
+    }
+  }
+  for (const std::vector<System>& round : rounds) {
+    solve_by_teams(worker, round);
+    std::ranges::for_each(round, download);
+  }
+  const State* last_state = worker.download(states, std::ssize(answers)).data();
+  for (Answer& answer : answers) answer.state = last_state++;
+  return answers;
+}
+
+std::vector<Solution> queue_first_plans(Worker& worker, std::span<Problem* const> problems) {
+  if (problems.front()->tried != nullptr) return {*problems.front()->tried};
+  std::vector<Attempt> attempts;
+  for (const Problem* problem : problems) {
+    Attempt& attempt = attempts.emplace_back(
+        Attempt{problem, &problem->plan, std::vector<Index>(problem->columns())});
+    std::iota(attempt.columns.begin(), attempt.columns.end(), 0);
+  }
+  const std::vector<Answer> answers = queue(worker, attempts);
+  std::vector<Solution> solutions;
+  auto first = answers.begin();
+  for (const Problem* problem : problems) {
+    solutions.push_back({problem->has_matrix_of_b(), {first, first + problem->columns()}});
+    first += problem->columns();
+  }
+  return solutions;
+}
+
+void try_again(Worker& worker, const Problem& problem, Solution& solution,
+               const Settings& settings) {
+  std::vector<Index> unsolved;
+  for (Index column = 0; column < problem.columns(); ++column) {
+    if (solution.answers[column].state->status != Status::converged) unsolved.push_back(column);
+  }
+  if (unsolved.empty()) return;
+  worker.throw_if_stopping();
+  const Plan plan = second_plan(problem.input.matrix, problem.plan, settings);
+  const std::vector<Answer> answers = queue(worker, std::array{Attempt{&problem, &plan, unsolved}});
+  worker.fence();
+  for (std::size_t k = 0; k < answers.size(); ++k) {
+    if (answers[k].state->status == Status::converged) solution.answers[unsolved[k]] = answers[k];
+  }
+}
+
+}  // namespace
+
+std::vector<Solution> solve_on(Worker& worker, std::span<Problem* const> problems,
+                               const Settings& settings) {
+  std::vector<Solution> solutions = queue_first_plans(worker, problems);
+  bool has_waited = false;
+  for (std::size_t k = 0; k < problems.size(); ++k) {
+    if (!has_second_plan(problems[k]->plan, settings)) continue;
+    if (!std::exchange(has_waited, true)) worker.fence();
+    try {
+      try_again(worker, *problems[k], solutions[k], settings);
+    } catch (const MemoryError&) {
+      // The first result says more than this would, unless the company took the memory.
+      if (problems.size() > 1) throw;
+    }
+  }
+  return solutions;
+}
+
+}  // namespace pk::solve::detail

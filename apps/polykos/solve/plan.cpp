@@ -1,0 +1,161 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include <polykos/solve/plan.hpp>
+
+namespace pk::solve::detail {
+namespace {
+
+double entry_at(const io::CsrMatrix& matrix, Index row, Index column) {
+  const auto first = matrix.indices.begin();
+  const auto end = first + matrix.indptr[row + 1];
+  const auto found = std::lower_bound(first + matrix.indptr[row], end, column);
+  return found != end && *found == column ? matrix.data[found - first] : 0;
+}
+
+// Assembly often leaves a matrix symmetric only to rounding, which does CG no harm.
+bool row_is_symmetric(const io::CsrMatrix& matrix, Index row, double diagonal) {
+  const double tolerance = 1e-12 * std::fabs(diagonal);
+  for (Index k = matrix.indptr[row]; k < matrix.indptr[row + 1]; ++k) {
+    if (matrix.indices[k] == row) continue;
+    if (std::fabs(matrix.data[k] - entry_at(matrix, matrix.indices[k], row)) > tolerance) {
+      return false;
+    }
+  }
+  return true;
+}
+
+struct Diagonal {
+  Index zeros = 0;
+  Index first_zero = 0;
+  bool suits_cg = false;
+};
+
+Diagonal diagonal_of(const io::CsrMatrix& matrix, bool may_take_cg) {
+  Diagonal found{.suits_cg = may_take_cg};
+  Index negatives = 0;
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const double diagonal = entry_at(matrix, row, row);
+    if (diagonal == 0 && found.zeros++ == 0) found.first_zero = row;
+    if (diagonal < 0) ++negatives;
+    found.suits_cg = found.suits_cg && row_is_symmetric(matrix, row, diagonal);
+  }
+  found.suits_cg = found.suits_cg && (negatives == 0 || negatives == matrix.rows);
+  return found;
+}
+
+// A long basis makes GMRES robust, so it is as long as 8 MiB allow.
+int restart_for(Index rows, const Settings& settings) {
+  const Index size = std::max<Index>(rows, 1);
+  const Index usual = std::clamp<Index>((Index{1} << 20) / size, 30, 300);
+  return static_cast<int>(std::min(settings.restart.value_or(usual), size));
+}
+
+Plan plan_of(const io::CsrMatrix& matrix, Method method, Preconditioner preconditioner,
+             const Settings& settings) {
+  const Index rows = matrix.rows;
+  Plan plan{{.rows = rows,
+             .entries = std::ssize(matrix.data),
+             .method = method,
+             .preconditioner = preconditioner,
+             .restart = method == Method::gmres ? restart_for(rows, settings) : 0},
+            {.rtol = settings.rtol,
+             .most_iterations = settings.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
+             .most_stalled_iterations = std::max<Index>(rows, 500)}};
+  plan.may_use_cusparse = prefers_cusparse(settings) && plan.outline.is_fused();
+  if (preconditioner != Preconditioner::jacobi) {
+    plan.outline.uniform_inverse = scale_to_one(largest_of(matrix.data));
+  }
+  if (preconditioner == Preconditioner::block_jacobi) {
+    plan.outline.block_rows = settings.block_rows;
+    plan.inverse_blocks = inverse_blocks(matrix, settings.block_rows);
+  }
+  if (preconditioner == Preconditioner::ilu0) plan.factors = incomplete_lu(matrix);
+  if (preconditioner == Preconditioner::lu) plan.factors = complete_lu(matrix);
+  return plan;
+}
+
+Plan gmres_with_lu(const io::CsrMatrix& matrix, Preconditioner otherwise,
+                   const Settings& settings) {
+  try {
+    return plan_of(matrix, Method::gmres, Preconditioner::lu, settings);
+  } catch (const Unsuitable&) {
+    return plan_of(matrix, Method::gmres, otherwise, settings);
+  }
+}
+
+}  // namespace
+
+Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings) {
+  const Diagonal diagonal = diagonal_of(matrix, settings.method == Method::automatic);
+  Method method = settings.method;
+  if (method == Method::automatic) method = diagonal.suits_cg ? Method::cg : Method::bicgstab;
+  if (settings.method == Method::automatic && diagonal.zeros > 0) method = Method::gmres;
+
+  Preconditioner preconditioner = settings.preconditioner;
+  if (preconditioner == Preconditioner::automatic) {
+    if (diagonal.zeros > 0 && method == Method::gmres) {
+      return gmres_with_lu(matrix, Preconditioner::none, settings);
+    }
+    preconditioner = Preconditioner::jacobi;
+  }
+  if (preconditioner == Preconditioner::jacobi && diagonal.zeros > 0) {
+    throw Unsuitable(Status::zero_diagonal,
+                     fmt::format("the diagonal is zero in {} of {} rows, first in row {}, so the "
+                                 "Jacobi preconditioner does not apply; try --precondition lu",
+                                 diagonal.zeros, matrix.rows, diagonal.first_zero + 1));
+  }
+  return plan_of(matrix, method, preconditioner, settings);
+}
+
+bool has_second_plan(const Plan& first, const Settings& settings) {
+  // A limit that the user set is for the whole solve.
+  if (settings.method != Method::automatic || settings.most_iterations) return false;
+  return first.outline.method != Method::gmres ||
+         (first.factors && settings.preconditioner == Preconditioner::automatic);
+}
+
+Plan second_plan(const io::CsrMatrix& matrix, const Plan& first, const Settings& settings) {
+  if (settings.preconditioner != Preconditioner::automatic) {
+    return plan_of(matrix, Method::gmres, settings.preconditioner, settings);
+  }
+  // A matrix that is singular but for rounding has factors, which are useless.
+  if (first.factors) return plan_of(matrix, Method::gmres, Preconditioner::none, settings);
+  return gmres_with_lu(matrix, Preconditioner::jacobi, settings);
+}
+
+bool prefers_cusparse(const Settings& settings) {
+  return !settings.always_spreads && settings.method != Method::gmres &&
+         (settings.preconditioner == Preconditioner::automatic ||
+          settings.preconditioner == Preconditioner::jacobi);
+}
+
+double largest_of(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::fabs(value));
+  return largest;
+}
+
+double scale_to_one(double size) {
+  return size > 0 ? std::ldexp(1.0, -std::clamp(std::ilogb(size), -1000, 1000)) : 1;
+}
+
+std::string_view name_of(Status status) {
+  constexpr std::array names{"converged",     "breakdown",   "stagnation", "iteration_limit",
+                             "zero_diagonal", "wrong_shape", "unreadable", "out_of_memory",
+                             "failed",        "interrupted"};
+  return names[static_cast<int>(status)];
+}
+
+std::string_view name_of(Method method) {
+  return std::array{"auto", "cg", "bicgstab", "gmres"}[static_cast<int>(method)];
+}
+
+std::string_view name_of(Preconditioner preconditioner) {
+  constexpr std::array names{"auto", "none", "jacobi", "block-jacobi", "ilu0", "lu"};
+  return names[static_cast<int>(preconditioner)];
+}
+
+}  // namespace pk::solve::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+
+#include <polykos/solve/state.hpp>
+
+namespace pk::solve::detail {
+
+/// A system's working vectors. `z` is the preconditioned direction. GMRES's basis starts at `t`.
+enum class Vector { x, b, inverse_diagonal, r, z, q, p, t, shadow };
+
+enum class Side { lower, upper };
+
+/// A triangular factor without its diagonal, with one compressed row for each step of elimination.
+/// The steps of one level do not depend on each other.
+struct Triangle {
+  const Index* indptr = nullptr;
+  const std::int32_t* indices = nullptr;
+  const double* data = nullptr;
+  const std::int32_t* steps_by_level = nullptr;
+  const Index* level_starts = nullptr;
+  Index levels = 0;
+};
+
+/// L and U in a device's memory. Each step eliminated one of A's columns with one of its rows, and
+/// the triangles' indices are A's columns.
+struct Factors {
+  Triangle lower;
+  Triangle upper;
+  const std::int32_t* rows = nullptr;
+  const std::int32_t* columns = nullptr;
+  const double* pivots = nullptr;
+
+  POLYKOS_FUNCTION const Triangle& triangle(Side side) const {
+    return side == Side::lower ? lower : upper;
+  }
+};
+
+/// One system and one right-hand side in a device's memory. Its pointers take global indices, also
+/// where the device has only some of the rows.
+struct System {
+  Index rows = 0;
+  Index entries = 0;
+  Method method = Method::cg;
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  /// The length of GMRES's basis.
+  int restart = 0;
+  int block_rows = 0;
+  /// It stands for the inverse diagonal unless the preconditioner is Jacobi's. It is a power of
+  /// two, which changes no digit and keeps the squares of a product in range.
+  double uniform_inverse = 1;
+  /// A power of two that brings b near 1, so that squares neither overflow nor vanish.
+  double scale = 1;
+  const Index* indptr = nullptr;
+  const std::int32_t* indices = nullptr;
+  const double* data = nullptr;
+  /// Null for b = A * ones.
+  const double* given_b = nullptr;
+  /// Null for x = 0.
+  const double* guess = nullptr;
+  /// For each row, the `block_rows` values of its row in its block's inverse.
+  const double* inverse_blocks = nullptr;
+  const Factors* factors = nullptr;
+  double* vectors = nullptr;
+  Index stride = 0;
+  /// GMRES's least-squares problem.
+  double* projected = nullptr;
+  State* state = nullptr;
+
+  POLYKOS_FUNCTION double* operator[](Vector vector) const {
+    return vectors + static_cast<Index>(vector) * stride;
+  }
+  POLYKOS_FUNCTION double* basis(int k) const { return (*this)[Vector::t] + k * stride; }
+
+  /// Whether the preconditioner is part of the recurrence's own phases.
+  POLYKOS_FUNCTION bool is_fused() const {
+    return method != Method::gmres &&
+           (preconditioner == Preconditioner::jacobi || preconditioner == Preconditioner::none);
+  }
+  Index vector_count() const {
+    if (method == Method::gmres) return static_cast<Index>(Vector::t) + restart;
+    return 1 + static_cast<Index>(method == Method::cg && is_fused() ? Vector::q : Vector::shadow);
+  }
+  Index projected_size() const { return Index{restart} * (restart + 4); }
+  /// The most passes of any phase.
+  int most_passes() const { return restart > 0 ? (restart + 1) / 2 : 1; }
+};
+
+}  // namespace pk::solve::detail
