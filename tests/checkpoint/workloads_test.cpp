@@ -59,7 +59,8 @@ class Resumed : public Command, public testing::WithParamInterface<std::string> 
     io::Writer writer(path("in.h5"), io::Writer::Mode::replace);
     for (int task = 0; task < system_count; ++task) {
       io::CsrMatrix matrix = tridiagonal(100 + task, 2.01);
-      matrix.data.back() = task == 0 ? 0 : last;
+      matrix.data.back() = last;
+      if (task == 0) ++matrix.columns;
       io::write_csr(writer, fmt::format("s{}", task), matrix);
     }
     writer.commit();

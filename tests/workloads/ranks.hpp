@@ -23,12 +23,12 @@ class OnRanks : public Command {
     return values;
   }
 
-  /// Every seventh has a zero on its diagonal, and so fails on whichever rank reads it.
+  /// Every seventh is not square, and so fails on whichever rank reads it.
   std::string systems(int count, int least_rows) const {
     io::Writer writer(path("systems.h5"), io::Writer::Mode::replace);
     for (int task = 0; task < count; ++task) {
       io::CsrMatrix matrix = tridiagonal(least_rows + task, 2.001);
-      if (task % 7 == 6) matrix.data.back() = 0;
+      if (task % 7 == 6) ++matrix.columns;
       io::write_csr(writer, fmt::format("s{}", task), matrix);
     }
     writer.commit();

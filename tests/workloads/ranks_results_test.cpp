@@ -139,7 +139,23 @@ TEST_F(OnRanks, SolveGivesTasksToTheFreeRankAndSendsSixMessagesForEach) {
   // On a GPU each rank has several loaders, so rank 0 may have taken everything.
   EXPECT_TRUE(messages > 0 || has_gpu());
   EXPECT_EQ(messages % 6, 0);
-  EXPECT_EQ(growth("message_bytes", one, many) - for_file_names, messages / 6 * (216 + 8 * rows));
+  EXPECT_EQ(growth("message_bytes", one, many) - for_file_names, messages / 6 * (232 + 8 * rows));
+}
+
+TEST_F(OnRanks, SolveSpreadsOneLargeSystemAndShipsSeveralColumns) {
+  for (const auto& [count, rows] : {std::pair{1, 9000}, std::pair{40, 50}}) {
+    io::Writer writer(path("alike.h5"), io::Writer::Mode::replace);
+    for (int task = 0; task < count; ++task) {
+      io::write_csr(writer, fmt::format("s{}", task), tridiagonal(rows, 3 + task));
+    }
+    writer.commit();
+    const Words words = Words{"solve", path("alike.h5"), "--method", "gmres"} +
+                        Words{"--rhs", dataset("b.h5", waves(2 * rows), {rows, 2})} + reporting();
+    const json alone = results("solve", run(words));
+    const Outcome many = run_ranks(3, "polykos", words);
+    EXPECT_EQ(json::parse(many.out)["spread"], count == 1 ? 1 : 0);
+    EXPECT_EQ(results("solve", many), alone);
+  }
 }
 
 TEST_F(OnRanks, ChannelsSendsFourMessagesATileAndValuesOnlyToKeepThem) {

@@ -12,7 +12,7 @@ from harness import POLYKOS, Files, h5py, needs, np, run
 
 sparse, linalg, market = needs("scipy.sparse", "scipy.sparse.linalg", "scipy.io")
 
-MATRICES = os.path.join(os.environ.get("POLYKOS_DATA_DIR") or sys.argv[1], "matrices")
+MATRICES = os.path.join(os.environ.get("POLYKOS_DATA") or sys.argv[1], "matrices")
 METHODS = ("cg", "bicgstab", "gmres")
 PRECONDITIONERS = ("none", "jacobi", "block-jacobi", "ilu0", "lu")
 
@@ -143,6 +143,9 @@ class Methods(Solve):
         self.solve(inputs=files)
         for name, file in zip(names, files):
             self.assert_solves(market.mmread(file), self.output(name + "/x"))
+        # It stalls at the rounding of A x, where another method could only be luckier.
+        stalled, = self.solve(inputs=[os.path.join(MATRICES, "nos7.mtx")])["tasks"]
+        self.assertEqual(stalled["method"], "cg")
         self.solve("--precondition", "none", inputs=files[-1:])
         self.assert_solves(market.mmread(files[-1]), self.output("west0067/x"))
 
@@ -165,9 +168,9 @@ class Methods(Solve):
 
     def test_a_preconditioner_that_does_not_apply_is_named(self):
         self.store("a", sparse.csr_matrix([[0.0, 1], [0, 1]]), b=[1.0, 2])
-        for preconditioner, cause in (("jacobi", "diagonal is zero"), ("ilu0", "pivot is 0 in row 1"),
-                                      ("block-jacobi", "rows 1 to 2"), ("lu", "singular"),
-                                      ("auto", "true residual is 0.316")):
+        causes = {"jacobi": "diagonal is zero", "ilu0": "pivot is 0 in row 1", "lu": "singular",
+                  "block-jacobi": "rows 1 to 2", "auto": "true residual is 0.316"}
+        for preconditioner, cause in causes.items():
             self.assertIn(cause, self.solve("--precondition", preconditioner)["stderr"])
 
 
@@ -281,6 +284,14 @@ class Spread(Solve):
         report = self.solve("--precondition", "ilu0", "--devices", "4", notes=1)
         self.assertEqual(report["spread"], 0)
         self.assertIn("a is solved on one of the 4 devices", report["stderr"])
+
+    def test_a_matrix_may_come_through_a_pipe(self):
+        for side in (3, 93):
+            market.mmwrite(self.path("a.mtx"), grid(side, shift=5))
+            with open(self.path("a.mtx"), "rb") as file:
+                words = [POLYKOS, "solve", "/dev/stdin", "--spread", "--devices", "2", "--json"]
+                done = subprocess.run(words, input=file.read(), capture_output=True, check=True)
+            self.assertEqual(json.loads(done.stdout)["spread"], side > 3)
 
     def test_a_failure_still_gets_the_second_plan(self):
         # CG divides by b . A b = 0.

@@ -138,20 +138,21 @@ TEST_F(Solve, MatchesTheReferenceMatrices) {
     expect_solved(tasks[k], io::read_matrix_market(file(name)));
   }
 
-  const json hard =
-      tasks_of({file("nos7"), file("west0067"), file("young1c"), file("jpwh_991_no_banner"),
-                file("full"), file("can___24"), file("Ragusa16")});
+  const json hard = tasks_of({file("nos7"), file("west0067"), file("young1c"),
+                              file("jpwh_991_no_banner"), file("full"), file("can___24")});
   const io::CsrMatrix nos7 = io::read_matrix_market(file("nos7"));
   const bool is_met =
       std::max(residual(nos7, x_of(hard[0])), residual<long double>(nos7, x_of(hard[0]))) <= 1e-8;
   EXPECT_EQ(hard[0]["status"], is_met ? "converged" : "stagnation");
-  EXPECT_EQ(hard[1]["status"], "zero_diagonal");
-  EXPECT_THAT(hard[1].value("message", ""), HasSubstr("65 of 67"));
+  expect_solved(hard[1], io::read_matrix_market(file("west0067")));
   EXPECT_THAT(hard[2].value("message", ""), HasSubstr("complex"));
   EXPECT_THAT(hard[3].value("message", ""), HasSubstr("banner"));
   expect_solved(hard[4], io::read_matrix_market(file("full")));
   expect_solved(hard[5], io::read_matrix_market(file("can___24")));
-  EXPECT_EQ(hard[6]["status"], "zero_diagonal");
+
+  const json jacobi = tasks_of({file("west0067"), file("Ragusa16"), "--method", "bicgstab"});
+  EXPECT_THAT(jacobi[0].value("message", ""), HasSubstr("65 of 67"));
+  EXPECT_EQ(jacobi[1]["status"], "zero_diagonal");
 }
 
 TEST_F(Solve, DoesNotCallASolutionThatUnderflowsConverged) {
@@ -272,7 +273,7 @@ TEST_F(Solve, EachFailureIsItsTasksStatusAndTheRestFinish) {
       tasks_of({market("singular.mtx", "2 2\n1\n1\n1\n1\n"), market("wide.mtx", "1 2\n1\n1\n"),
                 market("hollow.mtx", "2 2\n0\n1\n1\n1\n"), path("absent.mtx"),
                 dataset<double>("dense.h5", {1}), market("good.mtx", "2 2\n2\n0\n0\n4\n"), "--rhs",
-                market("b.mtx", "2 1\n1\n-1\n")});
+                market("b.mtx", "2 1\n1\n-1\n"), "--precondition", "jacobi"});
   Words statuses;
   for (const json& task : tasks) statuses.push_back(task["status"]);
   EXPECT_EQ(statuses, (Words{"breakdown", "wrong_shape", "zero_diagonal", "unreadable",
@@ -335,9 +336,15 @@ TEST_F(Solve, RefusesBadUsage) {
   const std::string a = market("a.mtx", "2 2\n2\n0\n0\n4\n");
   expect_refusal({"solve"}, 2, {"name a matrix"});
   expect_refusal({"solve", a, market("a.txt", "1 1\n1\n")}, 2, {"'a'", "rename"});
-  expect_refusal({"solve", a, "--method", "gmres"}, 2, {"gmres", "bicgstab"});
+  expect_refusal({"solve", a, "--method", "multigrid"}, 2, {"multigrid", "bicgstab"});
+  expect_refusal({"solve", a, "--precondition", "ilu"}, 2, {"'ilu'", "did you mean"});
+  expect_refusal({"solve", a, "--block-size", "3"}, 2, {"needs --precondition block-jacobi"});
+  expect_refusal({"solve", a, "--method", "cg", "--restart", "3"}, 2, {"needs --method gmres"});
   expect_refusal({"solve", a, "--rtol", "0"}, 2, {"--rtol"});
-  expect_refusal({"solve", a, "--rhs", a}, 2, {"no vector"});
+  expect_refusal({"solve", a, "--rhs", dataset("b.h5", std::vector(16, 1.0), {2, 2, 2, 2})}, 2,
+                 {"4 dimensions"});
+  const std::string guess = dataset<double>("x0.h5", {1, 1});
+  expect_refusal({"solve", a, "--x0", guess, "--output", guess}, 2, {"same file"});
   expect_refusal({"solve", a, "--rhs", dataset<double>("b.h5", {1, NAN})}, 2,
                  {"index 1", "finite"});
   expect_refusal({"solve", a, "--output", a}, 2, {"same file"});

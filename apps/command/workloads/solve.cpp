@@ -42,7 +42,8 @@ Settings parse_solve_settings(const Arguments& arguments) {
                     .always_spreads = arguments.has("--spread")};
   if (arguments.has("--rtol")) settings.rtol = parse_real("--rtol", arguments.text("--rtol"));
   if (settings.rtol <= 0) throw UsageError("--rtol must be above 0");
-  if (settings.restart && settings.method != Method::gmres && settings.method != Method::automatic) {
+  if (settings.restart && settings.method != Method::gmres &&
+      settings.method != Method::automatic) {
     throw UsageError("--restart needs --method gmres or auto");
   }
   if (const std::optional<Index> rows = arguments.integer("--block-size", 1, 64)) {

@@ -123,7 +123,7 @@ void try_again(Worker& worker, const Problem& problem, Solution& solution,
                const Settings& settings) {
   std::vector<Index> unsolved;
   for (Index column = 0; column < problem.columns(); ++column) {
-    if (solution.answers[column].state->status != Status::converged) unsolved.push_back(column);
+    if (problem.could_improve(column, solution.answers[column])) unsolved.push_back(column);
   }
   if (unsolved.empty()) return;
   worker.throw_if_stopping();

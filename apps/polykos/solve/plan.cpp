@@ -56,14 +56,15 @@ int restart_for(Index rows, const Settings& settings) {
 Plan plan_of(const io::CsrMatrix& matrix, Method method, Preconditioner preconditioner,
              const Settings& settings) {
   const Index rows = matrix.rows;
-  Plan plan{{.rows = rows,
-             .entries = std::ssize(matrix.data),
-             .method = method,
-             .preconditioner = preconditioner,
-             .restart = method == Method::gmres ? restart_for(rows, settings) : 0},
-            {.rtol = settings.rtol,
-             .most_iterations = settings.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
-             .most_stalled_iterations = std::max<Index>(rows, 500)}};
+  Plan plan{
+      {.rows = rows,
+       .entries = std::ssize(matrix.data),
+       .method = method,
+       .preconditioner = preconditioner,
+       .restart = method == Method::gmres ? restart_for(rows, settings) : 0},
+      {.rtol = settings.rtol,
+       .most_iterations = settings.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
+       .most_stalled_iterations = std::max<Index>(rows, 500)}};
   plan.may_use_cusparse = prefers_cusparse(settings) && plan.outline.is_fused();
   if (preconditioner != Preconditioner::jacobi) {
     plan.outline.uniform_inverse = scale_to_one(largest_of(matrix.data));

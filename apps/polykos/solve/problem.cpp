@@ -52,7 +52,8 @@ double largest_row_sum(const io::CsrMatrix& matrix) {
   double largest = 0;
   const auto data = matrix.data.begin();
   for (Index row = 0; row < matrix.rows; ++row) {
-    const double sum = std::accumulate(data + matrix.indptr[row], data + matrix.indptr[row + 1], 0.0);
+    const double sum =
+        std::accumulate(data + matrix.indptr[row], data + matrix.indptr[row + 1], 0.0);
     largest = std::max(largest, std::fabs(sum));
   }
   return largest;
@@ -86,6 +87,25 @@ std::span<const double> Problem::guess(Index column) const {
   // Only x = 0 meets a goal that is relative to b = 0.
   if (!input.guess || largest_b_[column] == 0) return {};
   return (*input.guess)[input.guess->count == 1 ? 0 : column];
+}
+
+bool Problem::could_improve(Index column, const Answer& answer) const {
+  const State& state = *answer.state;
+  if (state.status == Status::converged) return false;
+  // An x that has run away has large rounding errors too.
+  if (state.status != Status::stagnation || state.residual > 1e-4) return true;
+  const io::CsrMatrix& a = input.matrix;
+  const double unit = scale(column);
+  double square = 0;
+  for (Index row = 0; row < a.rows; ++row) {
+    double sum = 0;
+    for (Index k = a.indptr[row]; k < a.indptr[row + 1]; ++k) {
+      sum += std::fabs(a.data[k] * answer.x[a.indices[k]]) * unit;
+    }
+    square += sum * sum;
+  }
+  return state.residual * state.norm_of_b >
+         std::numeric_limits<double>::epsilon() * std::sqrt(square);
 }
 
 Index Problem::columns_at_once(const Plan& used) const {

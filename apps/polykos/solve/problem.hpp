@@ -28,7 +28,8 @@ struct Solution {
 /// Whether one team solves it. This depends on the matrix alone, as its bits must.
 bool is_small(const io::CsrMatrix& matrix);
 
-/// A system that is ready for a device. Each right-hand side is a column, and is solved as if alone.
+/// A system that is ready for a device. Each right-hand side is a column, and is solved as if
+/// alone.
 class Problem {
  public:
   /// Throws Unsuitable.
@@ -41,6 +42,8 @@ class Problem {
   /// Empty for 0.
   std::span<const double> guess(Index column) const;
   double scale(Index column) const { return scale_to_one(largest_b_[column]); }
+  /// False if it has converged, or stalled where the rounding of A x hides any gain.
+  bool could_improve(Index column, const Answer& answer) const;
 
   bool is_small() const { return detail::is_small(input.matrix); }
   /// How many columns may have their working vectors on a worker together.

@@ -114,7 +114,8 @@ std::vector<Index> ResultStore::restore() {
   if (io::Checkpoint* checkpoint = options_.checkpoint) {
     expect_same_run(*checkpoint, input);
     checkpoint->restore();
-    checkpoint->for_each_segment([&](std::span<const std::byte> segment) { take_segment(segment); });
+    checkpoint->for_each_segment(
+        [&](std::span<const std::byte> segment) { take_segment(segment); });
   }
   std::vector<Index> left;
   for (Index task = 0; task < sources_.size(); ++task) {
@@ -144,7 +145,8 @@ void ResultStore::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t inpu
   if (settings.always_spreads) checkpoint.expect("spread", "given");
   checkpoint.expect("systems", fmt::to_string(sources_.size()));
   workload::detail::expect_input(checkpoint, "input", input);
-  if (const auto& b = sources_.given_b()) workload::detail::expect_input(checkpoint, "rhs", b->digest());
+  if (const auto& b = sources_.given_b())
+    workload::detail::expect_input(checkpoint, "rhs", b->digest());
   if (const auto& guess = sources_.given_guess()) {
     workload::detail::expect_input(checkpoint, "x0", guess->digest());
   }

@@ -14,7 +14,8 @@ std::vector<double> side_by_side(const std::vector<Answer>& answers) {
   for (std::size_t column = 0; column < columns; ++column) {
     const Answer& answer = answers[column];
     if (!answer.is_finite()) continue;
-    for (std::size_t row = 0; row < answer.x.size(); ++row) x[row * columns + column] = answer.x[row];
+    for (std::size_t row = 0; row < answer.x.size(); ++row)
+      x[row * columns + column] = answer.x[row];
   }
   return x;
 }

@@ -53,8 +53,8 @@ class Solver {
  public:
   explicit Solver(const Group& group);
 
-  /// Writes each finite solution to `output`, as SolutionFile says, unless that is null. Only rank 0
-  /// has an output.
+  /// Writes each finite solution to `output`, as SolutionFile says, unless that is null. Only rank
+  /// 0 has an output.
   Result run(const Sources& sources, const Options& options, io::Writer* output);
 
  private:

@@ -126,9 +126,11 @@ io::CsrMatrix Sources::read(Index task) const {
   const File& file = files_[entry.file];
   if (file.fault) std::rethrow_exception(file.fault);
   if (entry.fault) std::rethrow_exception(entry.fault);
+  if (file.held) return *file.held;
   if (!file.groups) return io::read_matrix_market(file.path);
   const auto turn = take_turn();
-  io::CsrMatrix matrix = entry.stack ? entry.stack->read(entry.member) : file.groups->read(entry.name);
+  io::CsrMatrix matrix =
+      entry.stack ? entry.stack->read(entry.member) : file.groups->read(entry.name);
   last_was_large_ = matrix.data.size() > 100'000;
   return matrix;
 }
@@ -160,9 +162,18 @@ Input Sources::read_system(Index task) const {
   return input;
 }
 
-bool Sources::can_be_read_twice(Index task) const {
+bool Sources::is_piped(Index task) const {
   std::error_code ignored;
-  return !std::filesystem::is_other(files_[entries_[task].file].path, ignored);
+  return std::filesystem::is_other(files_[entries_[task].file].path, ignored);
+}
+
+void Sources::hold(Index task) const {
+  const File& file = files_[entries_[task].file];
+  try {
+    file.held = read(task);
+  } catch (const std::exception&) {
+    file.fault = std::current_exception();
+  }
 }
 
 std::vector<std::filesystem::path> Sources::paths() const {

@@ -39,8 +39,10 @@ class Sources {
   io::CsrMatrix read(Index task) const;
   /// Throws Unsuitable if the shapes do not fit.
   Input read_system(Index task) const;
-  /// False for a pipe.
-  bool can_be_read_twice(Index task) const;
+  bool is_piped(Index task) const;
+  /// Reads a piped matrix now, so that it can be read any number of times. No other thread may be
+  /// reading.
+  void hold(Index task) const;
   std::vector<std::filesystem::path> paths() const;
   /// Throws InputError unless all ranks have the same names and matrices.
   void require_same_on(const Ranks& ranks) const;
@@ -56,7 +58,8 @@ class Sources {
     std::filesystem::path path;
     std::unique_ptr<io::CsrFile> groups{};
     std::unique_ptr<io::Hdf5File> datasets{};
-    std::exception_ptr fault{};
+    mutable std::exception_ptr fault{};
+    mutable std::optional<io::CsrMatrix> held{};
   };
   struct Entry {
     std::string name;

@@ -157,8 +157,8 @@ class SpreadSolver {
           if (has_guess) system.guess = system[Vector::x];
           const Rows rows = device.rows(views.vectors);
           pk::launch_teams(device.space(), "solve rows", divide_up(rows.size(), tile_rows),
-                       SweepTiles<SetUp>{system, Stage::checking, origin_on(device, sums), 1,
-                                         rows.begin / tile_rows});
+                           SweepTiles<SetUp>{system, Stage::checking, origin_on(device, sums), 1,
+                                             rows.begin / tile_rows});
         });
     queue_scalars<SetUp>(Stage::checking, sums_);
     queue_phases(*this, Check{});
@@ -191,10 +191,11 @@ class SpreadSolver {
         "solve rows", group_,
         [views = views(), sums = tile_sums.write(), during, operands](const Device& device) {
           const Rows rows = device.rows(views.vectors);
-          pk::launch_teams(device.space(), "solve rows", divide_up(rows.size(), tile_rows),
-                       SweepTiles<Phase, Operands>{
-                           views.on(device), during, origin_on(device, sums),
-                           sums_per_tile<Phase>(views.outline), rows.begin / tile_rows, operands});
+          pk::launch_teams(
+              device.space(), "solve rows", divide_up(rows.size(), tile_rows),
+              SweepTiles<Phase, Operands>{views.on(device), during, origin_on(device, sums),
+                                          sums_per_tile<Phase>(views.outline),
+                                          rows.begin / tile_rows, operands});
         });
   }
 
@@ -203,30 +204,33 @@ class SpreadSolver {
     all_gather(tile_sums);
     for_each_device("solve scalars", group_,
                     [views = views(), sums = tile_sums.read_all(), during](const Device& device) {
-                      pk::launch_teams(device.space(), "solve scalars", 1,
-                                   Conclude<Phase>{views.on(device), during, origin_on(device, sums),
-                                                   sums_per_tile<Phase>(views.outline)});
+                      pk::launch_teams(
+                          device.space(), "solve scalars", 1,
+                          Conclude<Phase>{views.on(device), during, origin_on(device, sums),
+                                          sums_per_tile<Phase>(views.outline)});
                     });
   }
 
   void copy_out(Vector from) {
-    for_each_device(
-        "solve copy", group_, [views = views(), to = exchanged_.write(), from](const Device& device) {
-          const Rows rows = device.rows(to);
-          pk::launch_teams(device.space(), "solve copy", divide_up(rows.size(), tile_rows),
-                       CopyRows{origin_on(device, to), views.on(device)[from], rows});
-        });
+    for_each_device("solve copy", group_,
+                    [views = views(), to = exchanged_.write(), from](const Device& device) {
+                      const Rows rows = device.rows(to);
+                      pk::launch_teams(
+                          device.space(), "solve copy", divide_up(rows.size(), tile_rows),
+                          CopyRows{origin_on(device, to), views.on(device)[from], rows});
+                    });
   }
 
   bool copy_in(Vector to, std::span<const double> values) {
     if (values.empty()) return false;
     deep_copy(exchanged_, values);
-    for_each_device(
-        "solve copy", group_, [views = views(), from = exchanged_.read(), to](const Device& device) {
-          const Rows rows = device.rows(from);
-          pk::launch_teams(device.space(), "solve copy", divide_up(rows.size(), tile_rows),
-                       CopyRows{views.on(device)[to], origin_on(device, from), rows});
-        });
+    for_each_device("solve copy", group_,
+                    [views = views(), from = exchanged_.read(), to](const Device& device) {
+                      const Rows rows = device.rows(from);
+                      pk::launch_teams(
+                          device.space(), "solve copy", divide_up(rows.size(), tile_rows),
+                          CopyRows{views.on(device)[to], origin_on(device, from), rows});
+                    });
     return true;
   }
 

@@ -15,8 +15,7 @@ std::vector<Index> Spreading::run(const std::vector<Index>& tasks) {
   signals_.emplace();
   std::vector<Index> left;
   for (const Index task : tasks) {
-    const std::optional<Problem> problem = large_problem(task);
-    if (!problem || !can_spread(task, *problem) || !solve(task, *problem)) left.push_back(task);
+    if (!take(task)) left.push_back(task);
     if (result_.interrupted) return {};
   }
   return left;
@@ -28,15 +27,30 @@ const Solution* Spreading::unconverged(Index task) const {
 }
 
 std::optional<Problem> Spreading::large_problem(Index task) const {
-  if (!sources_.can_be_read_twice(task)) return std::nullopt;
-  try {
-    Input input = sources_.read_system(task);
-    if (is_small(input.matrix)) return std::nullopt;
-    return Problem(std::move(input), options_.settings);
-  } catch (const InputError&) {
-    // The farm meets the same fault, and makes it the system's status.
-    return std::nullopt;
+  Input input = sources_.read_system(task);
+  if (is_small(input.matrix)) return std::nullopt;
+  return Problem(std::move(input), options_.settings);
+}
+
+// The farm meets any fault again, and makes it the system's status. But only a fault of the input
+// is sure to come on every rank.
+bool Spreading::take(Index task) {
+  const bool is_alone = group_.ranks().size() == 1;
+  if (sources_.is_piped(task)) {
+    if (!is_alone) return false;
+    sources_.hold(task);
   }
+  try {
+    const std::optional<Problem> problem = large_problem(task);
+    return problem && can_spread(task, *problem) && solve(task, *problem);
+  } catch (const InputError&) {
+    return false;
+  } catch (const MemoryError&) {
+    if (!is_alone) throw;
+  } catch (const std::bad_alloc&) {
+    if (!is_alone) throw;
+  }
+  return false;
 }
 
 bool Spreading::can_spread(Index task, const Problem& problem) const {
@@ -67,13 +81,14 @@ bool Spreading::solve(Index task, const Problem& problem) {
   }
   if (group_.size() > 1) ++result_.spread;
   const System& outline = problem.plan.outline;
+  bool could_improve = false;
   for (Index column = 0; column < problem.columns(); ++column) {
     finished.solution.answers.push_back(
         {outline.method, outline.preconditioner, &values.states[column],
          std::span(values.x).subspan(column * outline.rows, outline.rows)});
+    could_improve |= problem.could_improve(column, finished.solution.answers.back());
   }
-  if (has_second_plan(problem.plan, options_.settings) &&
-      std::ranges::count(values.states, Status::converged, &State::status) < problem.columns()) {
+  if (could_improve && has_second_plan(problem.plan, options_.settings)) {
     unconverged_.emplace(task, std::move(finished));
     return false;
   }

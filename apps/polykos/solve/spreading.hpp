@@ -30,7 +30,8 @@ class Spreading {
 
   std::optional<Problem> large_problem(Index task) const;
   bool can_spread(Index task, const Problem& problem) const;
-  /// Returns whether nothing is left for the farm to do.
+  /// These return whether nothing is left for the farm to do.
+  bool take(Index task);
   bool solve(Index task, const Problem& problem);
 
   const Group& group_;

@@ -35,8 +35,8 @@ Stack::Stack(const io::Hdf5File& file, const io::Item& group, const std::string&
                       entries, size_, data_.shape()[1]));
   require(size_ > 0 && size_ <= most_members,
           fmt::format("it has {} matrices, and may have from 1 to {}", size_, most_members));
-  require(lines == width, fmt::format("they are {} x {}, and must be square", group.shape[0],
-                                      group.shape[1]));
+  require(lines == width,
+          fmt::format("they are {} x {}, and must be square", group.shape[0], group.shape[1]));
   require(std::ssize(indptr) == lines + 1 && indptr.front() == 0 && indptr.back() == entries &&
               std::ranges::is_sorted(indptr),
           fmt::format("indptr must have {} values, which rise from 0 to {}", lines + 1, entries));
