@@ -80,8 +80,10 @@ class Solve : public Command {
 
   /// The tasks of a run, which must give one line and the exit status 1 if any has not converged.
   json tasks_of(const Words& arguments) const {
-    const Outcome outcome =
-        run(Words{"solve"} + arguments + Words{"--json", "--output", path("out.h5")});
+    // By default, several GPUs would add a note to a large system.
+    const Outcome outcome = run_program(
+        "polykos", Words{"solve"} + arguments + Words{"--json", "--output", path("out.h5")},
+        {"POLYKOS_DEVICES=1"});
     json tasks = json::parse(outcome.out)["tasks"];
     const auto failed = std::count_if(
         tasks.begin(), tasks.end(), [](const json& task) { return task["status"] != "converged"; });
