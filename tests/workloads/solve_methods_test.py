@@ -269,9 +269,6 @@ class Spread(Solve):
         for k, method in enumerate(2 * METHODS):
             words = ["--method", method, "--precondition"]
             words += ["jacobi"] if k < 3 else ["block-jacobi", "--block-size", "3"]
-            # Otherwise the run on one device takes the farm's kernels, which must agree too.
-            if k < 2 and "no CUDA" not in run("--version").stdout:
-                words.append("--spread")
             with self.subTest(words):
                 spread = self.solve(*words, *splits[k % 4])
                 self.assertEqual(spread["spread"], 1)

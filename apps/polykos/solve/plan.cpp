@@ -128,7 +128,7 @@ Plan second_plan(const io::CsrMatrix& matrix, const Plan& first, const Settings&
 }
 
 bool prefers_cusparse(const Settings& settings) {
-  return !settings.always_spreads && settings.method != Method::gmres &&
+  return !settings.always_spreads && !settings.is_only_system && settings.method != Method::gmres &&
          (settings.preconditioner == Preconditioner::automatic ||
           settings.preconditioner == Preconditioner::jacobi);
 }

@@ -23,6 +23,8 @@ struct Settings {
   int block_rows = default_block_rows;
   /// Whether every large system is spread over all the devices, and so none uses cuSPARSE.
   bool always_spreads = false;
+  /// The only system of a run is spread if there are devices for it, so it never uses cuSPARSE.
+  bool is_only_system = false;
 };
 
 std::string_view name_of(Status status);

@@ -94,7 +94,9 @@ Solver::Solver(const Group& group)
       farm_(group, farm_options(group)),
       share_factor_(group.is_simulated() ? 8 : 1) {}
 
-Result Solver::run(const Sources& sources, const Options& options, io::Writer* output) {
+Result Solver::run(const Sources& sources, const Options& given, io::Writer* output) {
+  Options options = given;
+  options.settings.is_only_system = sources.size() == 1;
   Result result{std::vector<Outcome>(sources.size())};
   const Ranks& ranks = group_.ranks();
   sources.require_same_on(ranks);

@@ -55,7 +55,7 @@ class Solver {
 
   /// Writes each finite solution to `output`, as SolutionFile says, unless that is null. Only rank
   /// 0 has an output.
-  Result run(const Sources& sources, const Options& options, io::Writer* output);
+  Result run(const Sources& sources, const Options& given, io::Writer* output);
 
  private:
   Group group_;

@@ -47,6 +47,9 @@ void Sources::add(const std::string& location) {
   try {
     if (names_hdf5(parts)) {
       file.groups = std::make_unique<io::CsrFile>(location);
+      // Listing a group takes half as long as reading and writing a small system.
+      const auto is_plain = [&](const std::string& name) { return file.groups->is_plain(name); };
+      if (std::ranges::all_of(file.groups->names(), is_plain)) return add_groups({});
       file.datasets = std::make_unique<io::Hdf5File>(parts.file);
       return add_groups(file.datasets->items(parts.dataset));
     }

@@ -49,6 +49,9 @@ class CsrFile {
   /// Reads one of names(). Sorts each row's columns and sums duplicates.
   CsrMatrix read(std::string_view name) const;
 
+  /// Whether that group holds three things only, and its `data` has rank 1.
+  bool is_plain(std::string_view name) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -113,6 +113,16 @@ CsrMatrix CsrFile::read(std::string_view name) const {
   return matrix;
 }
 
+bool CsrFile::is_plain(std::string_view name) const {
+  const std::string path = detail::absolute_name(name == state_->name_of_root ? "" : name);
+  const LibraryLock lock;
+  const Handle group(H5Gopen2(state_->file.id(), path.c_str(), H5P_DEFAULT));
+  H5G_info_t info{};
+  if (!group || H5Gget_info(group.id(), &info) < 0 || info.nlinks != 3) return false;
+  const Handle data(H5Dopen2(group.id(), "data", H5P_DEFAULT));
+  return data && H5Sget_simple_extent_ndims(Handle(H5Dget_space(data.id())).id()) == 1;
+}
+
 void write_csr(Writer& writer, std::string_view name, const CsrMatrix& matrix) {
   const std::string group(name);
   writer.write<Index>(group + "/indptr", matrix.indptr);
