@@ -24,17 +24,6 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   using Base = typename Traits::Access;
   static_assert(detail::is_valid_element<std::remove_const_t<typename Traits::Element>>());
 
-  template <class OtherData, class... Others>
-  static constexpr bool can_share() {
-    using Other = detail::FieldTraits<OtherData, Others...>;
-    using Element = typename Traits::Element;
-    return Other::rank == Traits::rank &&
-           (std::is_same_v<typename Other::Element, Element> ||
-            std::is_same_v<const typename Other::Element,
-                           Element>)&&(Traits::rank < 2 || std::is_same_v<typename Other::Order,
-                                                                          typename Traits::Order>);
-  }
-
  public:
   // NOLINTBEGIN(readability-identifier-naming): these are Kokkos's names.
   using data_type = Data;
@@ -55,6 +44,7 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
       Kokkos::View<non_const_data_type, typename Traits::Order, Kokkos::HostSpace>;
   using HostMirror = host_mirror_type;
   // NOLINTEND(readability-identifier-naming)
+  using FieldTraits = Traits;
   static constexpr detail::RankConstant<Traits::rank> rank{};
 
   Field() = default;
@@ -67,17 +57,11 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
       : Field(allocate(detail::label_of(label), arguments...)) {}
 
   /// The same elements, as `const` or with other properties.
-  template <class OtherData, class... Others>
-  POLYKOS_FUNCTION Field(const Field<OtherData, Others...>& other) requires(
-      can_share<OtherData, Others...>() && !Traits::is_atomic &&
-      !detail::FieldTraits<OtherData, Others...>::is_atomic)
-      : Base(other), owner_(other.owner_) {}
+  template <detail::PlainSourceFor<Traits> Other>
+  POLYKOS_FUNCTION Field(const Other& other) : Base(other), owner_(other.owner_) {}
   /// To or from `Kokkos::Atomic`, on the host.
-  template <class OtherData, class... Others>
-  Field(const Field<OtherData, Others...>& other) requires(
-      can_share<OtherData, Others...>() &&
-      (Traits::is_atomic || detail::FieldTraits<OtherData, Others...>::is_atomic))
-      : Field(other.owner_) {}
+  template <detail::AtomicSourceFor<Traits> Other>
+  Field(const Other& other) : Field(other.owner_) {}
 
   POLYKOS_FUNCTION reference_type operator[](Index index) const { return (*this)(index); }
 

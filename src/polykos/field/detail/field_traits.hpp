@@ -57,6 +57,23 @@ struct FieldTraits {
                                     FieldView<Element, rank, Layout>>;
 };
 
+template <class From, class To>
+inline constexpr bool can_share =
+    From::rank == To::rank &&
+    (std::is_same_v<typename From::Element, typename To::Element> ||
+     std::is_same_v<const typename From::Element,
+                    typename To::Element>)&&(To::rank < 2 || std::is_same_v<typename From::Order,
+                                                                            typename To::Order>);
+
+/// A field whose elements one with the traits `To` can share.
+template <class Source, class To>
+concept SourceFor = can_share<typename Source::FieldTraits, To>;
+template <class Source, class To>
+concept PlainSourceFor =
+    SourceFor<Source, To> && !(Source::FieldTraits::is_atomic || To::is_atomic);
+template <class Source, class To>
+concept AtomicSourceFor = SourceFor<Source, To> &&(Source::FieldTraits::is_atomic || To::is_atomic);
+
 /// As in Kokkos, both `rank` and `rank()` give it.
 template <int Rank>
 struct RankConstant {
