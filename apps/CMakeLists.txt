@@ -2,10 +2,17 @@
 add_library(polykos_workloads_host OBJECT
   polykos/add/addition.cpp
   polykos/add/cliffs.cpp
+  polykos/channels/pipe/filter_pipe.cpp
+  polykos/channels/pipe/input.cpp
+  polykos/channels/pipe/spool.cpp
+  polykos/channels/result.cpp
   polykos/channels/shares.cpp
+  polykos/channels/signal.cpp
   polykos/channels/stream.cpp
-  polykos/channels/tile.cpp
+  polykos/channels/taps.cpp
   polykos/filter/result.cpp
+  polykos/lattice/detail/construct_rule.cpp
+  polykos/lattice/detail/convolution.cpp
   polykos/lattice/result.cpp
   polykos/lattice/rule.cpp
   polykos/solve/result_store.cpp

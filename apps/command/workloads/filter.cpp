@@ -13,6 +13,7 @@
 #include "command/common/job.hpp"
 #include "command/common/parameters.hpp"
 #include "command/files/read_options.hpp"
+#include "command/workloads/positions.hpp"
 
 namespace pk::command {
 namespace {
@@ -25,6 +26,29 @@ struct ChosenModel {
   /// The standard deviations of the noise that is added to a state.
   std::vector<double> deviations;
 };
+
+ChosenModel choose_tracking(const Arguments& arguments) {
+  const filter::Tracking::Parameters usual;
+  const Parameters given("the model tracking",
+                         {{"dt", usual.dt, Domain::positive},
+                          {"obs_var", usual.obs_var, Domain::positive},
+                          {"state_var", usual.state_var, Domain::not_negative},
+                          {"init_x", usual.init_mean.x},
+                          {"init_y", usual.init_mean.y},
+                          {"init_vx", usual.init_mean.vx},
+                          {"init_vy", usual.init_mean.vy},
+                          {"init_var", usual.init_var, Domain::not_negative},
+                          {"init_velocity_var", usual.init_velocity_var, Domain::not_negative}},
+                         arguments);
+  return {filter::Tracking({given["dt"],
+                            given["obs_var"],
+                            given["state_var"],
+                            {given["init_x"], given["init_y"], given["init_vx"], given["init_vy"]},
+                            given["init_var"],
+                            given["init_velocity_var"]}),
+          given.report(),
+          {std::sqrt(given["state_var"] * given["dt"]) * given["dt"], std::sqrt(given["obs_var"])}};
+}
 
 ChosenModel choose_model(const std::string& name, const Arguments& arguments) {
   if (name == "sv") {
@@ -50,8 +74,10 @@ ChosenModel choose_model(const std::string& name, const Arguments& arguments) {
             given.report(),
             {std::sqrt(given["state_var"]), std::sqrt(given["obs_var"])}};
   }
-  throw UsageError(fmt::format("there is no model '{}'; {}", name,
-                               suggestion(name, {"sv", "local-level"}, "use sv or local-level")));
+  if (name == "tracking") return choose_tracking(arguments);
+  throw UsageError(fmt::format(
+      "there is no model '{}'; {}", name,
+      suggestion(name, {"sv", "local-level", "tracking"}, "use tracking, sv or local-level")));
 }
 
 void warn_of_collapse(const filter::Result& result, Index particles) {
@@ -88,6 +114,16 @@ void warn_of_lost_precision(const filter::Result& result, const std::vector<doub
   }
 }
 
+void write_estimates(io::Writer& output, const filter::Result& result) {
+  std::vector<Index> shape{std::ssize(result.ess)};
+  if (result.components > 1) shape.push_back(result.components);
+  output.create<double>("/mean", shape);
+  output.write_rows<double>("/mean", 0, result.mean);
+  output.create<double>("/variance", shape);
+  output.write_rows<double>("/variance", 0, result.variance);
+  output.write<double>("/ess", result.ess);
+}
+
 Exit run_filter(const Arguments& arguments) {
   const std::string model_name = arguments.text("--model", "sv");
   auto [model, parameters, deviations] = choose_model(model_name, arguments);
@@ -101,14 +137,25 @@ Exit run_filter(const Arguments& arguments) {
         fmt::format("there is no transform '{}'; {}", transform,
                     suggestion(transform, {"none", "log-returns"}, "use none or log-returns")));
   }
-  const io::Reader input(arguments.text("INPUT"), read_options(arguments));
-  input.require_rank(1);
-  std::vector<double> series = input.read_all<double>();
-  if (transform == "log-returns") series = filter::detail::log_returns(series, input.name());
-  filter::detail::checked(series, options);
+  const bool is_tracking = model_name == "tracking";
+  if (is_tracking && transform != "none") {
+    throw UsageError(
+        "--transform is for a series of prices; give tracking the positions as they are");
+  }
+  std::vector<io::Reader> inputs;
+  if (is_tracking) {
+    inputs = open_positions(arguments.text("INPUT"), read_options(arguments));
+  } else {
+    inputs.emplace_back(arguments.text("INPUT"), read_options(arguments)).require_rank(1);
+  }
+  std::string name = inputs.front().name();
+  if (inputs.size() > 1) name += " and " + inputs.back().name();
+  std::vector<double> series = read_interleaved(inputs);
+  if (transform == "log-returns") series = filter::detail::log_returns(series, name);
+  filter::detail::check(series, options, is_tracking ? 2 : 1);
 
-  Job job("filter", arguments, {input.location().file}, Job::Kind::resumable);
-  job.require_same(input);
+  Job job("filter", arguments, {inputs.front().location().file}, Job::Kind::resumable);
+  for (const io::Reader& input : inputs) job.require_same(input);
   options.progress = job.progress();
   parameters.add({{"model", model_name}, {"transform", transform}});
   options.checkpoint = job.checkpoint(parameters);
@@ -118,19 +165,15 @@ Exit run_filter(const Arguments& arguments) {
     warn(
         fmt::format("every observation from {} is missing, so there was nothing to filter; check "
                     "the column or dataset",
-                    input.name()));
+                    name));
   }
   warn_of_collapse(result, options.particles);
   warn_of_lost_precision(result, deviations);
-  if (io::Writer* output = job.output()) {
-    output->write<double>("/mean", result.mean);
-    output->write<double>("/variance", result.variance);
-    output->write<double>("/ess", result.ess);
-  }
-  parameters.add({{"input", input.name()}, {"seed", options.seed}});
+  if (io::Writer* output = job.output()) write_estimates(*output, result);
+  parameters.add({{"input", name}, {"seed", options.seed}});
   job.finish(parameters,
              {{"log_likelihood", result.log_likelihood},
-              {"steps", std::ssize(series)},
+              {"steps", std::ssize(result.ess)},
               {"particles", options.particles},
               {"collapsed_steps", std::ssize(result.collapsed_steps)}},
              result.digest(), result.seconds);
@@ -149,10 +192,12 @@ Command filter_command() {
        "Run a bootstrap particle filter over a series",
        "polykos filter returns.h5:/returns --model sv --particles 2^24 --seed 1 --devices 4",
        {{"INPUT", "FILE[:DATASET|:COLUMN]",
-         "The series; NaN or an empty cell is a missing observation", Option::required},
-        {"--model", "sv|local-level", "The state-space model (default: sv)"},
+         "The series; for tracking, steps x 2 or FILE:X,Y. NaN or an empty cell is missing",
+         Option::required},
+        {"--model", "sv|local-level|tracking", "The state-space model (default: sv)"},
         {"--param", "NAME=VALUE",
-         "sv: mu, rho, sigma; local-level: obs_var, state_var, init_mean, init_var",
+         "sv: mu, rho, sigma; local-level: obs_var, state_var, init_mean, init_var; tracking: dt, "
+         "obs_var, state_var, init_x, init_y, init_vx, init_vy, init_var, init_velocity_var",
          Option::repeated},
         {"--transform", "none|log-returns", "log-returns turns prices into 100 * diff(log)"},
         {"--particles", "N", "How many particles (default: 65536)"},

@@ -64,19 +64,25 @@ Exit run_lattice(const Arguments& arguments) {
   lattice::Options options;
   options.dimension = static_cast<int>(arguments.integer("--dim", 1, 1 << 30).value_or(1));
   options.shifts =
-      arguments.integer("--shifts", 1, lattice::detail::most_shifts).value_or(options.shifts);
+      arguments.integer("--shifts", 0, lattice::detail::most_shifts).value_or(options.shifts);
   options.seed = arguments.seed();
   const std::string name = arguments.text("--integrand", "keister");
   auto [integrand, parameters] = choose_integrand(name, options.dimension, arguments);
-  const lattice::Rule rule = lattice::read_rule(arguments.text("RULE"), read_options(arguments));
+  const bool has_rule = arguments.has("RULE");
+  lattice::Rule rule;
+  if (has_rule) rule = lattice::read_rule(arguments.text("RULE"), read_options(arguments));
   options.points = arguments.integer("--points", 1, lattice::detail::most_points)
                        .value_or(rule.built_for.value_or(options.points));
-  lattice::detail::make_axes(rule, options);
-  if (const auto doubt = lattice::detail::doubt_about(rule, options.points)) warn(*doubt);
+  std::vector<std::filesystem::path> inputs;
+  if (has_rule) {
+    lattice::detail::make_axes(rule, options);
+    if (const auto doubt = lattice::detail::doubt_about(rule, options.points)) warn(*doubt);
+    inputs.push_back(io::parse_location(arguments.text("RULE")).file);
+  }
   warn_of_lost_phase(integrand, options.dimension);
 
-  Job job("lattice", arguments, {io::parse_location(arguments.text("RULE")).file},
-          Job::Kind::resumable);
+  Job job("lattice", arguments, inputs, Job::Kind::resumable);
+  if (!has_rule) rule = lattice::construct_rule(options.dimension, options.points);
   job.require_same(rule.name, lattice::detail::digest_of(rule, options) + options.points);
   options.progress = job.progress();
   Report settings = parameters;
@@ -85,7 +91,10 @@ Exit run_lattice(const Arguments& arguments) {
   const lattice::Result result =
       lattice::detail::run_builtin(job.group(), rule, integrand, options);
 
-  if (io::Writer* output = job.output()) output->write<double>("/estimates", result.estimates);
+  if (io::Writer* output = job.output()) {
+    output->write<double>("/estimates", result.estimates);
+    if (!has_rule) output->write<std::uint64_t>("/rule", rule.generator);
+  }
   parameters.add({{"input", rule.name},
                   {"integrand", name},
                   {"dim", Index{options.dimension}},
@@ -111,19 +120,19 @@ Exit run_lattice(const Arguments& arguments) {
 Command lattice_command() {
   return Job::resumable(
       {"lattice",
-       "Integrate over the unit cube with a randomly shifted lattice rule",
-       "polykos lattice rule.txt --integrand keister --dim 25 --points 2^20 --shifts 32 --seed 1",
+       "Integrate over the unit cube with a lattice rule",
+       "polykos lattice --integrand keister --dim 25 --points 2^20 --shifts 32 --seed 1",
 
        {{"RULE", "FILE",
-         "The generating vector: a rule file, FILE.h5[:/DATASET] or TABLE.csv[:COLUMN]",
-         Option::required},
+         "The generating vector, of whole numbers or reals: a rule file, FILE.h5[:/DATASET] or "
+         "TABLE.csv[:COLUMN] (default: construct one)"},
         {"--integrand", "NAME",
          fmt::format("keister (the default), genz-{}", fmt::join(genz_names, ", genz-"))},
         {"--param", "NAME=VALUE", "Genz's integrands: a (default 1), u (default 0.5)",
          Option::repeated},
         {"--dim", "D", "The dimension", Option::required},
         {"--points", "N", "Points for each shift (default: the rule's largest, else 65536)"},
-        {"--shifts", "R", "How many random shifts (default: 32)"},
+        {"--shifts", "R", "How many random shifts; 0 uses the points as they are (default: 32)"},
         {"--seed", "S", "The random seed (default: 0)"}},
        run_lattice},
       "shifts");

@@ -5,6 +5,7 @@
 #include <span>
 
 #include <polykos/batcher/batcher.hpp>
+#include <polykos/channels/taps.hpp>
 
 namespace pk::channels::detail {
 
@@ -22,7 +23,7 @@ template <class T>
 struct FilteredBlock {
   FilteredBlock(std::span<const T> output, Index size)
       : samples(output.subspan(summary_size<T>, size)) {
-    std::memcpy(&summary, output.data(), sizeof(Summary));
+    std::memcpy(&summary, std::as_bytes(output).data(), sizeof(Summary));
   }
 
   double power() const { return summary.sum_of_squares / static_cast<double>(samples.size()); }
@@ -32,10 +33,10 @@ struct FilteredBlock {
 };
 
 /// A causal FIR filter for each channel, starting at rest. An item is one block of samples.
-/// `T` is float or double. `starts` has the position in the signal of each channel's first item,
-/// which the digest needs; it is empty if all are 0.
+/// Complex taps need complex samples. `starts` has the position in the signal of each channel's
+/// first item, which the digest needs; it is empty if all are 0.
 template <class T>
-Batcher<T> make_fir(const Group& group, std::span<const T> taps, Index channels, Index block,
+Batcher<T> make_fir(const Group& group, const Taps& taps, Index channels, Index block,
                     Index queue_size, std::span<const Index> starts = {});
 
 }  // namespace pk::channels::detail

@@ -5,12 +5,15 @@
 #include <limits>
 #include <span>
 
+#include <polykos/channels/sample.hpp>
+
 namespace pk::channels::detail {
 
+/// Of any real number or part.
 template <class T>
 double largest_magnitude(std::span<const T> values) {
-  T largest = 0;
-  for (const T value : values) largest = std::max(largest, std::abs(value));
+  PartOf<T> largest = 0;
+  for (const PartOf<T> value : parts_of(values)) largest = std::max(largest, std::abs(value));
   return largest;
 }
 
@@ -23,7 +26,7 @@ struct RangeFaults {
   template <class T>
   void note(double power, std::span<const T> filtered, std::span<const T> input = {},
             double largest_tap = 0) {
-    constexpr double least = std::numeric_limits<T>::min();
+    constexpr double least = std::numeric_limits<PartOf<T>>::min();
     constexpr double least_power = std::max(least * least, std::numeric_limits<double>::min());
     if (!std::isfinite(power)) {
       is_not_finite = true;

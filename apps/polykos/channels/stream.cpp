@@ -1,8 +1,4 @@
-#include <fmt/format.h>
-
 #include <atomic>
-#include <cmath>
-#include <limits>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -17,10 +13,6 @@
 
 namespace pk::channels::detail {
 namespace {
-
-bool is_single_precision(const io::Reader& signal) {
-  return signal.element_type() == io::ElementType::float32;
-}
 
 // A filter remembers only its last few samples, so feeding it those again brings its state back.
 std::vector<Index> starts_for(std::vector<Index> done, Index samples, Index taps, Index block) {
@@ -41,20 +33,19 @@ struct RankTotals {
 template <class T>
 class Stream {
  public:
-  Stream(const Group& devices, const io::Reader& signal, Rows own, Index samples,
-         const std::vector<T>& taps, Index threads, const TileSizes& sizes,
-         const std::vector<Index>& done)
+  Stream(const Group& devices, const Signal& signal, Rows own, Index samples, const Taps& taps,
+         Index threads, const TileSizes& sizes, const std::vector<Index>& done)
       : devices_(devices),
         signal_(signal),
         first_channel_(own.begin),
         samples_(samples),
         sizes_(sizes),
-        largest_tap_(largest_magnitude<T>(taps)),
+        largest_tap_(largest_magnitude<double>(taps.values)),
         totals_{.threads = threads},
         done_(done.begin() + own.begin, done.begin() + own.end),
-        starts_(starts_for(done_, samples, std::ssize(taps), sizes_.block)),
+        starts_(starts_for(done_, samples, taps.count(), sizes_.block)),
         // Every thread can fill its window on any one device, so none waits for another's slots.
-        batcher_(make_fir<T>(devices, taps, std::ssize(done_), sizes_.block,
+        batcher_(make_fir<T>(devices, taps.of(own), std::ssize(done_), sizes_.block,
                              threads * sizes_.window, starts_)) {}
 
   RankTotals run(TileSink<T>& sink) {
@@ -113,7 +104,7 @@ class Stream {
   }
 
   Group devices_;
-  const io::Reader& signal_;
+  const Signal& signal_;
   Index first_channel_;
   Index samples_;
   TileSizes sizes_;
@@ -127,27 +118,22 @@ class Stream {
 };
 
 template <class T>
-Result filter_as(const Group& group, const io::Reader& signal, const std::vector<double>& taps,
+Result filter_as(const Group& group, const Signal& signal, const Taps& taps,
                  const Options& options) {
-  const std::vector<Index>& shape = signal.shape();
-  Result result{.channels = signal.is_series() ? 1 : shape.front(),
-                .samples = signal.is_series() ? signal.size() : shape.back()};
+  Result result{.channels = signal.form().channels, .samples = signal.form().samples};
   result.blocks = divide_up(result.samples, options.block);
   if (options.output != nullptr) {
-    options.output->create<T>("/filtered", shape);
-    options.output->create<double>("/power", std::array{result.channels, result.blocks});
+    create_results<T>(*options.output, signal.shape(), result.channels, result.blocks);
   }
-  std::vector<T> rounded(taps.size());
-  std::ranges::transform(taps, rounded.begin(), [](double tap) { return static_cast<T>(tap); });
   const Rows own = own_channels(group, result.channels);
   const Index channels = own.end - own.begin;
-  TileStore<T> store(group.ranks(), options, result);
-  const std::vector<Index> done = store.restore(signal, own, rounded);
+  TileStore<T> store(group.ranks(), signal.form(), options, result);
+  const std::vector<Index> done = store.restore(signal, own, taps);
 
   RankTotals totals{.threads = std::min(options.threads, channels)};
   std::optional<Stream<T>> stream;
   if (channels > 0 && result.samples > 0) {
-    stream.emplace(own_devices(group), signal, own, result.samples, rounded, totals.threads,
+    stream.emplace(own_devices(group), signal, own, result.samples, taps, totals.threads,
                    tile_sizes_for(channels, totals.threads, std::min(options.block, result.samples),
                                   sizeof(T), store.saves().every()),
                    done);
@@ -169,69 +155,12 @@ Result filter_as(const Group& group, const io::Reader& signal, const std::vector
 
 }  // namespace
 
-void require_signal(const io::Reader& signal) {
-  const std::size_t rank = signal.shape().size();
-  if (rank == 1 || rank == 2) return;
-  throw InputError(
-      fmt::format("{} has rank {}; name one channel, or channels x samples", signal.name(), rank));
-}
-
-std::vector<double> read_taps(const io::Reader& taps, const io::Reader& signal) {
-  constexpr Index most_taps = Index{1} << 24;
-  taps.require_rank(1);
-  if (const Index count = taps.size(); count < 1 || count > most_taps) {
-    throw InputError(fmt::format("{} has {} taps; give 1 to {}", taps.name(), count, most_taps));
-  }
-  std::vector<double> values = taps.read_all<double>();
-  const bool is_single = is_single_precision(signal);
-  const double largest =
-      is_single ? double{std::numeric_limits<float>::max()} : std::numeric_limits<double>::max();
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    if (std::abs(values[k]) <= largest) continue;
-    throw InputError(fmt::format("{} holds {} at index {}; every tap must be a finite {}",
-                                 taps.name(), values[k], k, is_single ? "float32" : "float64"));
-  }
-  return values;
-}
-
-std::vector<std::string> doubts_about(const Result& result, const io::Reader& signal,
-                                      const std::vector<double>& taps) {
-  if (signal.size() == 0) return {signal.name() + " is empty, so there was nothing to filter"};
-  std::vector<std::string> doubts;
-  const bool seems_transposed = result.samples <= 512 && result.channels > 8 * result.samples;
-  if (seems_transposed || result.samples < std::ssize(taps)) {
-    doubts.push_back(fmt::format(
-        "{} was read as channels x samples, {} x {}, for a filter of {} taps; {}", signal.name(),
-        result.channels, result.samples, taps.size(),
-        result.channels > result.samples
-            ? "if its columns are the channels, name one of them or transpose it"
-            : "the signal is shorter than the filter, so check that they are not swapped"));
-  }
-  const char* precision = is_single_precision(signal) ? "float32" : "float64";
-  const double largest_tap = largest_magnitude<double>(taps);
-  if (largest_tap == 0) {
-    doubts.emplace_back("every tap is 0, so the result says nothing about the signal");
-  } else if (is_single_precision(signal) && largest_tap < std::numeric_limits<float>::min()) {
-    doubts.emplace_back("the taps underflow float32, the signal's precision; rescale them");
-  }
-  if (result.faults.is_not_finite) {
-    doubts.push_back(fmt::format(
-        "the result holds NaN or infinity: the signal does, or the filtered values or their power "
-        "overflowed {}; fill the signal's gaps, or rescale it",
-        precision));
-  }
-  if (result.faults.has_underflowed) {
-    doubts.push_back(fmt::format(
-        "some blocks' filtered values or power underflowed {}; rescale the signal or the taps",
-        precision));
-  }
-  return doubts;
-}
-
-Result filter_dataset(const Group& group, const io::Reader& signal, const std::vector<double>& taps,
+Result filter_dataset(const Group& group, const Signal& signal, const Taps& taps,
                       const Options& options) {
-  return is_single_precision(signal) ? filter_as<float>(group, signal, taps, options)
-                                     : filter_as<double>(group, signal, taps, options);
+  const SampleType type = taps.type_with(signal.form());
+  return type.visit([&]<class T>(T /*zero*/) {
+    return filter_as<T>(group, signal, taps.rounded_to(type), options);
+  });
 }
 
 }  // namespace pk::channels::detail

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
-#include <polykos/array/array.hpp>
-#include <polykos/io/reader.hpp>
+#include <polykos/channels/range_faults.hpp>
+#include <polykos/channels/signal.hpp>
+#include <polykos/io/checkpoint.hpp>
+#include <polykos/io/writer.hpp>
+#include <polykos/workload/segment.hpp>
 
 namespace pk::channels::detail {
 
@@ -26,12 +30,67 @@ struct Tile {
   }
 };
 
-/// Reads part of a signal as float or double. Throws InputError for a value that would be rounded.
+/// Creates /filtered in this shape, and /power.
 template <class T>
-void read_samples(const io::Reader& signal, const io::Block& part, std::vector<T>& samples);
+void create_results(io::Writer& output, std::span<const Index> shape, Index channels,
+                    Index blocks) {
+  output.create<T>("/filtered", shape);
+  output.create<double>("/power", std::array{channels, blocks});
+}
 
-/// These channels' term of a hash of every sample's bits and place. It reads them all.
 template <class T>
-std::uint64_t digest_of_signal(const io::Reader& signal, Rows channels, Index samples);
+void write_tile(io::Writer& output, const Tile<T>& tile, Index block, bool is_time_first) {
+  if (is_time_first) {
+    output.write_block<T>("/filtered", transposed(tile.samples),
+                          transposed<T>(tile.filtered, tile.samples.rows));
+  } else {
+    output.write_block<T>("/filtered", tile.samples, tile.filtered);
+  }
+  output.write_block<double>("/power", tile.blocks(block), tile.power);
+}
+
+template <class T>
+void add_segment(io::Checkpoint& checkpoint, const Tile<T>& tile) {
+  checkpoint.add_segment(
+      {workload::detail::bytes_of(tile.samples), workload::detail::bytes_of(tile.digest),
+       std::as_bytes(std::span(tile.power)), std::as_bytes(std::span(tile.filtered))});
+}
+
+/// A tile as its segment has it. It travels without values that nothing would keep.
+template <class T>
+std::vector<std::byte> pack_tile(const Tile<T>& tile, bool with_values = true) {
+  const auto kept = [&](const auto& values) {
+    return std::as_bytes(std::span(values).first(with_values ? values.size() : 0));
+  };
+  return workload::detail::joined({workload::detail::bytes_of(tile.samples),
+                                   workload::detail::bytes_of(tile.digest), kept(tile.power),
+                                   kept(tile.filtered)});
+}
+
+template <class T>
+Tile<T> unpack_tile(std::span<const std::byte> bytes, Index channels, Index block,
+                    bool with_values = true) {
+  workload::detail::SegmentParts parts(bytes);
+  Tile<T> tile{parts.take<io::Block>(), parts.take<std::uint64_t>()};
+  const auto [row, rows, column, columns] = tile.samples;
+  workload::detail::SegmentParts::require(row >= 0 && rows >= 0 && row <= channels - rows);
+  if (!with_values) return tile;
+  tile.power = parts.take<double>(rows * tile.blocks(block).columns);
+  tile.filtered = parts.take<T>(rows * columns);
+  return tile;
+}
+
+/// For a tile from a checkpoint, whose input is no longer at hand.
+template <class T>
+void note_faults(RangeFaults& faults, const Tile<T>& tile, Index block) {
+  const Index blocks = tile.blocks(block).columns;
+  const Index columns = tile.samples.columns;
+  for (Index k = 0; k < std::ssize(tile.power); ++k) {
+    const Index column = k % blocks * block;
+    faults.note<T>(tile.power[k],
+                   std::span(tile.filtered)
+                       .subspan(k / blocks * columns + column, std::min(block, columns - column)));
+  }
+}
 
 }  // namespace pk::channels::detail

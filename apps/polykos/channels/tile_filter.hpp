@@ -28,10 +28,11 @@ class TileFilter {
 
   /// Reads and filters a part of the signal that follows what its channels have had. The result is
   /// valid until the next call.
-  const Tile<T>& filter(const io::Reader& signal, const io::Block& part) {
+  template <class Source>
+  const Tile<T>& filter(const Source& signal, const io::Block& part) {
     tile_.samples = part;
     tile_.digest = 0;
-    read_samples(signal, part, tile_.filtered);
+    signal.read(part, tile_.filtered);
     const Index blocks = tile_.blocks(block_).columns;
     tile_.power.resize(part.rows * blocks);
     for (Index block = 0; block < blocks; ++block) {

@@ -5,7 +5,19 @@
 
 #include <polykos/kernels/random.hpp>
 
-// A model is a trivially copyable struct with these three functions.
+// A model is a struct that a kernel can capture, with these functions:
+//
+//   State initial(Random&)                        the state at the first observation
+//   State move(State, Random&)                    the state one step later
+//   double log_density(Observation, State)
+//
+// `move` and `log_density` may take a last parameter, `Index t`: the index of the observation, from
+// 0, at which the step arrives or which is weighed. State is a number or a trivially copyable
+// struct. Observation is double, unless the model has a member type of that name, made of doubles.
+//
+// The result has the mean and variance of each double of the state. A model with a function
+// `quantities(State)` gets those of what it returns instead: a double, or a struct of them. A state
+// that holds anything but doubles needs one.
 namespace pk::filter {
 
 /// x' = mu + rho (x - mu) + sigma N(0, 1), observed as y ~ N(0, exp x).
@@ -57,6 +69,80 @@ class LocalLevel {
   double init_mean_;
   double init_deviation_;
   double state_deviation_;
+  double curvature_;
+  double log_peak_;
+};
+
+/// Position and velocity in a plane, pushed by white-noise acceleration. The position is observed
+/// with Gaussian noise; one coordinate of an observation may be missing.
+class Tracking {
+ public:
+  struct State {
+    double x, y, vx, vy;
+  };
+  struct Observation {
+    double x, y;
+  };
+  struct Parameters {
+    /// The time between observations.
+    double dt = 1;
+    double obs_var = 1;
+    /// What each velocity gains in variance in a unit of time.
+    double state_var = 0.1;
+    State init_mean{};
+    double init_var = 10;
+    double init_velocity_var = 1;
+  };
+
+  explicit Tracking(const Parameters& given)
+      : dt_(given.dt),
+        init_mean_(given.init_mean),
+        init_deviation_(std::sqrt(given.init_var)),
+        init_velocity_deviation_(std::sqrt(given.init_velocity_var)),
+        kick_deviation_(std::sqrt(given.state_var * given.dt)),
+        wander_deviation_(kick_deviation_ * given.dt / std::sqrt(12.0)),
+        curvature_(-0.5 / given.obs_var),
+        log_peak_(-0.5 * std::log(2 * std::numbers::pi * given.obs_var)) {}
+
+  POLYKOS_FUNCTION State initial(Random& random) const {
+    State state = init_mean_;
+    state.x = std::fma(init_deviation_, random.normal(), state.x);
+    state.y = std::fma(init_deviation_, random.normal(), state.y);
+    state.vx = std::fma(init_velocity_deviation_, random.normal(), state.vx);
+    state.vy = std::fma(init_velocity_deviation_, random.normal(), state.vy);
+    return state;
+  }
+
+  POLYKOS_FUNCTION State move(State state, Random& random) const {
+    move_along(state.x, state.vx, random);
+    move_along(state.y, state.vy, random);
+    return state;
+  }
+
+  POLYKOS_FUNCTION double log_density(const Observation& seen, const State& state) const {
+    return log_density_along(seen.x, state.x) + log_density_along(seen.y, state.y);
+  }
+
+ private:
+  // The noise of the pair has the covariance state_var [dt^3 / 3, dt^2 / 2; dt^2 / 2, dt].
+  POLYKOS_FUNCTION void move_along(double& position, double& velocity, Random& random) const {
+    const double later = std::fma(kick_deviation_, random.normal(), velocity);
+    position = std::fma(0.5 * dt_, velocity + later, position);
+    position = std::fma(wander_deviation_, random.normal(), position);
+    velocity = later;
+  }
+
+  POLYKOS_FUNCTION double log_density_along(double seen, double position) const {
+    if (std::isnan(seen)) return 0;
+    return std::fma(curvature_, (seen - position) * (seen - position), log_peak_);
+  }
+
+  double dt_;
+  State init_mean_;
+  double init_deviation_;
+  double init_velocity_deviation_;
+  double kick_deviation_;
+  double wander_deviation_;
   double curvature_;
   double log_peak_;
 };

@@ -2,8 +2,11 @@
 
 #include <cmath>
 #include <span>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
+#include <polykos/filter/detail/moments.hpp>
 #include <polykos/filter/result.hpp>
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/polykos.hpp>
@@ -15,7 +18,7 @@ template <class Model>
 struct DrawFirstState {
   Model model;
   std::uint64_t seed;
-  View<double> states;
+  View<StateOf<Model>> states;
 
   POLYKOS_FUNCTION void operator()(Index i) const {
     Random random(seed, 0, i);
@@ -28,18 +31,34 @@ struct MoveAndWeigh {
   Model model;
   std::uint64_t seed;
   Step step;
-  View<const double> series;
-  View<const double> parents;
-  View<double> particles;
+  View<const ObservationOf<Model>> series;
+  View<const StateOf<Model>> parents;
+  View<StateOf<Model>> particles;
 
   POLYKOS_FUNCTION Sample operator()(Index i) const {
-    double x = parents(i);
+    StateOf<Model> x = parents(i);
     const Index t = step();
-    const double y = series(t);
+    const ObservationOf<Model> y = series(t);
     Random random(seed, t, i);
-    if (t > 0) x = model.move(x, random);
+    if constexpr (MovesWithoutTime<Model>) {
+      if (t > 0) x = model.move(x, random);
+    } else {
+      if (t > 0) x = model.move(x, random, t);
+    }
     particles(i) = x;
-    return {std::isnan(y) ? 0 : model.log_density(y, x), x};
+    if constexpr (WeighsWithoutTime<Model>) {
+      return {is_missing(y) ? 0 : model.log_density(y, x), first_quantity(x)};
+    } else {
+      return {is_missing(y) ? 0 : model.log_density(y, x, t), first_quantity(x)};
+    }
+  }
+
+  POLYKOS_FUNCTION double first_quantity(const StateOf<Model>& x) const {
+    if constexpr (std::is_same_v<QuantitiesOf<Model>, double>) {
+      return quantities_of(model, x);
+    } else {
+      return components_of(quantities_of(model, x)).at[0];
+    }
   }
 };
 
@@ -61,19 +80,26 @@ struct EndStep {
 }  // namespace detail
 
 /// A bootstrap particle filter with systematic resampling at every step. See models.hpp for what a
-/// model is. NaN in the series is a missing observation.
+/// model is. An observation that is all NaN is missing; one that is partly NaN goes to the model.
 template <class Model>
 class ParticleFilter {
+  static_assert(detail::is_valid_model<Model>());
+
  public:
-  /// Allocates 25 bytes a particle.
-  ParticleFilter(const Group& group, const Model& model, std::span<const double> series,
+  using State = detail::StateOf<Model>;
+  using Observation = detail::ObservationOf<Model>;
+
+  /// Allocates two states and 9 bytes for each particle.
+  ParticleFilter(const Group& group, const Model& model, std::span<const Observation> series,
                  Options options)
       : model_(model),
         options_(std::move(options)),
-        series_(group, "series", detail::checked(series, options_)),
+        series_(group, "series", checked(series, options_)),
         history_(group, "history", series_.size()),
+        moments_(has_moments ? Replicated<Moments>(group, "moments", series_.size())
+                             : Replicated<Moments>()),
         parents_(group, "parents", options_.particles),
-        particles_(zeros_like<double>(parents_, "particles")),
+        particles_(zeros_like<State>(parents_, "particles")),
         weights_(particles_, "weights"),
         offset_(group, "resampling offset") {}
 
@@ -92,15 +118,31 @@ class ParticleFilter {
       workload::detail::run_steps(options_.checkpoint, series_.size(), options_.progress, run_some);
     });
     Result result = detail::summarise(to_vector(history_), options_.particles);
+    if constexpr (has_moments) {
+      detail::take_moments(result, detail::flattened<Moments>(to_vector(moments_)), quantities);
+    }
     result.seconds = seconds;
     return result;
   }
 
  private:
+  static constexpr int quantities = detail::component_count<detail::QuantitiesOf<Model>>;
+  static constexpr bool has_moments = quantities > 1;
+  using Moments = detail::Moments<quantities>;
+
+  static std::span<const Observation> checked(std::span<const Observation> series,
+                                              const Options& options) {
+    detail::check(detail::flattened(series), options, detail::component_count<Observation>);
+    return series;
+  }
+
   Index restore(io::Checkpoint& checkpoint) const {
-    detail::expect_same_run(checkpoint, to_vector(series_), options_);
-    checkpoint.add("particles", parents_);
+    using Part = std::conditional_t<detail::is_made_of_doubles<State>, double, std::uint8_t>;
+    detail::expect_same_run(checkpoint, detail::flattened<Observation>(to_vector(series_)),
+                            options_);
+    checkpoint.add<Part>("particles", parents_);
     checkpoint.add<double>("history", history_);
+    if constexpr (has_moments) checkpoint.add<double>("moments", moments_);
     return checkpoint.restore();
   }
 
@@ -114,15 +156,27 @@ class ParticleFilter {
           detail::MoveAndWeigh<Model>{model_, options_.seed, step, series_.read(), parents_.read(),
                                       particles_.write()},
           detail::EndStep{options_.seed, step, history_.write(), offset_.write()});
+    if constexpr (has_moments) measure(step);
     resample(parents_, particles_, weights_, offset_);
+  }
+
+  void measure(const Step& step) const {
+    const Scalar<Moments> moments =
+        parallel_reduce("filter moments", particles_.range(),
+                        detail::AddMoments<Model>{model_, step, history_.read(), weights_.read(),
+                                                  particles_.read()},
+                        detail::JoinMoments<quantities>{});
+    single("filter keep moments", particles_.group(),
+           detail::StoreMoments<quantities>{step, moments.read(), moments_.write()});
   }
 
   Model model_;
   Options options_;
-  Replicated<double> series_;
+  Replicated<Observation> series_;
   Replicated<WeightSummary> history_;
-  Array<double> parents_;
-  Array<double> particles_;
+  Replicated<Moments> moments_;
+  Array<State> parents_;
+  Array<State> particles_;
   Weights weights_;
   Scalar<double> offset_;
 };

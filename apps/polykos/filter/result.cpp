@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include <polykos/filter/result.hpp>
 #include <polykos/io/checkpoint.hpp>
@@ -13,7 +14,7 @@ std::uint64_t Result::digest() const {
   return workload::detail::digest_of({{&log_likelihood, 1}, mean, variance, ess});
 }
 
-std::span<const double> detail::checked(std::span<const double> series, const Options& options) {
+void detail::check(std::span<const double> series, const Options& options, Index width) {
   if (options.particles < 1) {
     throw UsageError(fmt::format("a filter needs at least 1 particle, not {}", options.particles));
   }
@@ -22,9 +23,8 @@ std::span<const double> detail::checked(std::span<const double> series, const Op
   if (infinite != series.end()) {
     throw InputError(
         fmt::format("the series is infinite at index {}; write NaN for a missing observation",
-                    infinite - series.begin()));
+                    (infinite - series.begin()) / width));
   }
-  return series;
 }
 
 std::vector<double> detail::log_returns(std::span<const double> prices, const std::string& name) {
@@ -65,6 +65,19 @@ Result detail::summarise(std::span<const WeightSummary> history, Index particles
     result.ess.push_back(step.effective_size);
   }
   return result;
+}
+
+void detail::take_moments(Result& result, std::span<const double> moments, Index components) {
+  result.components = components;
+  result.mean.clear();
+  result.variance.clear();
+  for (; !moments.empty(); moments = moments.subspan(1 + 2 * components)) {
+    const double weight = moments.front();
+    for (Index k = 1; k <= components; ++k) {
+      result.mean.push_back(weight > 0 ? moments[k] : std::numeric_limits<double>::quiet_NaN());
+      result.variance.push_back(moments[components + k] / weight);
+    }
+  }
 }
 
 }  // namespace pk::filter

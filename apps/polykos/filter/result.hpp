@@ -21,13 +21,16 @@ struct Options {
 struct Result {
   /// Minus infinity if some observation was impossible for every particle.
   double log_likelihood = 0;
-  // One value for each observation, before resampling.
+  // Before resampling, for each observation in turn: `components` means and variances, and one
+  // effective sample size.
   std::vector<double> mean;
   std::vector<double> variance;
   std::vector<double> ess;
   /// The steps, from 0, at which a handful of particles held all the weight.
   std::vector<Index> collapsed_steps;
   double seconds = 0;
+  /// How many numbers the state has, or the model's `quantities`.
+  Index components = 1;
 
   /// A hash of the bits of all the estimates.
   std::uint64_t digest() const;
@@ -35,8 +38,8 @@ struct Result {
 
 namespace detail {
 
-/// Returns the series, or throws InputError or UsageError.
-std::span<const double> checked(std::span<const double> series, const Options& options);
+/// Throws InputError or UsageError. Each observation is `width` numbers of the series.
+void check(std::span<const double> series, const Options& options, Index width);
 /// 100 times the differences of the logarithms, NaN beside a missing price. Throws InputError,
 /// which calls the prices `name`, unless there are two and all are positive.
 std::vector<double> log_returns(std::span<const double> prices, const std::string& name);
@@ -44,6 +47,9 @@ std::vector<double> log_returns(std::span<const double> prices, const std::strin
 void expect_same_run(io::Checkpoint& checkpoint, std::span<const double> series,
                      const Options& options);
 Result summarise(std::span<const WeightSummary> history, Index particles);
+/// Replaces the means and variances. `moments` has the numbers of each step's
+/// `Moments<components>`.
+void take_moments(Result& result, std::span<const double> moments, Index components);
 
 }  // namespace detail
 }  // namespace pk::filter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <tuple>
@@ -22,14 +23,14 @@ struct DrawShift {
   }
 };
 
-template <class Integrand, bool IsShort>
+template <class Integrand, bool IsShort, bool IsShifted>
 struct Evaluate {
   static constexpr bool is_compute_bound = true;
   Integrand integrand;
   View<const Axis> axes;
 
   POLYKOS_FUNCTION void operator()(Index i, double& sum, double& max_abs) const {
-    const double value = integrand(Point(axes, i, IsShort));
+    const double value = integrand(Point(axes, i, IsShort, IsShifted));
     sum += value;
     max_abs = pk::max(max_abs, std::fabs(value));
   }
@@ -51,8 +52,8 @@ struct EndShift {
 
 }  // namespace detail
 
-/// Integrates `integrand(const Point&)` over the unit cube by a randomly shifted lattice rule. The
-/// sum and the largest magnitude come from one pass, and no value is stored.
+/// Integrates `integrand(const Point&)` over the unit cube by a lattice rule, randomly shifted or
+/// not. The sum and the largest magnitude come from one pass, and no value is stored.
 template <class Integrand>
 class Integrator {
  public:
@@ -60,9 +61,10 @@ class Integrator {
       : integrand_(integrand),
         options_(std::move(options)),
         axes_(group, "lattice axes", detail::make_axes(rule, options_)),
-        estimates_(group, "estimates", options_.shifts),
+        estimates_(group, "estimates", std::max<Index>(options_.shifts, 1)),
         max_abs_(group, "max_abs"),
-        rule_digest_(detail::digest_of(rule, options_)) {}
+        rule_digest_(detail::digest_of(rule, options_)),
+        is_short_(rule.reals.empty() && detail::Axis::is_short_for(options_.points)) {}
 
   /// Runs all the shifts, or those that the checkpoint lacks, and waits for the result. A
   /// checkpoint cannot see the integrand: give its parameters to `Checkpoint::expect` first.
@@ -75,7 +77,7 @@ class Integrator {
           workload::detail::reporting_to(report, group, count, first));
     };
     const double seconds = workload::detail::seconds_for(group, [&] {
-      workload::detail::run_steps(options_.checkpoint, options_.shifts, options_.progress,
+      workload::detail::run_steps(options_.checkpoint, estimates_.size(), options_.progress,
                                   run_some);
     });
     Result result = detail::summarise(to_vector(estimates_), max_abs_.value());
@@ -95,19 +97,24 @@ class Integrator {
     checkpoint.restore();
   }
 
-  template <bool IsShort>
+  template <bool IsShort, bool IsShifted>
   std::tuple<Scalar<double>, Scalar<double>> evaluate() const {
-    return parallel_reduce("lattice evaluate", range(axes_.group(), options_.points),
-                           detail::Evaluate<Integrand, IsShort>{integrand_, axes_.read()},
-                           Sum<double>{}, Max<double>{});
+    return parallel_reduce(
+        "lattice evaluate", range(axes_.group(), options_.points),
+        detail::Evaluate<Integrand, IsShort, IsShifted>{integrand_, axes_.read()}, Sum<double>{},
+        Max<double>{});
+  }
+
+  std::tuple<Scalar<double>, Scalar<double>> shift_and_evaluate(const Step& step) const {
+    if (options_.shifts == 0) return evaluate<false, false>();
+    parallel_for("lattice shift", axes_.range(),
+                 detail::DrawShift{options_.seed, step, axes_.read_write()});
+    return is_short_ ? evaluate<true, true>() : evaluate<false, true>();
   }
 
   void integrate_one_shift(const Step& step) const {
     const Group& group = axes_.group();
-    parallel_for("lattice shift", axes_.range(),
-                 detail::DrawShift{options_.seed, step, axes_.read_write()});
-    const auto [sum, max_abs] =
-        detail::Axis::is_short_for(options_.points) ? evaluate<true>() : evaluate<false>();
+    const auto [sum, max_abs] = shift_and_evaluate(step);
     single("lattice estimate", group,
            detail::EndShift{static_cast<double>(options_.points), step, sum.read(), max_abs.read(),
                             estimates_.write(), max_abs_.read_write()});
@@ -119,6 +126,7 @@ class Integrator {
   Replicated<double> estimates_;
   Scalar<double> max_abs_;
   std::uint64_t rule_digest_;
+  bool is_short_;
 };
 
 }  // namespace pk::lattice

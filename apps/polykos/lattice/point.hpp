@@ -30,33 +30,42 @@ struct alignas(16) Axis {
   }
 };
 
-template <class Integrand, bool IsShort>
+template <class Integrand, bool IsShort, bool IsShifted>
 struct Evaluate;
 
 /// Not shifted yet.
 Axis make_axis(std::uint64_t component, Index points);
+Axis make_real_axis(double component);
 
 }  // namespace detail
 
 /// A point of the unit cube. Its coordinates are computed when they are asked for, and none is 0
-/// or 1.
+/// or 1: without a shift, 2^-53 stands for 0.
 class Point {
  public:
   POLYKOS_FUNCTION int dimension() const { return static_cast<int>(axes_.extent()); }
   POLYKOS_FUNCTION double operator[](int j) const {
-    return unit_from_bits(axes_(j).position(index_, is_short_));
+    const std::uint64_t position = axes_(j).position(index_, is_short_);
+    if (is_shifted_) return unit_from_bits(position);
+    // Unshifted points fall on round numbers, where an integrand may jump, so they stay exact.
+    return 0x1p-53 * static_cast<double>(position >> 11 > 0 ? position >> 11 : 1);
   }
 
  private:
-  template <class Integrand, bool IsShort>
+  template <class Integrand, bool IsShort, bool IsShifted>
   friend struct detail::Evaluate;
 
-  POLYKOS_FUNCTION Point(const View<const detail::Axis>& axes, Index index, bool is_short)
-      : axes_(axes), index_(static_cast<std::uint64_t>(index)), is_short_(is_short) {}
+  POLYKOS_FUNCTION Point(const View<const detail::Axis>& axes, Index index, bool is_short,
+                         bool is_shifted)
+      : axes_(axes),
+        index_(static_cast<std::uint64_t>(index)),
+        is_short_(is_short),
+        is_shifted_(is_shifted) {}
 
   const View<const detail::Axis>& axes_;
   std::uint64_t index_;
   bool is_short_;
+  bool is_shifted_;
 };
 
 }  // namespace pk::lattice

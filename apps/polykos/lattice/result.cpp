@@ -25,27 +25,48 @@ detail::Axis detail::make_axis(std::uint64_t component, Index points) {
           static_cast<std::uint64_t>((second + count - 1) / count)};
 }
 
+detail::Axis detail::make_real_axis(double component) {
+  // Each of these steps is exact, but for bits below 2^-128.
+  double high = 0;
+  const double rest = std::modf(0x1p64 * std::fmod(std::fabs(component), 1.0), &high);
+  auto stride = static_cast<__uint128_t>(high) << 64 | static_cast<std::uint64_t>(0x1p64 * rest);
+  if (component < 0) stride = -stride;
+  return {static_cast<std::uint64_t>(stride >> 64), 0, static_cast<std::uint64_t>(stride)};
+}
+
 std::vector<detail::Axis> detail::make_axes(const Rule& rule, const Options& options) {
-  if (options.dimension < 1 || options.dimension > std::ssize(rule.generator)) {
+  if (!rule.reals.empty() && !rule.generator.empty()) {
+    throw UsageError(
+        fmt::format("{} has both whole and real components; give one kind", rule.name));
+  }
+  if (options.dimension < 1 || options.dimension > rule.dimension()) {
     throw UsageError(fmt::format("{} was built for 1 to {} dimensions, not {}", rule.name,
-                                 rule.generator.size(), options.dimension));
+                                 rule.dimension(), options.dimension));
   }
   if (options.points < 1 || options.points > most_points) {
     throw UsageError(fmt::format("a lattice has from 1 to 2^40 points, not {}", options.points));
   }
-  if (options.shifts < 1 || options.shifts > most_shifts) {
-    throw UsageError(fmt::format("a lattice has from 1 to 2^20 shifts, not {}", options.shifts));
+  if (options.shifts < 0 || options.shifts > most_shifts) {
+    throw UsageError(fmt::format("a lattice has from 0 to 2^20 shifts, not {}", options.shifts));
   }
   std::vector<Axis> axes(options.dimension);
-  for (int j = 0; j < options.dimension; ++j)
-    axes[j] = make_axis(rule.generator[j], options.points);
+  for (int j = 0; j < options.dimension; ++j) {
+    if (!rule.reals.empty() && !std::isfinite(rule.reals[j])) {
+      throw UsageError(fmt::format("{} holds {} at index {}; every component must be finite",
+                                   rule.name, rule.reals[j], j));
+    }
+    axes[j] = rule.reals.empty() ? make_axis(rule.generator[j], options.points)
+                                 : make_real_axis(rule.reals[j]);
+  }
   return axes;
 }
 
 std::uint64_t detail::digest_of(const Rule& rule, const Options& options) {
   std::uint64_t digest = 0;
-  for (int j = 0; j < options.dimension; ++j)
-    digest += workload::detail::digest_term(j, rule.generator[j]);
+  for (int j = 0; j < options.dimension; ++j) {
+    digest += rule.reals.empty() ? workload::detail::digest_term(j, rule.generator[j])
+                                 : workload::detail::digest_term(j, rule.reals[j]);
+  }
   return digest;
 }
 

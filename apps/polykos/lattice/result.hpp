@@ -14,7 +14,7 @@ namespace pk::lattice {
 struct Options {
   int dimension = 1;
   Index points = 65536;  ///< At most 2^40.
-  Index shifts = 32;     ///< At most 2^20.
+  Index shifts = 32;     ///< At most 2^20. With 0, the points are used once, as they are.
   std::uint64_t seed = 0;
   ProgressCallback progress{};
   /// If not null, the run goes on from it and saves to it.
@@ -23,10 +23,10 @@ struct Options {
 
 struct Result {
   double integral = 0;
-  /// From the spread over the shifts; NaN with one shift.
+  /// From the spread over the shifts; NaN with fewer than two.
   double std_error = 0;
   double max_abs = 0;
-  /// One for each shift.
+  /// One for each shift, or the only one.
   std::vector<double> estimates;
   double seconds = 0;
 

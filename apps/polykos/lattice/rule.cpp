@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 
 #include <polykos/io/reader.hpp>
@@ -17,9 +18,42 @@ namespace {
 
 constexpr std::uint64_t largest_number = std::uint64_t{1} << 62;
 
-std::vector<std::uint64_t> read_numbers(const std::filesystem::path& path) {
+bool is_whole(double number) { return number == std::floor(number); }
+
+/// The numbers of a rule file, in both the forms that it may turn out to need.
+struct RuleNumbers {
+  std::vector<std::uint64_t> whole;
+  std::vector<double> real;
+};
+
+template <class T>
+bool parse_word(std::string_view word, T& number) {
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  return error == std::errc{} && end == word.data() + word.size();
+}
+
+void add_word(RuleNumbers& numbers, std::string_view word, const io::TextFile& file) {
+  std::uint64_t whole = 0;
+  double real = 0;
+  const bool is_real = parse_word(word, real) && std::isfinite(real);
+  bool is_valid = is_real && !is_whole(real);
+  if (parse_word(word, whole)) {
+    is_valid = whole <= largest_number;
+  } else if (is_real && is_whole(real) && real >= 0 && real < 0x1p53) {
+    is_valid = true;
+    whole = static_cast<std::uint64_t>(real);
+  }
+  if (!is_valid) {
+    file.fail(fmt::format("{} is not a whole number from 0 to 2^62, nor a real with a fraction",
+                          io::TextFile::quote(word)));
+  }
+  numbers.whole.push_back(whole);
+  numbers.real.push_back(real);
+}
+
+RuleNumbers read_numbers(const std::filesystem::path& path) {
   constexpr std::string_view blanks = " \t\v\f";
-  std::vector<std::uint64_t> numbers;
+  RuleNumbers numbers;
   io::TextFile file(path);
   while (const auto whole_line = file.next_line()) {
     std::string_view line = whole_line->substr(0, whole_line->find('#'));
@@ -27,30 +61,54 @@ std::vector<std::uint64_t> read_numbers(const std::filesystem::path& path) {
       line.remove_prefix(line.find_first_not_of(blanks));
       const std::string_view word = line.substr(0, line.find_first_of(blanks));
       line.remove_prefix(word.size());
-      std::uint64_t number = 0;
-      const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-      if (error != std::errc{} || end != word.data() + word.size() || number > largest_number) {
-        file.fail(
-            fmt::format("{} is not a whole number from 0 to 2^62", io::TextFile::quote(word)));
-      }
-      numbers.push_back(number);
+      add_word(numbers, word, file);
     }
   }
   return numbers;
 }
 
 // Kuo's own files give each component after its index. Empty for any other numbers.
-std::vector<std::uint64_t> indexed_components(const std::vector<std::uint64_t>& numbers) {
-  std::vector<std::uint64_t> components;
+template <class T>
+std::vector<T> indexed_components(const std::vector<T>& numbers) {
+  std::vector<T> components;
   for (std::size_t i = 0; i < numbers.size(); i += 2) {
-    if (numbers[i] != components.size() + 1 || i + 1 == numbers.size()) return {};
+    if (numbers[i] != static_cast<T>(components.size() + 1) || i + 1 == numbers.size()) return {};
     components.push_back(numbers[i + 1]);
   }
   return components;
 }
 
+// A whole component among reals is more likely a slip than a wish for a constant coordinate.
+Rule rule_of_reals(const std::string& name, std::vector<double> reals) {
+  const auto bad = std::ranges::find_if_not(reals, [](double z) { return std::isfinite(z); });
+  if (bad != reals.end()) {
+    throw InputError(fmt::format("{} holds {} at index {}; every component must be finite", name,
+                                 *bad, bad - reals.begin()));
+  }
+  if (const auto whole = std::ranges::find_if(reals, is_whole); whole != reals.end()) {
+    throw InputError(fmt::format(
+        "{} holds {}, so it is a rule of reals, but also {} at index {}, which would keep that "
+        "coordinate at 0; give whole numbers alone, or a fraction in each",
+        name, *std::ranges::find_if_not(reals, is_whole), *whole, whole - reals.begin()));
+  }
+  return {.name = name, .generator = {}, .reals = std::move(reals)};
+}
+
+Rule text_rule_of_reals(const std::string& name, const RuleNumbers& numbers) {
+  const std::vector<double>& all = numbers.real;
+  if (auto components = indexed_components(all); components.size() > 1) {
+    return rule_of_reals(name, std::move(components));
+  }
+  if (numbers.whole[0] + 2 != all.size() || numbers.whole[1] == 0) return rule_of_reals(name, all);
+  Rule rule = rule_of_reals(name, {all.begin() + 2, all.end()});
+  rule.built_for = static_cast<Index>(numbers.whole[1]);
+  return rule;
+}
+
 Rule read_text_rule(const std::filesystem::path& path) {
-  const std::vector<std::uint64_t> numbers = read_numbers(path);
+  const RuleNumbers all = read_numbers(path);
+  if (!std::ranges::all_of(all.real, is_whole)) return text_rule_of_reals(path.string(), all);
+  const std::vector<std::uint64_t>& numbers = all.whole;
   if (auto components = indexed_components(numbers); components.size() > 1) {
     return {path.string(), std::move(components)};
   }
@@ -86,6 +144,12 @@ Rule read_rule(std::string_view location, const io::ReadOptions& options) {
   }
   const io::Reader reader(location, options);
   reader.require_rank(1);
+  const io::ElementType type = reader.element_type();
+  if (type == io::ElementType::float32 || type == io::ElementType::float64) {
+    std::vector<double> reals = reader.read_all<double>();
+    if (!std::ranges::all_of(reals, is_whole))
+      return rule_of_reals(reader.name(), std::move(reals));
+  }
   return {reader.name(), reader.read_all<std::uint64_t>()};
 }
 
@@ -104,6 +168,7 @@ std::optional<std::string> detail::doubt_about(const Rule& rule, Index points) {
     return fmt::format("{} was built for at most {} points, not {}; the error may stop falling",
                        rule.name, *rule.built_for, points);
   }
+  if (!rule.reals.empty()) return std::nullopt;
   const bool is_extensible = std::has_single_bit(static_cast<std::uint64_t>(*rule.built_for));
   if (points == *rule.built_for || (is_extensible && std::has_single_bit(count))) {
     return std::nullopt;

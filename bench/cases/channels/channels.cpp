@@ -17,8 +17,8 @@ constexpr int slot_count = period * channel_count;
 class Batched {
  public:
   Batched() {
-    std::vector<float> taps(tap_count);
-    for (int k = 0; k < tap_count; ++k) taps[k] = tap(k);
+    channels::detail::Taps taps{std::vector<double>(tap_count)};
+    for (int k = 0; k < tap_count; ++k) taps.values[k] = tap(k);
     const Batcher<float> batcher =
         channels::detail::make_fir<float>(devices(), taps, channel_count, block_size, slot_count);
     for (int slot = 0; slot < slot_count; ++slot) {

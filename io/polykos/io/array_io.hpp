@@ -28,7 +28,7 @@ void for_each_slab(Index rows, Index row_size, const Move& move) {
 }
 
 /// Fills the whole array, whose elements have this type, with the reader's values.
-void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType type);
+void upload(pk::detail::ArrayState& array, const Reader& reader, ValueType type);
 
 }  // namespace detail
 
@@ -38,7 +38,7 @@ template <class T, int Rank, class Layout>
 void read(const Array<T, Rank, Layout>& array, const Reader& reader) {
   reader.require_rank(Rank);
   require_same_input(array.group().ranks(), reader);
-  detail::upload(pk::detail::state_of(array), reader, element_type_of<T>);
+  detail::upload(pk::detail::state_of(array), reader, detail::value_type_of<T>());
 }
 
 /// A new array with the dataset's values, named after it. Throws InputError if the rank differs, or

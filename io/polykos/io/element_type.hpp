@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -89,5 +90,39 @@ constexpr ElementType classify() {
 /// The element type that stores a `T`.
 template <class T>
 inline constexpr ElementType element_type_of = detail::classify<std::remove_cv_t<T>>();
+
+/// `std::complex` or `Kokkos::complex`, of float or double.
+template <class T>
+concept ComplexNumber = std::floating_point<typename T::value_type> &&
+                            sizeof(T) == 2 * sizeof(typename T::value_type) &&
+                        requires(const T& number) {
+  number.real();
+  number.imag();
+};
+
+namespace detail {
+
+/// One number of an element type, or a complex pair of them.
+struct ValueType {
+  constexpr ValueType(ElementType each, bool is_pair = false) : part(each), is_complex(is_pair) {}
+  constexpr std::size_t bytes() const { return (is_complex ? 2 : 1) * size_of(part); }
+
+  ElementType part;
+  bool is_complex;
+};
+
+template <class T>
+constexpr ValueType value_type_of() {
+  if constexpr (ComplexNumber<T>) {
+    return {element_type_of<typename T::value_type>, true};
+  } else {
+    static_assert(!std::is_class_v<T>,
+                  "a dataset holds real or complex numbers, not structs: copy each member to an "
+                  "array of its own and write that, or keep whole structs with Checkpoint::add");
+    return element_type_of<std::conditional_t<std::is_class_v<T>, double, T>>;
+  }
+}
+
+}  // namespace detail
 
 }  // namespace pk::io

@@ -62,6 +62,9 @@ class Reader {
   /// The narrowest type that holds the stored one, or float64 for what has to be unpacked.
   ElementType element_type() const;
 
+  /// Whether each value is a pair of `element_type()`, which only a ComplexNumber can be read into.
+  bool is_complex() const;
+
   /// Throws InputError unless the dataset has `rank` dimensions. Any series has rank 1 too.
   void require_rank(int rank) const;
 
@@ -69,26 +72,26 @@ class Reader {
   /// each element of a series.
   template <class T>
   void read_rows(Index first_row, std::span<T> out) const {
-    read_elements(first_row, element_type_of<T>, out.data(), out.size());
+    read_elements(first_row, detail::value_type_of<T>(), out.data(), out.size());
   }
 
   /// Fills `out` with the elements from `first` on, in C order, wherever the rows begin and end.
   template <class T>
   void read_flat(Index first, std::span<T> out) const {
-    read_flat_elements(first, element_type_of<T>, out.data(), out.size());
+    read_flat_elements(first, detail::value_type_of<T>(), out.data(), out.size());
   }
 
   /// Fills `out` with a block. It converts nothing: `T` must be the dataset's element type.
   template <class T>
   void read_block(const Block& block, std::span<T> out) const {
-    read_elements(block, element_type_of<T>, out.data(), out.size());
+    read_elements(block, detail::value_type_of<T>(), out.data(), out.size());
   }
 
   /// Every value, in C order. Before allocating, refuses a size that the file is too small to
   /// back (InputError) or that exceeds the machine's memory (MemoryError).
   template <class T>
   std::vector<T> read_all() const {
-    std::vector<T> values(count_to_allocate(element_type_of<T>));
+    std::vector<T> values(count_to_allocate(detail::value_type_of<T>()));
     read_rows(0, std::span<T>(values));
     return values;
   }
@@ -98,10 +101,11 @@ class Reader {
   friend Reader detail::reader_of(std::unique_ptr<detail::Source> source);
   Reader();
 
-  void read_elements(Index first_row, ElementType type, void* out, std::size_t count) const;
-  void read_elements(const Block& block, ElementType type, void* out, std::size_t count) const;
-  void read_flat_elements(Index first, ElementType type, void* out, std::size_t count) const;
-  std::size_t count_to_allocate(ElementType type) const;
+  void read_elements(Index first_row, detail::ValueType type, void* out, std::size_t count) const;
+  void read_elements(const Block& block, detail::ValueType type, void* out,
+                     std::size_t count) const;
+  void read_flat_elements(Index first, detail::ValueType type, void* out, std::size_t count) const;
+  std::size_t count_to_allocate(detail::ValueType type) const;
 
   struct State;
   std::unique_ptr<State> state_;

@@ -35,22 +35,23 @@ class Writer {
   ~Writer();
 
   /// Creates a dataset and the groups above it. It replaces a dataset of that name, never a group.
-  /// Its values are unspecified until they are written.
+  /// Its values are unspecified until they are written. A ComplexNumber is stored as h5py does,
+  /// in a compound of `r` and `i`.
   template <class T>
   void create(std::string_view dataset, std::span<const Index> shape) {
-    create_dataset(dataset, element_type_of<T>, shape);
+    create_dataset(dataset, detail::value_type_of<T>(), shape);
   }
 
   /// Writes whole rows along the first dimension of a dataset that create<T>() made.
   template <class T>
   void write_rows(std::string_view dataset, Index first_row, std::span<const T> values) {
-    write_elements(dataset, first_row, element_type_of<T>, values.data(), values.size());
+    write_elements(dataset, first_row, detail::value_type_of<T>(), values.data(), values.size());
   }
 
   /// Writes a block of a dataset that create<T>() made.
   template <class T>
   void write_block(std::string_view dataset, const Block& block, std::span<const T> values) {
-    write_elements(dataset, block, element_type_of<T>, values.data(), values.size());
+    write_elements(dataset, block, detail::value_type_of<T>(), values.data(), values.size());
   }
 
   /// Creates, writes and closes a dataset of rank 1.
@@ -79,10 +80,11 @@ class Writer {
   void commit();
 
  private:
-  void create_dataset(std::string_view dataset, ElementType type, std::span<const Index> shape);
-  void write_elements(std::string_view dataset, Index first_row, ElementType type,
+  void create_dataset(std::string_view dataset, detail::ValueType type,
+                      std::span<const Index> shape);
+  void write_elements(std::string_view dataset, Index first_row, detail::ValueType type,
                       const void* values, std::size_t count);
-  void write_elements(std::string_view dataset, const Block& block, ElementType type,
+  void write_elements(std::string_view dataset, const Block& block, detail::ValueType type,
                       const void* values, std::size_t count);
   void close_dataset(std::string_view dataset);
   void set_number(std::string_view name, ElementType type, const void* value);

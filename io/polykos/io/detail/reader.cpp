@@ -65,6 +65,7 @@ const Location& Reader::location() const { return state_->source->about().locati
 std::string Reader::name() const { return state_->source->about().name; }
 const std::vector<Index>& Reader::shape() const { return state_->source->about().shape; }
 ElementType Reader::element_type() const { return state_->source->about().type; }
+bool Reader::is_complex() const { return state_->source->imaginary_part() != nullptr; }
 
 void Reader::require_rank(int rank) const {
   if (std::ssize(shape()) == rank || (rank == 1 && is_series())) return;
@@ -74,7 +75,8 @@ void Reader::require_rank(int rank) const {
                                is_grid ? ", or a table's column by number, as in ':2'" : ""));
 }
 
-void Reader::read_elements(Index first_row, ElementType type, void* out, std::size_t count) const {
+void Reader::read_elements(Index first_row, detail::ValueType type, void* out,
+                           std::size_t count) const {
   const Index length = size();
   const std::span<const Index> extents = is_series() ? std::span(&length, 1) : std::span(shape());
   const detail::Interval rows =
@@ -84,19 +86,24 @@ void Reader::read_elements(Index first_row, ElementType type, void* out, std::si
                           static_cast<std::byte*>(out));
 }
 
-void Reader::read_elements(const Block& block, ElementType type, void* out,
+void Reader::read_elements(const Block& block, detail::ValueType type, void* out,
                            std::size_t count) const {
   detail::require_block(shape(), block, count, state_->source->about().name);
-  if (type != element_type()) {
+  if (type.part != element_type()) {
     throw UsageError(fmt::format("{} holds {}, not {}; read a block in the dataset's own type",
-                                 name(), name_of(element_type()), name_of(type)));
+                                 name(), name_of(element_type()), name_of(type.part)));
   }
   if (count == 0) return;
   if (is_series()) return read_elements(block.first_row + block.first_column, type, out, count);
+  if (type.is_complex) {
+    return detail::read_complex(*state_->source, type.part, block.rows * block.columns, out,
+                                [&](auto& part, std::byte* to) { part.read_block(block, to); });
+  }
   state_->source->read_block(block, static_cast<std::byte*>(out));
 }
 
-void Reader::read_flat_elements(Index first, ElementType type, void* out, std::size_t count) const {
+void Reader::read_flat_elements(Index first, detail::ValueType type, void* out,
+                                std::size_t count) const {
   const auto wanted = static_cast<Index>(count);
   if (first < 0 || first > size() - wanted) {
     throw UsageError(fmt::format("{} elements from element {} are not inside {}, which has {}",
@@ -105,9 +112,9 @@ void Reader::read_flat_elements(Index first, ElementType type, void* out, std::s
   state_->source->read_as(type, {first, first + wanted}, static_cast<std::byte*>(out));
 }
 
-std::size_t Reader::count_to_allocate(ElementType type) const {
+std::size_t Reader::count_to_allocate(detail::ValueType type) const {
   state_->source->require_backing_beyond(gibibyte / 4);
-  const auto needed_bytes = static_cast<double>(size() * size_of(type));
+  const auto needed_bytes = static_cast<double>(size() * type.bytes());
   if (needed_bytes > physical_memory_bytes()) {
     throw MemoryError(fmt::format(
         "{} needs {:.1f} GiB, but this machine has {:.1f} GiB; read fewer rows at a time", name(),

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <complex>
 #include <vector>
 
 #include <polykos/io/detail/agreement.hpp>
@@ -54,8 +55,9 @@ void require_same_input(const Ranks& ranks, const Reader& reader) {
                fmt::format("{} of shape {}", name_of(reader.element_type()),
                            detail::shape_text(reader.shape())));
   if (are_shared(ranks, {&file, 1}) && is_alike_on(ranks, dataset)) return;
-  const std::size_t hash = visit_type(
-      reader.element_type(), [&]<class T>(T /*zero*/) { return hash_of_values<T>(reader); });
+  const auto hash_as = [&]<class T>(T /*zero*/) { return hash_of_values<T>(reader); };
+  const std::size_t hash = reader.is_complex() ? hash_as(std::complex<double>{})
+                                               : visit_type(reader.element_type(), hash_as);
   require_same(ranks, reader.name(), fmt::format("values with the hash {:016x}", hash));
 }
 

@@ -125,8 +125,14 @@ void Source::read_block(const Block& block, std::byte* out) const {
 }
 
 // HDF5's own conversions clamp and round without always saying so.
-void Source::read_as(ElementType type, Interval elements, std::byte* out) const {
+void Source::read_as(ValueType wanted, Interval elements, std::byte* out) const {
   if (elements.empty()) return;
+  const ElementType type = wanted.part;
+  if (wanted.is_complex) {
+    return read_complex(*this, type, elements.size(), out, [&](const Source& part, std::byte* to) {
+      part.read_as(type, elements, to);
+    });
+  }
   if (type == about_.type) return read(elements, out);
   constexpr Index slab_size = Index{1} << 21;
   std::vector<std::byte> slab(std::min(slab_size, elements.size()) * size_of(about_.type));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -46,11 +47,23 @@ class Source {
   /// A hint that the coming reads lie in these elements, so that no others are read ahead.
   virtual void expect(Interval /*elements*/) const {}
   /// Converts. Throws InputError for a value that `type` cannot hold exactly.
-  void read_as(ElementType type, Interval elements, std::byte* out) const;
+  void read_as(ValueType type, Interval elements, std::byte* out) const;
+
+  /// Complex numbers are read through these, and refuse `read`.
+  virtual const Source& real_part() const { return *this; }
+  virtual const Source* imaginary_part() const { return nullptr; }
 
  private:
   Description about_;
 };
+
+/// Complex numbers from two sources of one shape and type.
+std::unique_ptr<Source> complex_source(const Location& location, std::unique_ptr<Source> real,
+                                       std::unique_ptr<Source> imaginary);
+
+/// Fills `out` with `count` pairs of `type`, from what `read_part` gives for each part.
+void read_complex(const Source& source, ElementType type, Index count, void* out,
+                  const std::function<void(const Source&, std::byte*)>& read_part);
 
 /// A sparse matrix with its zeros filled in, as it is read.
 std::unique_ptr<Source> dense_source(const Location& location, CsrMatrix matrix);

@@ -9,7 +9,7 @@ namespace pk::io::detail {
 namespace {
 
 // Each slab is put in the array's order on the devices.
-void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, ElementType type) {
+void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, ValueType type) {
   const pk::detail::Interval rows = pk::detail::local_host_rows(array);
   const Index row_size = array.size() / std::max<Index>(array.extents()[0], 1);
   const Index bytes = array.element_bytes();
@@ -25,9 +25,9 @@ void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, Elemen
 
 }  // namespace
 
-void upload(pk::detail::ArrayState& array, const Reader& reader, ElementType type) {
+void upload(pk::detail::ArrayState& array, const Reader& reader, ValueType type) {
   const Source& source = source_of(reader);
-  const auto bytes = static_cast<Index>(size_of(type));
+  const auto bytes = static_cast<Index>(type.bytes());
   const bool fits =
       array.shape().rank == 1
           ? array.size() == reader.size()

@@ -13,6 +13,7 @@ struct Dataset {
   Handle handle;
   ElementType type = ElementType::float64;
   std::vector<Index> shape;
+  bool is_complex = false;
 
   Interval whole_rows(Index first_row, std::size_t count, std::string_view name) const {
     return detail::whole_rows(shape, first_row, count, name);

@@ -37,6 +37,18 @@ std::string listing(const std::vector<Item>& items) {
   return text;
 }
 
+// As h5py, MATLAB and others name them.
+bool are_complex_parts(const std::string& first, const std::string& second) {
+  const std::string names = lower_case(first + second);
+  return names == ":r:i" || names == ":re:im" || names == ":real:imag";
+}
+
+bool is_complex(const std::vector<StoredNumbers>& all) {
+  return all.size() == 2 && are_complex_parts(all[0].field(), all[1].field()) &&
+         all[0].dtype.starts_with("float") && all[0].dtype == all[1].dtype &&
+         all[0].extents() == all[1].extents();
+}
+
 struct Found {
   Handle object;
   std::string name;
@@ -162,6 +174,10 @@ Reader Hdf5File::open(const std::string& name, Values values) const {
     if (main.size() == 1 && !is_pandas_axis(state_->file.id(), main.front().name)) {
       return open(main.front().name, values);
     }
+    if (main.size() == 2 && are_complex_parts(main[0].field, main[1].field)) {
+      const std::string dataset = main[0].name.substr(0, main[0].name.rfind(':'));
+      if (main[1].name == dataset + main[1].field) return open(dataset, values);
+    }
     const std::string file = printable(state_->path.native());
     if (all.empty()) {
       const auto only = everything.size() == 1 ? ", only " + everything[0].dtype : "";
@@ -181,6 +197,13 @@ Reader Hdf5File::open(const std::string& name, Values values) const {
     state_->refuse(name, "is a pandas frame without one block of numbers", main);
   }
   const std::vector<StoredNumbers> all = numbers_of(found.object.id());
+  if (found.field.empty() && is_complex(all)) {
+    const auto part = [&](const StoredNumbers& some) {
+      return dataset_source({state_->path, found.name + some.field()},
+                            state_->find(found.name).object, some, values);
+    };
+    return reader_of(complex_source({state_->path, found.name}, part(all[0]), part(all[1])));
+  }
   auto numbers = std::ranges::find(all, found.field, &StoredNumbers::field);
   if (found.field.empty() && all.size() == 1) numbers = all.begin();
   if (numbers == all.end()) {

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 using detail::Handle;
 using detail::LibraryLock;
 using detail::printable;
+using detail::ValueType;
 
 constexpr const char* format_version_name = "polykos_format_version";
 constexpr std::int64_t format_version = 1;
@@ -37,6 +38,15 @@ void require_updatable(const fs::path& path) {
       "{} has format version {}, but this Polykos writes version {}; upgrade Polykos or write to "
       "another file",
       printable(path.native()), readable ? std::to_string(version) : "unknown", format_version));
+}
+
+Handle stored_type_of(ValueType type) {
+  const hid_t part = detail::native_type(type.part);
+  if (!type.is_complex) return Handle(H5Tcopy(part));
+  Handle pair(H5Tcreate(H5T_COMPOUND, type.bytes()));
+  H5Tinsert(pair.id(), "r", 0, part);
+  H5Tinsert(pair.id(), "i", size_of(type.part), part);
+  return pair;
 }
 
 std::string user_attribute_name(std::string_view name) {
@@ -63,7 +73,7 @@ class Writer::OpenFile {
     check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL));  // finds a full disk before the work is done
   }
 
-  void create(const std::string& name, ElementType type, std::span<const Index> shape) {
+  void create(const std::string& name, ValueType type, std::span<const Index> shape) {
     if (shape.size() > H5S_MAX_RANK || !detail::is_addressable(shape)) {
       throw UsageError(
           fmt::format("{} cannot have shape {}; give at most {} extents, none negative or huge",
@@ -79,19 +89,20 @@ class Writer::OpenFile {
     check(H5Pset_char_encoding(link_options.id(), H5T_CSET_UTF8));
     const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
     check(H5Pset_obj_track_times(options.id(), false));  // equal results give equal files
-    Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), detail::native_type(type), space.id(),
+    Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), stored_type_of(type).id(), space.id(),
                                     link_options.id(), options.id(), H5P_DEFAULT));
-    datasets_[name] = {std::move(dataset), type, {shape.begin(), shape.end()}};
+    datasets_[name] = {
+        std::move(dataset), type.part, {shape.begin(), shape.end()}, type.is_complex};
   }
 
-  void write(const std::string& name, Index first_row, ElementType type, const void* values,
+  void write(const std::string& name, Index first_row, ValueType type, const void* values,
              std::size_t count) {
     const detail::Dataset& dataset = created(name, type);
     const detail::Interval rows = dataset.whole_rows(first_row, count, describe(name));
     if (!rows.empty()) write_part(dataset, rows, values, count);
   }
 
-  void write(const std::string& name, const Block& block, ElementType type, const void* values,
+  void write(const std::string& name, const Block& block, ValueType type, const void* values,
              std::size_t count) {
     const detail::Dataset& dataset = created(name, type);
     dataset.require_block(block, count, describe(name));
@@ -143,11 +154,13 @@ class Writer::OpenFile {
   }
 
  private:
-  const detail::Dataset& created(const std::string& name, ElementType type) const {
+  const detail::Dataset& created(const std::string& name, ValueType type) const {
     const auto found = datasets_.find(name);
-    if (found == datasets_.end() || found->second.type != type) {
-      throw UsageError(fmt::format("{} was not created as {}; call create() with that type first",
-                                   describe(name), name_of(type)));
+    if (found == datasets_.end() || found->second.type != type.part ||
+        found->second.is_complex != type.is_complex) {
+      throw UsageError(fmt::format("{} was not created as {}{}; call create() with that type first",
+                                   describe(name), type.is_complex ? "complex " : "",
+                                   name_of(type.part)));
     }
     return found->second;
   }
@@ -155,11 +168,12 @@ class Writer::OpenFile {
   template <class RowsOrBlock>
   void write_part(const detail::Dataset& dataset, const RowsOrBlock& part, const void* values,
                   std::size_t count) {
+    const ValueType type{dataset.type, dataset.is_complex};
     const pk::detail::IoSpan span("write", staged_.path(),
-                                  static_cast<Index>(count * size_of(dataset.type)));
+                                  static_cast<Index>(count * type.bytes()));
     const LibraryLock lock;
     const detail::RowSelection selection(dataset, part);
-    check(H5Dwrite(dataset.handle.id(), detail::native_type(dataset.type), selection.in_memory.id(),
+    check(H5Dwrite(dataset.handle.id(), stored_type_of(type).id(), selection.in_memory.id(),
                    selection.in_file.id(), H5P_DEFAULT, values));
   }
 
@@ -215,17 +229,17 @@ Writer::OpenFile& Writer::open_file() {
   return *file_;
 }
 
-void Writer::create_dataset(std::string_view dataset, ElementType type,
+void Writer::create_dataset(std::string_view dataset, ValueType type,
                             std::span<const Index> shape) {
   open_file().create(detail::absolute_name(dataset), type, shape);
 }
 
-void Writer::write_elements(std::string_view dataset, Index first_row, ElementType type,
+void Writer::write_elements(std::string_view dataset, Index first_row, ValueType type,
                             const void* values, std::size_t count) {
   open_file().write(detail::absolute_name(dataset), first_row, type, values, count);
 }
 
-void Writer::write_elements(std::string_view dataset, const Block& block, ElementType type,
+void Writer::write_elements(std::string_view dataset, const Block& block, ValueType type,
                             const void* values, std::size_t count) {
   open_file().write(detail::absolute_name(dataset), block, type, values, count);
 }
