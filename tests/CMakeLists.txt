@@ -51,6 +51,8 @@ polykos_test(library_tests
   SOURCES
     array/layouts_test.cpp
     exchange/halo_and_gather_test.cpp
+    io/complex_arrays_test.cpp
+    resample/filter_models_test.cpp
     resample/resample_test.cpp
     kernels/checking_test.cpp
     kernels/contraction_test.cpp

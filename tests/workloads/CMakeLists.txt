@@ -18,3 +18,13 @@ target_include_directories(workload_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 set_source_files_properties(cliffs_test.cpp
   PROPERTIES COMPILE_DEFINITIONS RECORDED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/recorded")
 add_dependencies(workload_tests polykos_examples thread_tests)
+
+if(POLYKOS_TEST_PYTHON)
+  foreach(subject IN ITEMS tracking signals rules)
+    add_test(NAME workloads_${subject}
+      COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
+        $<TARGET_FILE:polykos_command>)
+    set_tests_properties(workloads_${subject} PROPERTIES SKIP_RETURN_CODE 77 LABELS workload_tests
+      ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/io)
+  endforeach()
+endif()

@@ -14,6 +14,7 @@ TEST(Examples, PrintTheirKnownAnswerWithTheSameBitsOnAnyDeviceCount) {
                                                      {"own_integrand", 0.25, 1e-5},
                                                      {"own_iteration", 10.618033988749895, 1e-12},
                                                      {"own_model", 0.75, 0.008},
+                                                     {"own_state", 0.8191855, 0.008},
                                                      {"plain_kokkos", 499500, 0},
                                                      {"relax", 25, 1e-5},
                                                      {"two_phase", 6, 1e-3}}) {

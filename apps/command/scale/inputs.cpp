@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <complex>
 #include <functional>
 #include <numeric>
 
@@ -25,7 +26,7 @@ std::string stack_dataset(const std::string& location, const io::ReadOptions& op
   shape[0] *= copies;
 
   io::Writer writer(file, io::Writer::Mode::replace);
-  io::visit_type(input.element_type(), [&]<class T>(T /*zero*/) {
+  const auto stack = [&]<class T>(T /*zero*/) {
     writer.create<T>("/stacked", shape);
     std::vector<T> values;
     for (Index row = 0; row < rows && row_size > 0; row += rows_at_once) {
@@ -35,7 +36,14 @@ std::string stack_dataset(const std::string& location, const io::ReadOptions& op
         writer.write_rows<T>("/stacked", copy * rows + row, values);
       }
     }
-  });
+  };
+  if (!input.is_complex()) {
+    io::visit_type(input.element_type(), stack);
+  } else if (input.element_type() == io::ElementType::float32) {
+    stack(std::complex<float>{});
+  } else {
+    stack(std::complex<double>{});
+  }
   writer.commit();
   return file.string() + ":/stacked";
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <polykos/filter/result.hpp>
+#include <polykos/io/reader.hpp>
 #include <polykos/lattice/result.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
@@ -73,6 +74,7 @@ Subject::Subject(std::vector<std::string> words) : words_(std::move(words)) {
   refuse("--checkpoint", "every run has to start afresh");
   refuse("--sweep", "its sizes depend on the free memory");
   refuse("--help", "ask the workload itself");
+  refuse("-", "standard input can be read only once, so name a file");
 }
 
 bool Subject::has_placeholder() const {
@@ -140,6 +142,9 @@ Subject Subject::grown(int factor, const fs::path& folder) const {
   if (name == "filter") {
     grown.multiply("--particles", filter::Options{}.particles, factor);
   } else if (name == "lattice") {
+    if (value_of("--shifts") == "0" && value_of("--points").empty()) {
+      throw UsageError("with --shifts 0, only the points can grow; give --points");
+    }
     // By default the points are already the most that the rule is good for.
     grown.multiply(value_of("--points").empty() ? "--shifts" : "--points",
                    lattice::Options{}.shifts, factor);
@@ -149,9 +154,16 @@ Subject Subject::grown(int factor, const fs::path& folder) const {
     std::vector<std::string> matrices(inputs.size());
     std::ranges::transform(inputs, matrices.begin(), [&](std::size_t at) { return words_[at]; });
     grown.words_.push_back(copy_matrices(matrices, factor - 1, folder / "copies.h5"));
+  } else if (value_of("--time-axis") == "0") {
+    throw UsageError(
+        "scale repeats only rows as channels; transpose the input, or put {devices} in its name");
   } else {
     const auto options = read_options([&](const std::string& flag) { return value_of(flag); });
-    for (const std::size_t at : inputs) {
+    std::vector<std::size_t> repeated = inputs;
+    for (const std::size_t at : positions_of("--taps")) {
+      if (!io::Reader(words_[at], options).is_series()) repeated.push_back(at);
+    }
+    for (const std::size_t at : repeated) {
       grown.words_[at] = stack_dataset(words_[at], options, factor, name == "channels" ? 2 : 1,
                                        folder / fmt::format("input-{}.h5", at));
     }
