@@ -43,8 +43,9 @@ def points_up(name, header):
 
 
 def internals_in(name, text):
-    """A public header lies directly in its layer's folder."""
-    found = [header for header in included(text) if header.count("/") > 1]
+    """A public header lies directly in its layer's folder. The workloads are in no layer."""
+    found = [header for header in included(text)
+             if header.count("/") > 1 and header.split("/")[0] in HEIGHT]
     found += re.findall(r"\b(?:pk|io|diagnose)::detail\b", text)
     # A workload's plain `detail::` is its own. The command has none, so there it is the library's.
     if name.startswith("apps/command/"):

@@ -21,7 +21,9 @@ TEST(ComplexArrays, RoundTripAsFieldsRAndIOnAnySplit) {
     const std::vector<double> real = rough_values(array.size(), drawn.seed);
     const std::vector<double> imaginary = rough_values(array.size(), drawn.seed + 1);
     std::vector<Kokkos::complex<double>> values(real.size());
-    for (std::size_t k = 0; k < real.size(); ++k) values[k] = {real[k], imaginary[k]};
+    for (std::size_t k = 0; k < real.size(); ++k) {
+      values[k] = Kokkos::complex<double>(real[k], imaginary[k]);
+    }
     deep_copy(array, values);
     io::write(name, array);
     EXPECT_EQ(io::Reader(name + ":r").read_all<double>(), real);
