@@ -142,6 +142,23 @@ TEST_F(OnRanks, SolveGivesTasksToTheFreeRankAndSendsSixMessagesForEach) {
   EXPECT_EQ(growth("message_bytes", one, many) - for_file_names, messages / 6 * (216 + 8 * rows));
 }
 
+TEST_F(OnRanks, ChannelsSharesOutComplexColumnsWithTheirTaps) {
+  std::vector<std::complex<double>> samples;
+  for (const double angle : waves(300 * 5)) samples.push_back(std::polar(2.0, angle));
+  const Words job{"channels",    dataset("signal.h5", samples, {300, 5}),
+                  "--time-axis", "0",
+                  "--block",     "32",
+                  "--taps",      dataset("taps.h5", waves(40 * 5), {40, 5}),
+                  "--output",    path("out.h5")};
+  const nlohmann::json alone = json_of(job);
+  const auto filtered = stored<std::complex<double>>("out.h5:/filtered");
+  const Outcome shared =
+      run_ranks(2, "polykos", job + Words{"--json", "--checkpoint", path("run.h5")});
+  ASSERT_EQ(shared.status, 0) << shared.err;
+  EXPECT_EQ(nlohmann::json::parse(shared.out)["digest"], alone["digest"]);
+  EXPECT_EQ(stored<std::complex<double>>("out.h5:/filtered"), filtered);
+}
+
 TEST_F(OnRanks, ChannelsSendsFourMessagesATileAndValuesOnlyToKeepThem) {
   const auto run_on = [&](Index count, Index samples, const Words& more) {
     return run_ranks(2, "polykos", channels(count, samples) + Words{"--json"} + more);

@@ -7,7 +7,7 @@ from fractions import Fraction
 from harness import np, run
 from runs import Runs
 
-REALS = np.array([math.sqrt(2), -math.sqrt(3), 1e-7 * math.pi, (math.sqrt(5) - 1) / 2])
+REALS = np.array([math.sqrt(5), math.sqrt(2), -math.sqrt(3), 1e-7 * math.pi + 0.3])
 
 
 def bernoulli(numerators, points):

@@ -77,7 +77,8 @@ ChosenModel choose_model(const std::string& name, const Arguments& arguments) {
   if (name == "tracking") return choose_tracking(arguments);
   throw UsageError(fmt::format(
       "there is no model '{}'; {}", name,
-      suggestion(name, {"sv", "local-level", "tracking"}, "use tracking, sv or local-level")));
+      suggestion(name, {"sv", "local-level", "tracking"},
+                 "for positions use tracking, and for a series use sv or local-level")));
 }
 
 void warn_of_collapse(const filter::Result& result, Index particles) {

@@ -22,32 +22,30 @@ bool is_whole(double number) { return number == std::floor(number); }
 
 /// The numbers of a rule file, in both the forms that it may turn out to need.
 struct RuleNumbers {
+  /// With 0 for a number that has a fraction.
   std::vector<std::uint64_t> whole;
   std::vector<double> real;
 };
 
 template <class T>
-bool parse_word(std::string_view word, T& number) {
+std::optional<T> parse_word(std::string_view word) {
+  T number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  return error == std::errc{} && end == word.data() + word.size();
+  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
+  return number;
 }
 
 void add_word(RuleNumbers& numbers, std::string_view word, const io::TextFile& file) {
-  std::uint64_t whole = 0;
-  double real = 0;
-  const bool is_real = parse_word(word, real) && std::isfinite(real);
-  bool is_valid = is_real && !is_whole(real);
-  if (parse_word(word, whole)) {
-    is_valid = whole <= largest_number;
-  } else if (is_real && is_whole(real) && real >= 0 && real < 0x1p53) {
-    is_valid = true;
+  const double real = parse_word<double>(word).value_or(HUGE_VAL);
+  std::optional<std::uint64_t> whole = parse_word<std::uint64_t>(word);
+  // NumPy writes whole numbers as reals.
+  if (!whole && is_whole(real) && real >= 0 && real < 0x1p53)
     whole = static_cast<std::uint64_t>(real);
-  }
-  if (!is_valid) {
+  if (whole ? *whole > largest_number : !std::isfinite(real) || is_whole(real)) {
     file.fail(fmt::format("{} is not a whole number from 0 to 2^62, nor a real with a fraction",
                           io::TextFile::quote(word)));
   }
-  numbers.whole.push_back(whole);
+  numbers.whole.push_back(whole.value_or(0));
   numbers.real.push_back(real);
 }
 

@@ -4,6 +4,6 @@
 
 void pk::fuzz::parse(std::string_view bytes) {
   const lattice::Rule rule = lattice::read_rule(file_with(bytes));
-  require(!rule.generator.empty(), "a rule has a dimension");
+  require(rule.dimension() > 0, "a rule has a dimension");
   lattice::detail::doubt_about(rule, 1024);
 }
