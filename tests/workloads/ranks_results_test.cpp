@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <complex>
 #include <csignal>
 #include <fstream>
 #include <future>
