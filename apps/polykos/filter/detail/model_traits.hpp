@@ -25,14 +25,13 @@ constexpr bool takes_doubles(std::index_sequence<Position...> /*positions*/) {
 }
 
 template <class T>
-inline constexpr int component_count = sizeof(T) / sizeof(double);
+inline constexpr int component_count = int{sizeof(T)} / int{sizeof(double)};
 
 /// Whether it is a double, or a struct that holds nothing but doubles and arrays of them.
 template <class T>
 inline constexpr bool is_made_of_doubles =
-    std::is_same_v<T, double> ||
-    (std::is_aggregate_v<T> && sizeof(T) % sizeof(double) == 0 &&
-     takes_doubles<T>(std::make_index_sequence<sizeof(T) / sizeof(double)>{}));
+    std::is_same_v<T, double> || (std::is_aggregate_v<T> && sizeof(T) % sizeof(double) == 0 &&
+                                  takes_doubles<T>(std::make_index_sequence<component_count<T>>{}));
 
 template <int Count>
 struct Components {

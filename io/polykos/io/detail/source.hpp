@@ -46,8 +46,8 @@ class Source {
   virtual void read_block(const Block& block, std::byte* out) const;
   /// A hint that the coming reads lie in these elements, so that no others are read ahead.
   virtual void expect(Interval /*elements*/) const {}
-  /// Converts. Throws InputError for a value that `type` cannot hold exactly.
-  void read_as(ValueType type, Interval elements, std::byte* out) const;
+  /// Converts. Throws InputError for a value that `wanted` cannot hold exactly.
+  void read_as(ValueType wanted, Interval elements, std::byte* out) const;
 
   /// Complex numbers are read through these, and refuse `read`.
   virtual const Source& real_part() const { return *this; }
