@@ -25,4 +25,11 @@ if(POLYKOS_TEST_PYTHON)
       $<TARGET_FILE:polykos_command> ${POLYKOS_DATA_DIR})
   set_tests_properties(solve_methods PROPERTIES SKIP_RETURN_CODE 77 LABELS workload_tests
     ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/io)
+  foreach(subject IN ITEMS tracking signals rules)
+    add_test(NAME workloads_${subject}
+      COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
+        $<TARGET_FILE:polykos_command>)
+    set_tests_properties(workloads_${subject} PROPERTIES SKIP_RETURN_CODE 77 LABELS workload_tests
+      ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/io)
+  endforeach()
 endif()
