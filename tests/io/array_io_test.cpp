@@ -31,6 +31,13 @@ TEST(ArrayIo, RoundTripsOnAnySplitAndKeepsOtherDatasets) {
   expect_error<InputError>([&] { io::read<int, 2>(kept.group(), file + ":/kept"); }, {"rank"});
 }
 
+TEST(ArrayIo, WritesATable) {
+  const TemporaryFolder folder;
+  const std::string file = folder / "data.h5";
+  io::write(file, Replicated<int>(devices(2), "table", std::vector{4, 5, 6}));
+  EXPECT_THAT(io::Reader(file + ":/table").read_all<int>(), testing::ElementsAre(4, 5, 6));
+}
+
 TEST(ArrayIo, CrossesSlabs) {
   const TemporaryFolder folder;
   const Array<double, 2> array(devices(3), "a", {2100, 1001});

@@ -62,5 +62,5 @@ int main(int argc, char** argv) {
 
   std::printf("%d rounds, total %.17g\n", static_cast<int>(rounds), total);
   std::printf("{\"seconds\": %g, \"digest\": \"%a\"}\n", elapsed.count(), total);
-  if (argc > 1) pk::io::write(argv[1], u.array());
+  if (argc > 1) pk::io::write(argv[1], u);
 }

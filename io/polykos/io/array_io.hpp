@@ -101,4 +101,17 @@ void write(std::string_view location, const Array<T, Rank, Layout>& array) {
   ranks.barrier();
 }
 
+/// The same for a table.
+template <class T>
+void write(std::string_view location, const Replicated<T>& table) {
+  const Array<T> copy(table.group(), table.name(), table.size());
+  deep_copy(copy, to_vector(table));
+  write(location, copy);
+}
+
+/// The same for a field that is split.
+template <class AnyField>
+requires requires(const AnyField& field) { field.array(); }
+void write(std::string_view location, const AnyField& field) { write(location, field.array()); }
+
 }  // namespace pk::io
