@@ -82,7 +82,7 @@ TEST(FieldHandle, RelatedSizesAreCutAlikeUnderAnyBalance) {
     const Field<char*> coarse("coarse", n + 1);
     const Field<char*> other("other", 3 * n, like(cells));
     rebalance(drawn.group, drawn.group.balance());
-    for (DeviceId device; device.index < drawn.group.size(); ++device.index) {
+    for (const DeviceId device : drawn.group.local_devices()) {
       const Index cut = cells.array().rows_on(device).begin;
       if (cut == 2 * n) continue;
       EXPECT_EQ(faces.array().rows_on(device).begin, cut);

@@ -9,7 +9,8 @@ template <class... Parameter, class... Argument>
 void launch(void (*kernel)(Parameter...), long count, const pk::Device& device,
             Argument... arguments) {
   if (count == 0) return;
-  kernel<<<(count + 255) / 256, 256, 0, device.stream()>>>(arguments...);
+  const auto blocks = static_cast<unsigned>((count + 255) / 256);
+  kernel<<<blocks, 256, 0, device.stream()>>>(arguments...);
   if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
     throw pk::DeviceError(cudaGetErrorString(status));
   }
