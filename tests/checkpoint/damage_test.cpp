@@ -1,5 +1,7 @@
 #include <sys/resource.h>
 
+#include <array>
+
 #include <polykos/io/checkpoint/file.hpp>
 #include <polykos/io/hdf5/hdf5.hpp>
 
@@ -106,7 +108,9 @@ TEST_F(Checkpoints, ClearLeftoversOnlyUnderTheLock) {
   fs::create_symlink("run.h5", folder / "alias.h5");
   {
     const io::Checkpoint first(path);
-    for (const char* leftover : {".tmp", ".prev.tmp", ".segments"}) overwrite(path + leftover, "x");
+    overwrite(path + ".tmp", "");
+    overwrite(path + ".prev.tmp", "Polykos checkpoint\nhalf");
+    overwrite(path + ".segments", "Polykos segments, format 1\nhalf");
     for (const char* name : {"run.h5", "alias.h5"}) {
       expect_error<UsageError>([&] { io::Checkpoint(folder / name, resuming()); }, {"in use"});
     }
@@ -115,6 +119,30 @@ TEST_F(Checkpoints, ClearLeftoversOnlyUnderTheLock) {
   overwrite(path + ".lock", "");
   EXPECT_EQ(resumed_step(), 0);
   EXPECT_THAT(names_in(folder.path()), ElementsAre("alias.h5"));
+}
+
+TEST_F(Checkpoints, LeaveOtherFilesThatHaveTheirNames) {
+  const std::array endings{".tmp", ".prev.tmp", ".segments", ".lock"};
+  for (const char* ending : endings) overwrite(path + ending, "notes");
+  save_steps({1, 2, 3});
+  EXPECT_EQ(resumed_step(), 3);
+  EXPECT_EQ(io::detail::CheckpointFile(path + ".prev").header().step, 2);
+  {
+    io::Checkpoint checkpoint(path, resuming());
+    checkpoint.expect("model", "hundreds");
+    checkpoint.restore();
+    expect_error<UsageError>([&] { checkpoint.add_segment({}); }, {path + ".segments", "move"});
+  }
+  for (const char* ending : endings) EXPECT_EQ(contents(path + ending), "notes") << ending;
+
+  // As after a kill.
+  overwrite(path + ".lock", "");
+  save_steps({4});
+  EXPECT_EQ(contents(path + ".tmp"), "notes");
+  const std::string copy = contents(path);
+  overwrite(path + ".tmp", copy);
+  save_steps({5});
+  EXPECT_EQ(contents(path + ".tmp"), copy);
 }
 
 TEST_F(Checkpoints, ReportAFailedSaveAndKeepTheEarlierFiles) {

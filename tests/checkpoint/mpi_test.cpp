@@ -113,7 +113,7 @@ TEST_F(UnderMpi, ASignalToOneRankStopsAllAndOtherRanksFinishTheRun) {
     alone.send(SIGTERM);
     EXPECT_EQ(alone.outcome().status, 128 + SIGTERM);
     const Outcome rest = run_ranks(2, "polykos", words + saving);
-    EXPECT_EQ(rest.err, "");
+    EXPECT_THAT(rest.err, testing::MatchesRegex("polykos: note: resumed from [^\n]*\n"));
     EXPECT_EQ(digest(rest), digest(run(words + Words{"--json"})));
     for (const char* file : {"run.h5", "run.h5.prev"}) fs::remove(path(file));
   }

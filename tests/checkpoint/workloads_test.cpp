@@ -123,7 +123,7 @@ class Resumed : public Command, public testing::WithParamInterface<std::string> 
       child.send(signal);
     }
     const Outcome outcome = child.outcome();
-    return outcome.out.empty() ? std::optional(outcome) : std::nullopt;
+    return outcome.out.find("digest") == std::string::npos ? std::optional(outcome) : std::nullopt;
   }
 
   Outcome interrupted_in_time(const Words& words, int signal) const {
@@ -170,12 +170,32 @@ TEST_P(Resumed, SurvivesTenKillsAtSeededMoments) {
 
 TEST_P(Resumed, SavesOnASchedulersSignals) {
   const Words words = workload();
-  for (const int signal : {SIGTERM, SIGINT, SIGUSR1}) {
+  for (const int signal : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2, SIGXCPU, SIGHUP}) {
     const Outcome outcome = interrupted_in_time(words + split(signal), signal);
     EXPECT_EQ(outcome.status, 128 + signal) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr("saved in " + path("run.h5")));
+    EXPECT_EQ(json::parse(outcome.out)["exit_status"], 128 + signal);
   }
   EXPECT_EQ(finished(words + split(0)), unbroken(words));
+}
+
+// This limit has passed before the work starts.
+TEST_P(Resumed, StopsAtTheTimeLimitAndSaysWhereItResumes) {
+  const Words words = workload();
+  const Outcome stopped = run(words + saving() + Words{"--time-limit", "1ms"});
+  ASSERT_EQ(stopped.status, 4) << stopped.err;
+  const json object = json::parse(stopped.out);
+  EXPECT_EQ(object["stopped_by"], "the time limit");
+  const Outcome rest = run(words + saving() + Words{"--time-limit", "1d", "--output", path("out.h5")});
+  EXPECT_THAT(rest.err, HasSubstr("resumed from " + path("run.h5") + " at step " + object["step"].dump()));
+  EXPECT_EQ(json::parse(rest.out)["resumed_from"], object["step"]);
+  EXPECT_EQ(results(rest, "out.h5"), unbroken(words));
+}
+
+TEST_P(Resumed, KeepsItsBitsWhileItReportsProgress) {
+  const Words words = workload();
+  const Outcome outcome = run(words + Words{"--progress-every", "1ms", "--json", "--output", path("out.h5")});
+  EXPECT_EQ(results(outcome, "out.h5"), unbroken(words));
 }
 
 TEST_P(Resumed, FallsBackFromAFlippedByteAndStopsAtTwoDamagedFiles) {
@@ -200,7 +220,7 @@ TEST_P(Resumed, RefusesAnotherRunByName) {
   const std::string saved = contents(path("run.h5"));
   const std::map<std::string, std::vector<Words>> changes{
       {"filter", {{"--seed", "4"}, {"--particles", "9"}, {"--param", "rho=0.5"}}},
-      {"heat", {{"--tolerance", "0.5"}}},
+      {"heat", {{"--output-every", "5"}}},
       {"lattice", {{"--seed", "4"}, {"--dim", "2"}, {"--integrand", "gaussian"}}},
       {"channels", {{"--block", "31"}, {"--taps", dataset("other.h5", waves(90, 2))}}},
       {"solve",

@@ -11,7 +11,7 @@ polykos_test(io_tests
 # Debian's packages serve the system's Python, which need not be the first on the path.
 find_program(POLYKOS_TEST_PYTHON python3 HINTS /usr/bin DOC "With h5py, netCDF4 and pandas")
 if(POLYKOS_TEST_PYTHON)
-  foreach(subject IN ITEMS writers conventions elsewhere tables)
+  foreach(subject IN ITEMS writers conventions elsewhere tables frames viewers batch config)
     add_test(NAME files_${subject}
       COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
         $<TARGET_FILE:polykos_command>)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 
 POLYKOS = os.path.abspath(sys.argv.pop(1))
@@ -23,10 +24,14 @@ def needs(*modules):
 h5py, np = needs("h5py", "numpy")
 
 
+# So that a slow machine adds no line to standard error.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "HDF5_USE_FILE_LOCKING"} | {
+    "POLYKOS_PROGRESS_EVERY": "0"}
+
+
 def run(*words, **variables):
-    environment = {k: v for k, v in os.environ.items() if k != "HDF5_USE_FILE_LOCKING"}
     return subprocess.run([POLYKOS, *words], capture_output=True, encoding="utf-8",
-                          errors="replace", env=environment | variables, timeout=120)
+                          errors="replace", env=ENVIRONMENT | variables, timeout=120)
 
 
 class Files(unittest.TestCase):
@@ -39,6 +44,26 @@ class Files(unittest.TestCase):
 
     def path(self, name):
         return os.path.join(self.folder, name)
+
+    def start(self, *words, **options):
+        """The command, running beside the test."""
+        child = subprocess.Popen([POLYKOS, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                 encoding="utf-8", **({"env": ENVIRONMENT} | options))
+        self.addCleanup(child.__exit__, None, None, None)
+        self.addCleanup(child.kill)
+        return child
+
+    def runs_until(self, child, condition):
+        """False if the child ended before the condition held."""
+        while child.poll() is None and not condition():
+            time.sleep(0.001)
+        return child.poll() is None
+
+    def assert_fails(self, words, status, *phrases):
+        done = run(*words)
+        self.assertEqual((done.returncode, done.stderr.count("\n")), (status, 1), done.stderr)
+        for phrase in phrases:
+            self.assertIn(phrase, done.stderr)
 
     def report(self, *words, **variables):
         done = run(*words, "--json", **variables)

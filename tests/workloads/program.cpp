@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 
 // With OpenMP, Kokkos gives advice on binding threads at every start. Tests read standard error.
 [[maybe_unused]] const int quiet_kokkos = setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
+// On a slow machine, any run may last long enough for a line of progress.
+[[maybe_unused]] const int quiet_progress = setenv("POLYKOS_PROGRESS_EVERY", "0", 1);
 
 }  // namespace
 
@@ -68,7 +70,11 @@ void Command::expect_refusal(const Words& arguments, int status, const Words& ph
   const Outcome outcome =
       run(arguments + (names_output ? Words{} : Words{"--output", path("no.h5")}));
   EXPECT_EQ(outcome.status, status) << outcome.err;
-  EXPECT_EQ(outcome.out, "");
+  if (std::ranges::count(arguments, "--json") > 0) {
+    EXPECT_EQ(nlohmann::json::parse(outcome.out)["exit_status"], status);
+  } else {
+    EXPECT_EQ(outcome.out, "");
+  }
   EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
   for (const std::string& phrase : phrases) EXPECT_THAT(outcome.err, testing::HasSubstr(phrase));
   EXPECT_EQ(count_files(), files);

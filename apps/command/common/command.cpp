@@ -10,18 +10,22 @@
 
 #include <polykos/comm/agreement.hpp>
 #include <polykos/comm/version.hpp>
+#include <polykos/farm/interrupt.hpp>
 #include <polykos/io/version.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
 
+#include "command/common/config.hpp"
 #include "command/common/console.hpp"
+#include "command/common/json_outcome.hpp"
 #include "command/common/same_options.hpp"
 
 namespace pk::command {
 namespace {
 
-void declare(CLI::App& app, const Command& command) {
+// A configuration may give what is required, so with one that is checked later.
+void declare(CLI::App& app, const Command& command, bool has_config) {
   CLI::App& parser = *app.add_subcommand(command.name, command.summary);
   parser.footer("Example:\n  " + command.example);
   for (const Option& option : command.options) {
@@ -35,7 +39,7 @@ void declare(CLI::App& app, const Command& command) {
       continue;
     }
     CLI::Option& added = *parser.add_option(option.name, option.help)->type_name(option.value_name);
-    added.required(option.count == Option::required);
+    added.required(option.count == Option::required && !has_config);
     if (option.name == "--param") {
       added.take_all();
     } else if (option.count == Option::repeated) {
@@ -89,14 +93,43 @@ std::string describe(const CLI::ParseError& error, const CLI::App& parser) {
   return fmt::format("{}; {}", error.what(), see_help);
 }
 
+/// Whether the option comes before any `--`. This works even if the command line does not parse.
+bool mentions(int argc, char** argv, const std::string& option) {
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  return std::any_of(argv, dashes, [&](std::string_view word) {
+    return word.substr(0, word.find('=')) == option;
+  });
+}
+
+/// `polykos --config FILE COMMAND` is `polykos COMMAND --config FILE`.
+void move_command_to_front(int argc, char** argv) {
+  if (argc < 3 || !mentions(2, argv, "--config")) return;
+  const int command = std::string_view(argv[1]) == "--config" ? 3 : 2;
+  if (command < argc) std::rotate(argv + 1, argv + command, argv + command + 1);
+}
+
+Arguments with_config(std::map<std::string, std::vector<std::string>> values,
+                      const Command& command, const std::vector<Command>& commands) {
+  if (values["--config"].empty()) return Arguments(std::move(values));
+  const std::string path = values["--config"].back();
+  add_config(path, command, commands, values);
+  for (const Option& option : command.options) {
+    if (option.count != Option::required || !values[option.name].empty()) continue;
+    throw UsageError(fmt::format("{} is required, here or in {}; see 'polykos {} --help'",
+                                 option.name, path, command.name));
+  }
+  return Arguments(std::move(values));
+}
+
 Exit parse_and_run(int argc, char** argv) {
-  std::vector<Command> commands = workload_commands();
-  const bool is_workload = argc > 1 && std::ranges::count(commands, argv[1], &Command::name) > 0;
-  commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
-                                   explain_command(), doctor_command(), demo_command()});
+  move_command_to_front(argc, argv);
+  const std::vector<Command> commands = all_commands();
+  const bool is_workload =
+      argc > 1 && std::ranges::count(workload_commands(), argv[1], &Command::name) > 0;
   // Before anything can fail, so that the ranks can agree on who says so.
   const Ranks ranks = is_workload ? Ranks::world() : Ranks{};
   if (ranks.rank() != 0) keep_remarks_quiet();
+  if (ranks.rank() == 0 && mentions(argc, argv, "--json")) promise_json();
   if (argc > 1) require_command(argv[1], commands);
   CLI::App app("Runs Polykos's workloads on one or many devices, and says how programs scale.",
                "polykos");
@@ -104,7 +137,7 @@ Exit parse_and_run(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
                                                 io::hdf5_version(), mpi_version()));
   app.require_subcommand(0, 1);
-  for (const Command& command : commands) declare(app, command);
+  for (const Command& command : commands) declare(app, command, mentions(argc, argv, "--config"));
   char** const end = argv + argc;
   const bool runs_a_program =
       argc > 1 && std::ranges::any_of(commands, [&](const Command& known) {
@@ -133,15 +166,18 @@ Exit parse_and_run(int argc, char** argv) {
       values[option.name] = app.get_subcommand(command->name)->get_option(option.name)->results();
     }
   }
-  const Arguments arguments(std::move(values));
+  const Arguments arguments = with_config(std::move(values), *command, commands);
+  const bool takes_json = std::ranges::count(command->options, "--json", &Option::name) > 0;
+  if (ranks.rank() == 0 && takes_json && arguments.has("--json")) promise_json();
   require_same_options(ranks, *command, arguments);
   return command->run(arguments);
 }
 
 /// For the error that is being handled.
-int fail(Exit status) {
+int fail(Exit status, const std::exception& error) {
   const FailureReport report = report_failure(std::current_exception(), static_cast<int>(status));
   if (!report.message.empty()) say_on_any_rank("error", report.message);
+  report_error_as_json(report.status, report.message.empty() ? error.what() : report.message);
   return report.status;
 }
 
@@ -159,21 +195,35 @@ std::vector<Command> workload_commands() {
           heat_command(),   channels_command(), solve_command()};
 }
 
+std::vector<Command> all_commands() {
+  std::vector<Command> commands = workload_commands();
+  commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
+                                   explain_command(), doctor_command(), demo_command()});
+  for (Command& command : commands) command.options.push_back(config_option());
+  commands.push_back(completion_command());
+  return commands;
+}
+
 int run(int argc, char** argv) {
   // A file size limit then makes a write fail, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     const Exit status = parse_and_run(argc, argv);
+    if (status == Exit::interrupted) {
+      report_stop_as_json(static_cast<int>(status), signal_name(SIGINT), {});
+    } else if (status != Exit::done) {
+      report_error_as_json(static_cast<int>(status), last_error());
+    }
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw WriteError("standard output cannot be written");
     }
     return static_cast<int>(status);
-  } catch (const UsageError&) {
-    return fail(Exit::bad_input);
-  } catch (const InputError&) {
-    return fail(Exit::bad_input);
-  } catch (const std::exception&) {
-    return fail(Exit::failure);
+  } catch (const UsageError& error) {
+    return fail(Exit::bad_input, error);
+  } catch (const InputError& error) {
+    return fail(Exit::bad_input, error);
+  } catch (const std::exception& error) {
+    return fail(Exit::failure, error);
   }
 }
 

@@ -54,6 +54,7 @@ struct Command {
 
 Command add_command();
 Command channels_command();
+Command completion_command();
 Command demo_command();
 Command doctor_command();
 Command explain_command();
@@ -67,6 +68,8 @@ Command solve_command();
 
 /// The commands that run on a group of devices, and so under `scale` and on several ranks.
 std::vector<Command> workload_commands();
+/// Those and the rest, each with every option that it takes.
+std::vector<Command> all_commands();
 
 /// The whole program. It throws nothing.
 int run(int argc, char** argv);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <type_traits>
 #include <utility>
 
@@ -12,7 +13,9 @@
 #include <polykos/support/text.hpp>
 #include <polykos/trace/location.hpp>
 
+#include "command/common/checkpoint_options.hpp"
 #include "command/common/console.hpp"
+#include "command/common/json_outcome.hpp"
 #include "command/files/read_options.hpp"
 
 namespace pk::command {
@@ -52,8 +55,9 @@ void require_distinct(const File& written, const File& other) {
 
 std::optional<io::Writer> open_output(const Arguments& arguments,
                                       const std::vector<fs::path>& inputs, Job::Kind kind,
-                                      bool is_first_rank) {
-  const std::vector<File> files = files_to_write(arguments, kind);
+                                      const std::vector<fs::path>& companions, bool is_first_rank) {
+  std::vector<File> files = files_to_write(arguments, kind);
+  for (const fs::path& companion : companions) files.push_back({"output", companion});
   for (const File& file : files) {
     for (const fs::path& input : inputs) require_distinct(file, {"input", input});
     for (const File& other : files) require_distinct(file, other);
@@ -69,21 +73,30 @@ std::unique_ptr<InterruptWatch> watch_signals(const Arguments& arguments, Job::K
 }
 
 std::unique_ptr<io::Checkpoint> open_checkpoint(const Arguments& arguments, Job::Kind kind,
-                                                bool is_first_rank) {
+                                                bool is_first_rank,
+                                                std::optional<Index>& resumed_step) {
   if (kind == Job::Kind::plain) return nullptr;
-  const std::optional<Index> every = arguments.integer("--checkpoint-every", 1, Index{1} << 60);
-  const bool resumes = arguments.has("--resume");
-  if (!arguments.has("--checkpoint")) {
-    if (!every && !resumes) return nullptr;
-    throw UsageError(
-        fmt::format("{} needs --checkpoint FILE.h5", resumes ? "--resume" : "--checkpoint-every"));
-  }
-  io::CheckpointOptions options{.resume = resumes, .every = every.value_or(0), .warn = warn};
+  std::optional<io::CheckpointOptions> options = checkpoint_options(arguments);
+  if (!options) return nullptr;
   if (kind == Job::Kind::segmented) {
     if (!is_first_rank) return nullptr;
-    options.ranks = Ranks{};
+    options->ranks = Ranks{};
   }
-  return std::make_unique<io::Checkpoint>(arguments.text("--checkpoint"), std::move(options));
+  const std::string path = arguments.text("--checkpoint");
+  options->on_resume = [path, &resumed_step](Index step) {
+    resumed_step = step;
+    say("note", fmt::format("resumed from {} at step {}", path, step));
+  };
+  return std::make_unique<io::Checkpoint>(path, std::move(*options));
+}
+
+std::optional<Seconds> progress_period(const Arguments& arguments) {
+  if (arguments.has("--progress-every")) {
+    return parse_duration("--progress-every", arguments.text("--progress-every"), true);
+  }
+  const char* text = std::getenv("POLYKOS_PROGRESS_EVERY");
+  if (text == nullptr || *text == '\0') return std::nullopt;
+  return parse_duration("POLYKOS_PROGRESS_EVERY", text, true);
 }
 
 GroupOptions group_options(const Arguments& arguments) {
@@ -145,6 +158,8 @@ std::vector<Option> Job::options(std::vector<Option> own) {
   own = with_table_options(std::move(own));
   own.push_back({"--output", "FILE.h5", "Write the results here, whole or not at all"});
   own.push_back(json_option());
+  own.push_back(
+      {"--progress-every", "DURATION", "Print a line of progress this often; 0 for no progress"});
   for (const GroupOptions::Flag& flag : GroupOptions::flags()) {
     own.push_back({std::string(flag.name), std::string(flag.value_name), std::string(flag.help)});
   }
@@ -152,17 +167,16 @@ std::vector<Option> Job::options(std::vector<Option> own) {
 }
 
 Command Job::resumable(Command command, const std::string& units) {
-  command.options.insert(
-      command.options.end(),
-      {{"--checkpoint", "FILE.h5", "Save the run here: as it goes, at the end, and on a signal"},
-       {"--checkpoint-every", "N", fmt::format("Save every N {} (default: every minute)", units)},
-       {"--resume", "", "Go on from the checkpoint, with any devices"}});
+  for (Option& flag : checkpoint_flags(units)) command.options.push_back(std::move(flag));
   command.options = options(std::move(command.options));
   command.run = [run = std::move(command.run)](const Arguments& arguments) {
     try {
       return run(arguments);
     } catch (const io::Stopped& stopped) {
       say("note", stopped.what());
+      report_stop_as_json(
+          stopped.exit_status(), stopped.cause(),
+          {{"checkpoint", arguments.text("--checkpoint")}, {"step", stopped.step()}});
       return static_cast<Exit>(stopped.exit_status());
     }
   };
@@ -170,16 +184,23 @@ Command Job::resumable(Command command, const std::string& units) {
 }
 
 Job::Job(std::string name, const Arguments& arguments,
-         const std::vector<std::filesystem::path>& inputs, Kind kind)
+         const std::vector<std::filesystem::path>& inputs, Kind kind,
+         const std::vector<std::filesystem::path>& output_companions)
     : name_(std::move(name)),
       wants_json_(arguments.has("--json")),
-      has_output_(arguments.has("--output")),
+      output_path_(arguments.text("--output")),
+      progress_period_(progress_period(arguments)),
       world_(Ranks::world()),
       signals_(watch_signals(arguments, kind)),
-      output_(open_output(arguments, inputs, kind, world_.rank() == 0)),
-      checkpoint_(open_checkpoint(arguments, kind, world_.rank() == 0)),
+      output_(open_output(arguments, inputs, kind, output_companions, world_.rank() == 0)),
+      checkpoint_(open_checkpoint(arguments, kind, world_.rank() == 0, resumed_step_)),
       runtime_(group_options(arguments)),
       group_(runtime_.devices()) {}
+
+std::filesystem::path Job::release_output() {
+  output_.reset();
+  return output_path_;
+}
 
 void Job::require_same(const io::Reader& input) const { io::require_same_input(world_, input); }
 
@@ -197,11 +218,16 @@ io::Checkpoint* Job::checkpoint(const Report& settings) {
 }
 
 ProgressCallback Job::progress() const {
-  ProgressCallback bar = wants_json_ ? ProgressCallback{} : progress_bar();
+  ProgressCallback report;
+  if (progress_period_ || !is_on_terminal()) {
+    report = progress_lines(progress_period_);
+  } else if (!wants_json_) {
+    report = progress_bar();
+  }
   // A loop that reports its progress waits for every rank now and then.
-  if (!from_first_rank(group_.ranks(), bar != nullptr)) return {};
-  if (!bar) bar = [](double /*done*/) {};
-  return bar;
+  if (!from_first_rank(group_.ranks(), report != nullptr)) return {};
+  if (!report) report = [](double /*done*/) {};
+  return workload::detail::PacedProgress{std::move(report), group_, world_};
 }
 
 void Job::finish(const Report& parameters, const Report& results, std::uint64_t digest,
@@ -224,9 +250,10 @@ void Job::finish(const Report& parameters, const Report& results, std::uint64_t 
     set_attributes(*output_, report);
     output_->commit();
   }
-  if (has_output_ && checkpoint_) checkpoint_->discard_segments();
+  if (has_output() && checkpoint_) checkpoint_->discard_segments();
   // A rank that left early with a non-zero status would end the job before the file is there.
   group_.ranks().barrier();
+  if (resumed_step_) report.add("resumed_from", *resumed_step_);
   report.print(wants_json_);
 }
 

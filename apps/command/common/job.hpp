@@ -13,6 +13,7 @@
 #include <polykos/workload/progress.hpp>
 
 #include "command/common/command.hpp"
+#include "command/common/duration.hpp"
 #include "command/common/report.hpp"
 
 namespace pk::command {
@@ -37,13 +38,18 @@ class Job {
   /// Checks every file that it will write before anything is computed, so that a bad path costs no
   /// time.
   Job(std::string name, const Arguments& arguments,
-      const std::vector<std::filesystem::path>& inputs, Kind kind = Kind::plain);
+      const std::vector<std::filesystem::path>& inputs, Kind kind = Kind::plain,
+      const std::vector<std::filesystem::path>& output_companions = {});
 
   const Group& group() const { return group_; }
   bool measures_balance() const { return runtime_.defaults().measure_balance; }
-  bool has_output() const { return has_output_; }
+  bool has_output() const { return !output_path_.empty(); }
   /// Null without --output, and on other ranks than 0.
   io::Writer* output() { return output_ ? &*output_ : nullptr; }
+  /// For an output that a Series writes: gives up the file and returns its path, and later takes
+  /// the Writer for the results.
+  std::filesystem::path release_output();
+  void set_output(std::optional<io::Writer> writer) { output_ = std::move(writer); }
   /// Each throws InputError on all ranks unless they have the same input: one that is still to be
   /// read, or one that was read whole and has this digest.
   void require_same(const io::Reader& input) const;
@@ -60,7 +66,9 @@ class Job {
  private:
   std::string name_;
   bool wants_json_;
-  bool has_output_;
+  std::filesystem::path output_path_;
+  std::optional<Seconds> progress_period_;
+  std::optional<Index> resumed_step_;
   /// Not the group's, whose messages the report counts.
   Ranks world_;
   /// For the ranks that have no checkpoint to note signals.

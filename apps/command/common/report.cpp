@@ -10,6 +10,8 @@
 
 #include <polykos/support/text.hpp>
 
+#include "command/common/json_outcome.hpp"
+
 namespace pk::command {
 namespace {
 
@@ -24,6 +26,7 @@ struct ToJson {
     for (const Report& row : rows) list.push_back(to_json(row));
     return list;
   }
+  Json operator()(const Report::Object& object) const { return to_json(*object); }
   Json operator()(const auto& value) const { return value; }
 };
 
@@ -67,6 +70,17 @@ struct ToText {
     return (*this)(fmt::format("{}", fmt::join(texts, " ")));
   }
 
+  std::string operator()(const Report::Object& object) const {
+    std::vector<std::vector<std::string>> rows;
+    for (const auto& [key, value] : object->entries()) {
+      rows.push_back({printable(key), std::visit(*this, value)});
+    }
+    if (rows.empty()) return "none";
+    std::string text = "\n" + in_columns(rows, "  ");
+    text.pop_back();
+    return text;
+  }
+
   std::string operator()(const std::vector<Report>& list) const {
     if (list.empty()) return "none";
     std::string text = fmt::format("\n{}", table_of(list));
@@ -96,7 +110,8 @@ void Report::add(const Report& more) {
 }
 
 void Report::print(bool wants_json) const {
-  std::fputs((wants_json ? as_json() : as_table()).c_str(), stdout);
+  if (wants_json) return print_json(*this);
+  std::fputs(as_table().c_str(), stdout);
 }
 
 std::string Report::as_json() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <variant>
@@ -13,10 +14,12 @@ namespace pk::command {
 /// Named values in order, printed as a table for a person or as one JSON object.
 class Report {
  public:
+  /// A report within a report, whose keys are somebody's names.
+  using Object = std::shared_ptr<const Report>;
   /// In JSON, a number that is not finite is null, and so is `std::monostate`.
   using Value = std::variant<std::monostate, bool, Index, std::uint64_t, double, std::string,
                              std::vector<Index>, std::vector<double>, std::vector<std::string>,
-                             std::vector<Report>>;
+                             std::vector<Report>, Object>;
   using Entry = std::pair<std::string, Value>;
 
   Report() = default;

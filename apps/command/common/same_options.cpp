@@ -11,8 +11,9 @@
 namespace pk::command {
 namespace {
 
-constexpr std::array options_of_one_rank{"--devices", "--gpus",          "--slice-sms",
-                                         "--wait",    "--schedule-seed", "--json"};
+constexpr std::array options_of_one_rank{"--devices",        "--gpus",          "--slice-sms",
+                                         "--wait",           "--schedule-seed", "--json",
+                                         "--progress-every", "--config"};
 
 std::string setting_of(const Option& option, const std::vector<std::string>& values) {
   if (values.empty()) return "none";

@@ -6,6 +6,7 @@
 #include <polykos/support/error.hpp>
 
 #include "command/common/command.hpp"
+#include "command/files/inspect_attributes.hpp"
 #include "command/files/inspect_summary.hpp"
 #include "command/files/read_options.hpp"
 
@@ -53,14 +54,18 @@ Report inspect_records(const io::Hdf5File& file, const std::vector<Item>& items)
 }
 
 Report inspect_hdf5(const io::Location& where) {
+  // First, since HDF5 may fail on a damaged checkpoint.
+  Report report = where.dataset.empty() ? checkpoint_report(where.file) : Report();
   const io::Hdf5File file(where.file);
   const std::vector<Item> items = file.items(where.dataset);
   const std::vector<Item> main = io::main_items(items);
   if (const auto named = std::ranges::find(items, where.dataset, &Item::name);
       named != items.end()) {
     if (named->dtype == "sparse") throw InputError(where.file.native() + ':' + named->note);
-    return named->kind == Item::Kind::records ? inspect_records(file, items)
-                                              : inspect_item(file, where, *named);
+    report.add(named->kind == Item::Kind::records ? inspect_records(file, items)
+                                                  : inspect_item(file, where, *named));
+    report.add("attributes", attributes_of(file, where.dataset));
+    return report;
   }
   std::vector<Report> datasets;
   datasets.reserve(items.size());
@@ -68,7 +73,12 @@ Report inspect_hdf5(const io::Location& where) {
     datasets.push_back(
         {{"name", item.name}, {"shape", item.shape}, {"dtype", item.dtype}, {"note", item.note}});
   }
-  Report report = main.size() == 1 ? inspect_item(file, where, main.front()) : Report();
+  if (main.size() == 1) {
+    report.add(inspect_item(file, where, main.front()));
+    report.add("attributes", attributes_of(file, main.front().name));
+  }
+  report.add(main.size() == 1 ? "group_attributes" : "attributes",
+             attributes_of(file, where.dataset));
   report.add("datasets", std::move(datasets));
   return report;
 }
@@ -125,7 +135,7 @@ Exit run_inspect(const Arguments& arguments) {
 
 Command inspect_command() {
   return {
-      "inspect", "Show what a file, dataset, column or matrix holds",
+      "inspect", "Show what a file, checkpoint, dataset, column or matrix holds",
       "polykos inspect prices.csv:close",
       with_table_options({{"INPUT", "FILE[:NAME]",
                            "An HDF5 file, a text table or a Matrix Market file", Option::required},

@@ -122,9 +122,11 @@ Exit run_scale(const Arguments& arguments) {
       study.notes.push_back(fmt::format("The study stopped at {}.",
                                         runner.text_of(options.plan.counts[study.trials.size()])));
     }
-    std::fputs(
-        (arguments.has("--json") ? study_report(study).as_json() : study_text(study)).c_str(),
-        stdout);
+    if (arguments.has("--json")) {
+      study_report(study).print(true);
+    } else {
+      std::fputs(study_text(study).c_str(), stdout);
+    }
     std::fflush(stdout);
     if (page) page.publish(scale_page(study));
     if (table) table.publish(study_csv(study));

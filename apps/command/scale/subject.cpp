@@ -71,6 +71,7 @@ Subject::Subject(std::vector<std::string> words) : words_(std::move(words)) {
   refuse("--devices", "give the counts before --");
   refuse("--trace", "scale traces it, and --report shows the timeline");
   refuse("--checkpoint", "every run has to start afresh");
+  refuse("--config", "give its options as words, so that scale can see them");
   refuse("--sweep", "its sizes depend on the free memory");
   refuse("--help", "ask the workload itself");
 }
@@ -119,7 +120,7 @@ std::vector<std::string> Subject::command_for(int devices) const {
     }
   }
   if (!workload_) return words;
-  words.insert(words.begin() + 1, "--json");
+  words.insert(words.begin() + 1, {"--json", "--progress-every=0"});
   words.insert(words.begin(), fs::read_symlink(this_program));
   return words;
 }

@@ -6,6 +6,8 @@
 
 #include <polykos/heat/relaxation.hpp>
 #include <polykos/io/array_io.hpp>
+#include <polykos/io/labels.hpp>
+#include <polykos/io/series.hpp>
 #include <polykos/support/text.hpp>
 
 #include "command/common/console.hpp"
@@ -56,18 +58,39 @@ void warn_of_lost_precision(double largest, std::optional<double> met_tolerance)
   }
 }
 
+void label(io::Writer& output, const io::Labels& labels, bool has_frames) {
+  if (!has_frames) return output.label({"/u"}, labels);
+  // First, so that no coordinate takes its group's name.
+  output.show_in_vtk("/u", labels.axes());
+  output.label({"/u", "/frames/u"}, labels);
+}
+
 template <int Rank>
-Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options& options) {
+Exit relax_field(Job& job, const io::Reader& input, heat::detail::Options options) {
+  std::optional<io::Labels> labels;
+  if (job.output() != nullptr) labels.emplace(input);
   heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(job.group(), input, Halo{1}));
+  std::optional<io::Series> frames;
+  if (options.frame_every > 0) {
+    io::SeriesOptions shown;
+    if (labels) shown.axes = labels->axes();
+    options.frames = &frames.emplace(job.release_output(), "u", relaxation.field(), shown);
+  }
   const heat::detail::Result result = relaxation.run(options);
   const Survey last = relaxation.survey();
   const std::string fault = range_fault(relaxation.first_survey(), last);
 
+  if (frames) job.set_output(frames->finish());
   if (job.has_output()) io::write(job.output(), "/u", relaxation.field());
+  if (labels) label(*job.output(), *labels, frames.has_value());
   Report parameters{{"input", input.name()}, {"most_steps", options.steps}};
   Report results{{"steps", result.steps}, {"residual", result.residual}};
   const bool is_converged =
       options.tolerance && result.residual <= *options.tolerance && fault.empty();
+  if (frames) {
+    parameters.add("output_every", options.frame_every);
+    results.add("frames", frames->size());
+  }
   if (options.tolerance) {
     parameters.add("tolerance", *options.tolerance);
     results.add("converged", is_converged);
@@ -75,6 +98,10 @@ Exit relax_field(Job& job, const io::Reader& input, const heat::detail::Options&
   job.finish(parameters, results, last.digest, result.seconds);
 
   warn_of_idle_run(input, result);
+  if (frames && frames->size() == 0) {
+    warn(fmt::format("the run ended at step {}, before its first frame; lower --output-every",
+                     result.steps));
+  }
   warn_of_lost_precision(last.largest, is_converged ? options.tolerance : std::nullopt);
   const bool fell_short = options.tolerance && !is_converged;
   if (!fault.empty()) {
@@ -93,16 +120,27 @@ Exit run_heat(const Arguments& arguments) {
     if (tolerance < 0) throw UsageError("--tolerance must be 0 or more");
     options.tolerance = tolerance;
   }
+  options.frame_every = arguments.integer("--output-every", 1, Index{1} << 60).value_or(0);
+  if (options.frame_every > 0 && !arguments.has("--output")) {
+    throw UsageError("--output-every needs --output FILE.h5");
+  }
   const io::Reader input(arguments.text("INPUT"), read_options(arguments));
   const std::size_t rank = input.shape().size();
   if (rank != 2 && rank != 3) {
     throw InputError(
         fmt::format("{} has rank {}, and heat needs a field of rank 2 or 3", input.name(), rank));
   }
-  Job job("heat", arguments, {input.location().file}, Job::Kind::resumable);
+  std::vector<std::filesystem::path> companions;
+  if (options.frame_every > 0)
+    companions.push_back(io::Series::xdmf_path(arguments.text("--output")));
+  Job job("heat", arguments, {input.location().file}, Job::Kind::resumable, companions);
   options.progress = job.progress();
-  options.checkpoint =
-      job.checkpoint(options.tolerance ? Report{{"tolerance", *options.tolerance}} : Report{});
+  options.checkpoint = job.checkpoint();
+  if (options.checkpoint != nullptr) {
+    options.checkpoint->note("tolerance", options.tolerance
+                                              ? std::optional(fmt::to_string(*options.tolerance))
+                                              : std::nullopt);
+  }
   return rank == 2 ? relax_field<2>(job, input, options) : relax_field<3>(job, input, options);
 }
 
@@ -115,7 +153,8 @@ Command heat_command() {
        "polykos heat plate.h5:/u --steps 10000 --tolerance 1e-6 --output relaxed.h5",
        {{"INPUT", "FILE[:DATASET|:COLUMN]", "The field", Option::required},
         {"--steps", "N", "How many steps, or the most", Option::required},
-        {"--tolerance", "T", "Stop when no cell changes by more than T"}},
+        {"--tolerance", "T", "Stop when no cell changes by more than T"},
+        {"--output-every", "N", "Add a frame to the output at steps N, 2N and so on"}},
        run_heat},
       "steps");
 }

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include <polykos/heat/relaxation.hpp>
 #include <polykos/io/checkpoint.hpp>
+#include <polykos/io/series.hpp>
 #include <polykos/polykos.hpp>
 #include <polykos/workload/digest.hpp>
 
@@ -99,25 +101,51 @@ Relaxation<Rank>::Relaxation(const Array<double, Rank>& field)
 template <int Rank>
 Result Relaxation<Rank>::run(const Options& options) {
   residual_ = not_a_number;
-  if (options.checkpoint != nullptr) restore(*options.checkpoint);
-  const auto run_some = [&](Index /*first*/, Index count, const ProgressCallback& report) {
-    return advance({count, options.tolerance, report, options.checkpoint});
+  if (options.checkpoint != nullptr) restore(options);
+  const auto run_some = [&](Index first, Index count, const ProgressCallback& report) {
+    Options some = options;
+    some.steps = count;
+    some.progress = report;
+    return options.frames != nullptr ? advance_with_frames(first, some) : advance(some);
   };
   Index steps = 0;
   const double seconds = workload::detail::seconds_for(current_.group(), [&] {
     steps =
         workload::detail::run_steps(options.checkpoint, options.steps, options.progress, run_some);
+    if (options.frames != nullptr) options.frames->wait();
   });
   return {steps, residual_, seconds};
 }
 
 // The other field needs no saving: its boundary is the input's, and a step overwrites the rest.
 template <int Rank>
-void Relaxation<Rank>::restore(io::Checkpoint& checkpoint) {
+void Relaxation<Rank>::restore(const Options& options) {
+  io::Checkpoint& checkpoint = *options.checkpoint;
   workload::detail::expect_input(checkpoint, "input", digest());
   checkpoint.add("u", current_);
   checkpoint.add("residual", residual_);
-  checkpoint.restore();
+  if (options.frames != nullptr) {
+    checkpoint.expect("output-every", std::to_string(options.frame_every));
+    checkpoint.add(*options.frames);
+  }
+  checkpoint.restore(options.steps);
+}
+
+template <int Rank>
+Index Relaxation<Rank>::advance_with_frames(Index first, const Options& options) {
+  const Index every = options.frame_every;
+  Index done = 0;
+  while (done < options.steps) {
+    const Index count = std::min(options.steps - done, every - (first + done) % every);
+    const Index steps = advance({count, options.tolerance, {}, options.checkpoint});
+    done += steps;
+    if (steps < count) break;
+    if ((first + done) % every == 0) options.frames->append(first + done, current_);
+    if (options.progress) {
+      options.progress(static_cast<double>(done) / static_cast<double>(options.steps));
+    }
+  }
+  return done;
 }
 
 template <int Rank>

@@ -6,6 +6,10 @@
 #include <polykos/array/array.hpp>
 #include <polykos/workload/progress.hpp>
 
+namespace pk::io {
+class Series;
+}
+
 namespace pk::heat::detail {
 
 struct Options {
@@ -15,6 +19,9 @@ struct Options {
   ProgressCallback progress{};
   /// If not null, the run goes on from it and saves to it.
   io::Checkpoint* checkpoint = nullptr;
+  /// If not null, it gets the field at each multiple of `frame_every` steps.
+  io::Series* frames = nullptr;
+  Index frame_every = 0;
 };
 
 struct Result {
@@ -39,7 +46,7 @@ class Relaxation {
   explicit Relaxation(const Array<double, Rank>& field);
 
   /// Carries on from the last run, and waits. With a checkpoint, `steps` counts from that one's
-  /// beginning, and the caller tells it the tolerance.
+  /// beginning, and the tolerance may differ from that run's.
   Result run(const Options& options);
 
   const Array<double, Rank>& field() const { return current_; }
@@ -49,7 +56,8 @@ class Relaxation {
   std::uint64_t digest() const { return survey().digest; }
 
  private:
-  void restore(io::Checkpoint& checkpoint);
+  void restore(const Options& options);
+  Index advance_with_frames(Index first, const Options& options);
   Index advance(const Options& options);
   Result run_fixed_steps(const Options& options);
   Result run_to_tolerance(const Options& options, double tolerance);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <csignal>
 #include <numeric>
 #include <utility>
 
@@ -29,10 +28,10 @@ void FirstRankSaves::finish(Index step, bool was_cut_short) const {
   if (first == signals.end()) return;
   if (checkpoint_ != nullptr) {
     // The checkpoint hears only this process's signals.
-    if (!is_signalled()) std::raise(*first);
+    InterruptWatch::fire(*first);
     checkpoint_->stop_if_signalled(step);
   }
-  throw io::Stopped(*first, "stopped by a signal and saved by rank 0; resume to go on");
+  throw io::Stopped(*first, "stopped, and saved by rank 0; resume to go on", step);
 }
 
 }  // namespace pk::workload::detail

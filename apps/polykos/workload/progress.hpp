@@ -7,6 +7,7 @@
 #include <string>
 
 #include <polykos/repeat/repeat_options.hpp>
+#include <polykos/runtime/group.hpp>
 
 namespace pk {
 namespace io {
@@ -30,6 +31,16 @@ inline RepeatOptions reporting_to(const ProgressCallback& report, const Group& g
             report(static_cast<double>(progress.next_step() - first) / static_cast<double>(steps));
           }};
 }
+
+/// A ProgressCallback that `run_steps` calls about once a second, however many steps there are.
+struct PacedProgress {
+  void operator()(double done) const { report(done); }
+
+  ProgressCallback report;
+  /// The workload's, and its ranks with messages of their own.
+  Group group;
+  Ranks ranks;
+};
 
 /// Takes a workload from the checkpoint's step, or from 0 if it is null, to step `end`.
 /// `advance(first, count, report)` runs so many steps, tells `report` how far it is unless that is

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,10 +26,12 @@ class Scalar;
 
 namespace pk::io {
 
+class Series;
+
 struct CheckpointOptions {
   /// Whether to go on from a checkpoint that exists. Otherwise one that exists is refused.
   bool resume = false;
-  /// A save falls due at each multiple of so many steps; with 0, once a minute.
+  /// A save falls due at each multiple of so many steps; with 0, once every `period`.
   Index every = 0;
   /// The most that a snapshot may take of all devices' memory together, and of the host's.
   Index most_device_bytes = std::numeric_limits<Index>::max();
@@ -36,24 +40,45 @@ struct CheckpointOptions {
   std::function<void(const std::string&)> warn{};
   /// Who takes part. Default: `Ranks::world()`. With `Ranks{}`, this process alone.
   std::optional<Ranks> ranks{};
+  std::chrono::duration<double> period = std::chrono::minutes(1);
+  /// The run is stopped as by a signal, early enough to have saved by this time.
+  std::optional<std::chrono::steady_clock::time_point> deadline{};
+  /// Is told, on rank 0, the step from which `restore` goes on, if it found one.
+  std::function<void(Index)> on_resume{};
 };
 
-/// A signal asked the program to stop, and its work has been saved.
+/// A signal or the deadline asked the program to stop, and its work has been saved.
 class Stopped : public Error {
  public:
-  Stopped(int signal, const std::string& message) : Error(message), signal_(signal) {}
-  /// 128 plus the signal, as shells and batch schedulers expect.
-  int exit_status() const { return 128 + signal_; }
+  Stopped(int signal, const std::string& message, Index step = 0)
+      : Error(message), signal_(signal), step_(step) {}
+  /// 128 plus the signal, as shells and batch schedulers expect, or 4 at the deadline.
+  int exit_status() const;
+  /// The signal's name, or "the time limit".
+  std::string cause() const;
+  Index step() const { return step_; }
 
  private:
   int signal_;
+  Index step_;
 };
+
+/// Which run a checkpoint file belongs to, and how far that has come.
+struct CheckpointSummary {
+  Index step = 0;
+  /// What `expect` and `note` were given.
+  std::map<std::string, std::string> parameters;
+};
+
+/// Nothing if the file is no checkpoint. Throws InputError if it is damaged, or of a newer format.
+std::optional<CheckpointSummary> read_checkpoint_summary(const std::filesystem::path& path);
 
 /// The state of a run, kept in an HDF5 file from which it can go on with any devices. Call `expect`
 /// and `add`, then `restore`, then `run` or the saves. One thread at a time may use it: the group's
 /// own, if it holds anything on the devices. A kill at any moment leaves a good checkpoint.
 ///
-/// While it lives, SIGTERM, SIGINT and SIGUSR1 are only noted, for `run` and `stop_if_signalled`.
+/// While it lives, the signals of a scheduler (see InterruptWatch) are only noted, for `run` and
+/// `stop_if_signalled`.
 ///
 /// All its ranks make the same calls, and a signal to one stops all. Only rank 0 writes and warns.
 /// Host numbers and segments are saved from rank 0, and every rank gets them back.
@@ -73,6 +98,8 @@ class Checkpoint {
 
   /// Notes something that the results depend on. `restore` refuses a checkpoint that differs in it.
   void expect(const std::string& name, const std::string& value);
+  /// Records a setting that a resumed run may change. With no value, it is not set in this run.
+  void note(const std::string& name, const std::optional<std::string>& value);
 
   // These register state, in place of what had that name before. An element that is not a number
   // is stored as a row of bytes, or of doubles with `add<double>`.
@@ -98,10 +125,14 @@ class Checkpoint {
       (!std::is_const_v<T>)void add(const std::string& name, T& number) {
     add_item({detail::layout_of<T, std::uint8_t>(name, {}), reinterpret_cast<std::byte*>(&number)});
   }
+  /// A save then covers the frames appended before it, and `restore` drops the later ones.
+  void add(const Series& series);
 
   /// Loads the state and returns its step, or returns 0 if there is no checkpoint. Throws
   /// InputError, with nothing changed, if a parameter, shape or type differs.
   Index restore();
+  /// The same for a run that ends at this step. It also refuses a checkpoint that is past it.
+  Index restore(Index end);
 
   /// Takes the run to step `end`, with the saves that fall due and a last one, and waits for that.
   /// `advance(first, count)` queues so many steps and returns how many ran, as `repeat` does; fewer
@@ -115,7 +146,7 @@ class Checkpoint {
   void save_if_due(Index step);
   /// Returns once this step is on the disk, and writes nothing if it is there already.
   void save_and_wait(Index step);
-  /// After a signal, saves and throws Stopped.
+  /// After a signal, or near the deadline, saves and throws Stopped.
   void stop_if_signalled(Index step);
   /// Waits for a running save. Throws WriteError if it failed.
   void wait();

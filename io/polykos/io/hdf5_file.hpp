@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <polykos/io/reader.hpp>
@@ -28,6 +29,15 @@ struct Item {
   bool is_part_of_matrix = false;
 };
 
+/// An attribute of a dataset or group.
+struct Attribute {
+  std::string name;
+  /// In C order. What is neither text nor up to 1024 numbers has a word for its kind in brackets.
+  std::variant<std::vector<std::string>, std::vector<Index>, std::vector<std::uint64_t>,
+               std::vector<double>>
+      values;
+};
+
 /// The numbers and matrices that are no links, and not auxiliary unless all are.
 std::vector<Item> main_items(const std::vector<Item>& items);
 
@@ -43,6 +53,10 @@ class Hdf5File {
   /// What the name stands for: a field, a dataset with its fields, or all that is in a group. An
   /// empty name is the whole file.
   std::vector<Item> items(const std::string& name) const;
+
+  /// Those of a dataset or group, by name. A field has its dataset's. The dimension scales of a
+  /// dataset are given by their paths.
+  std::vector<Attribute> attributes(const std::string& name) const;
 
   /// Opens a dataset or a field, following links; with an empty name, the file's only numbers. The
   /// reader may outlive this.

@@ -9,11 +9,17 @@
 #include <polykos/io/element_type.hpp>
 #include <polykos/support/index.hpp>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace pk::io {
 
 struct CsrMatrix;
+class Labels;
+namespace detail {
+struct Revision;
+}
 
 /// An HDF5 file that appears whole or not at all. One thread at a time may use it.
 ///
@@ -74,6 +80,13 @@ class Writer {
     set_number(name, ElementType::uint64, &wide);
   }
 
+  /// Gives datasets that were made here an input's units and coordinates. Each has the input's
+  /// shape, or is a Series of that. The coordinates are copied to the root.
+  void label(const std::vector<std::string>& datasets, const Labels& labels);
+  /// Makes the file a VTKHDF image of a dataset of rank 1 to 3, which VTK and ParaView open. `axes`
+  /// are as in SeriesOptions; an image uses only those that are evenly spaced.
+  void show_in_vtk(std::string_view dataset, const std::vector<std::vector<double>>& axes = {});
+
   /// Makes the file durable and renames it over the target. No call may follow. An update is
   /// refused if the target has changed meanwhile, since that change would be lost.
   void commit();
@@ -89,7 +102,10 @@ class Writer {
   void set_shape(std::string_view group, std::span<const Index> shape);
   friend void write_csr(Writer& writer, std::string_view name, const CsrMatrix& matrix);
 
+  friend detail::Revision;
+
   class OpenFile;
+  explicit Writer(std::unique_ptr<OpenFile> file);
   OpenFile& open_file();
   std::unique_ptr<OpenFile> file_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace pk {
 
 /// While any of these lives, its signals are noted instead of ending the process, and every watch
@@ -9,8 +11,9 @@ class InterruptWatch {
   enum class Signals {
     /// SIGINT, unless the process ignores it.
     keyboard,
-    /// SIGINT, SIGTERM and SIGUSR1, ignored or not: a batch script that forwards them has to start
-    /// the program in the background, where the shell makes it ignore SIGINT.
+    /// SIGINT, SIGTERM, SIGUSR1, SIGUSR2 and SIGXCPU, ignored or not: a batch script that forwards
+    /// them has to start the program in the background, where the shell makes it ignore SIGINT.
+    /// Also SIGHUP, unless it is ignored, as under `nohup`.
     scheduler
   };
 
@@ -23,8 +26,14 @@ class InterruptWatch {
   int signal() const;
   bool has_fired() const { return signal() != 0; }
 
+  /// Makes the living watches fire as if this signal had come. Any thread may call it.
+  static void fire(int signal);
+
  private:
   Signals signals_;
 };
+
+/// Such as "SIGTERM".
+std::string signal_name(int signal);
 
 }  // namespace pk

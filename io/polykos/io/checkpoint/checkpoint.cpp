@@ -10,6 +10,7 @@
 #include <polykos/io/checkpoint/state.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/text.hpp>
+#include <polykos/io/series.hpp>
 
 namespace pk::io {
 namespace {
@@ -21,7 +22,12 @@ CheckpointOptions checked(CheckpointOptions options, const Ranks& ranks) {
   if (options.every < 0) {
     throw UsageError(fmt::format("a checkpoint cannot be saved every {} steps", options.every));
   }
+  if (!(options.period.count() > 0)) {
+    throw UsageError(
+        fmt::format("a checkpoint cannot be saved every {} s", options.period.count()));
+  }
   if (ranks.rank() != 0) {
+    options.on_resume = nullptr;
     options.warn = [](const std::string& /*message*/) {};
   } else if (!options.warn) {
     options.warn = [](const std::string& message) {
@@ -38,7 +44,22 @@ const pk::detail::Resource* resource_of(const detail::CheckpointItem& item) {
   return nullptr;
 }
 
+void require_known_format(const detail::CheckpointFile& file, const std::string& name) {
+  if (file.format_version() <= detail::checkpoint_format_version) return;
+  throw InputError(fmt::format(
+      "the checkpoint {} has format version {}, but this Polykos reads version {}; upgrade it",
+      name, file.format_version(), detail::checkpoint_format_version));
+}
+
 }  // namespace
+
+std::optional<CheckpointSummary> read_checkpoint_summary(const fs::path& path) {
+  if (!detail::first_bytes(path).starts_with(detail::seal_title)) return std::nullopt;
+  const detail::CheckpointFile file(path);
+  require_known_format(file, printable(path.native()));
+  const detail::CheckpointHeader& header = file.header();
+  return CheckpointSummary{header.step, {header.parameters.begin(), header.parameters.end()}};
+}
 
 Checkpoint::State::State(const fs::path& path, CheckpointOptions given)
     : ranks((given.ranks ? *given.ranks : Ranks::world()).duplicate()),
@@ -53,11 +74,21 @@ Checkpoint::State::State(const fs::path& path, CheckpointOptions given)
         name, printable(store.paths().previous.native())));
   }
   found = store.open(options.warn);
-  if (found->format_version() > detail::checkpoint_format_version) {
-    throw InputError(fmt::format(
-        "the checkpoint {} has format version {}, but this Polykos reads version {}; upgrade it",
-        name, found->format_version(), detail::checkpoint_format_version));
-  }
+  require_known_format(*found, name);
+}
+
+void Checkpoint::State::require_not_past(Index reached, Index end) const {
+  if (reached <= end) return;
+  throw UsageError(
+      fmt::format("the checkpoint {} is already at step {}, past the {} steps that were asked "
+                  "for; ask for at least that many",
+                  name, reached, end));
+}
+
+detail::CheckpointParameters Checkpoint::State::expected() const {
+  detail::CheckpointParameters fixed = parameters;
+  std::erase_if(fixed, [&](const auto& known) { return changeable.contains(known.first); });
+  return fixed;
 }
 
 void Checkpoint::State::require_restored() const {
@@ -89,6 +120,31 @@ void Checkpoint::expect(const std::string& name, const std::string& value) {
   }
   std::erase_if(state_->parameters, [&](const auto& known) { return known.first == name; });
   state_->parameters.emplace_back(name, value);
+  state_->changeable.erase(name);
+}
+
+void Checkpoint::note(const std::string& name, const std::optional<std::string>& value) {
+  expect(name, value.value_or(""));
+  if (!value) state_->parameters.pop_back();
+  state_->changeable.insert(name);
+}
+
+void Checkpoint::add(const Series& series) {
+  const std::shared_ptr<detail::SeriesState>& added = series.state_;
+  if (state_->is_restored || added->count > 0) {
+    throw UsageError(fmt::format(
+        "the series of '{}' was added to the checkpoint {} too late; do so before restore() and "
+        "the first frame",
+        printable(added->layout.name), state_->name));
+  }
+  for (const auto& known : state_->series) {
+    if (known->layout.name != added->layout.name) continue;
+    throw UsageError(
+        fmt::format("the checkpoint {} already has a series of '{}'; choose another name",
+                    state_->name, printable(added->layout.name)));
+  }
+  add("frames of " + added->layout.name, added->count);
+  state_->series.push_back(added);
 }
 
 void Checkpoint::add_item(detail::CheckpointItem item) {
@@ -117,7 +173,9 @@ void Checkpoint::add_item(detail::CheckpointItem item) {
   state_->items.push_back(std::move(item));
 }
 
-Index Checkpoint::restore() {
+Index Checkpoint::restore() { return restore(std::numeric_limits<Index>::max()); }
+
+Index Checkpoint::restore(Index end) {
   State& state = *state_;
   if (state.is_restored) {
     throw UsageError(fmt::format("the checkpoint {} was restored twice", state.name));
@@ -125,9 +183,10 @@ Index Checkpoint::restore() {
   detail::CheckpointHeader header;
   if (state.found) {
     detail::together(state.ranks, [&] {
-      detail::require_same_run(*state.found, state.parameters, state.items);
+      detail::require_same_run(*state.found, state.expected(), state.changeable, state.items);
     });
     header = state.found->header();
+    state.require_not_past(header.step, end);
     if (header.were_segments_discarded) {
       state.options.warn(fmt::format(
           "the run in {} had finished and published its results; starting afresh", state.name));
@@ -140,7 +199,11 @@ Index Checkpoint::restore() {
   } else if (state.options.resume) {
     state.options.warn(fmt::format("there is no checkpoint {} yet; starting afresh", state.name));
   }
+  for (const auto& series : state.series) series->go_on(state.expected());
   state.keep_segments(header.segments);
+  if (state.found && !header.were_segments_discarded && state.options.on_resume) {
+    state.options.on_resume(header.step);
+  }
   state.found.reset();
   state.is_restored = true;
   state.last_due = State::Clock::now();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <utility>
 #include <vector>
 
@@ -29,10 +30,23 @@ void Checksum::add(const Checksum& more) {
 }
 
 std::string seal_for(const Checksum& rest) {
-  std::string seal =
-      fmt::format("Polykos checkpoint\nbytes {}\ncrc32 {:08x}\n", rest.bytes, rest.crc32);
+  std::string seal = fmt::format("{}bytes {}\ncrc32 {:08x}\n", seal_title, rest.bytes, rest.crc32);
   seal.resize(seal_bytes);
   return seal;
+}
+
+std::string first_bytes(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return {};
+  std::string start(seal_bytes, '\0');
+  start.resize(std::ifstream(path, std::ios::binary).read(start.data(), seal_bytes).gcount());
+  return start;
+}
+
+bool is_empty_or_starts_with(const std::filesystem::path& path, std::string_view title) {
+  std::error_code ignored;
+  return is_regular_file(symlink_status(path, ignored)) &&
+         (file_size(path, ignored) == 0 || first_bytes(path).starts_with(title));
 }
 
 StoredBytes::StoredBytes(std::filesystem::path path) : path_(std::move(path)) {

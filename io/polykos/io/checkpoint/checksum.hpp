@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include <polykos/support/index.hpp>
 
@@ -22,10 +23,16 @@ struct Checksum {
 
 /// The size of the HDF5 user block that holds the seal.
 inline constexpr Index seal_bytes = 512;
+inline constexpr std::string_view seal_title = "Polykos checkpoint\n";
 
 /// The first bytes of a checkpoint, given all that follow. They let every byte be verified before
 /// HDF5, which may crash on a damaged file, reads any.
 std::string seal_for(const Checksum& rest);
+
+/// The first few bytes of a regular file, which tell whose it is. Empty if they cannot be read.
+std::string first_bytes(const std::filesystem::path& path);
+/// Whether this is a regular file, and no link to one, that is empty or starts with `title`.
+bool is_empty_or_starts_with(const std::filesystem::path& path, std::string_view title);
 
 /// A regular file, open for reading. Every fault is an InputError that names it.
 class StoredBytes {

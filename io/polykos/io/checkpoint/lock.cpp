@@ -15,14 +15,24 @@
 #include <polykos/support/error.hpp>
 
 namespace pk::io::detail {
+namespace {
 
 using namespace std::chrono_literals;
+
+// Our lock is empty. Somebody's file of its name serves as well, and stays.
+bool is_empty_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return !is_symlink(path, ignored) && file_size(path, ignored) == 0;
+}
+
+}  // namespace
 
 CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem::path& checkpoint)
     : file_(std::move(file)) {
   // A killed run keeps its lock until its GPU memory is freed, and its launcher may return sooner.
   const auto deadline = std::chrono::steady_clock::now() + 3s;
   for (;; close(descriptor_)) {
+    was_abandoned_ = is_empty_file(file_);
     descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail_to_write(file_, errno);
     const auto lock = pk::detail::try_lock_file(descriptor_);
@@ -42,7 +52,7 @@ CheckpointLock::CheckpointLock(std::filesystem::path file, const std::filesystem
 }
 
 CheckpointLock::~CheckpointLock() {
-  if (is_open_as(file_, descriptor_)) unlink(file_.c_str());
+  if (is_open_as(file_, descriptor_) && is_empty_file(file_)) unlink(file_.c_str());
   close(descriptor_);
 }
 

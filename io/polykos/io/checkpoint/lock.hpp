@@ -15,11 +15,14 @@ class CheckpointLock {
 
   /// False on a file system that has no locks.
   bool is_enforced() const { return is_enforced_; }
+  /// Whether the file was there already, as it is after a run was killed.
+  bool was_abandoned() const { return was_abandoned_; }
 
  private:
   std::filesystem::path file_;
   int descriptor_ = -1;
   bool is_enforced_ = true;
+  bool was_abandoned_ = false;
 };
 
 }  // namespace pk::io::detail

@@ -146,7 +146,7 @@ std::string CheckpointFile::open_on_every_rank() {
   std::string seal(seal_bytes, '\0');
   on_first_rank(ranks_, [&] {
     seal = seal_of(bytes_.emplace(path_));
-    if (!seal.starts_with("Polykos checkpoint\n")) bytes_->refuse("is damaged, or no checkpoint");
+    if (!seal.starts_with(seal_title)) bytes_->refuse("is damaged, or no checkpoint");
   });
   ranks_.broadcast(std::as_writable_bytes(std::span(seal)));
   const Index size = from_first_rank(ranks_, bytes_ ? bytes_->size() : 0);

@@ -41,8 +41,11 @@ std::string describe(const CheckpointLayout& layout) {
 }  // namespace
 
 void require_same_run(const CheckpointFile& file, const CheckpointParameters& parameters,
+                      const std::set<std::string>& changeable,
                       const std::vector<CheckpointItem>& items) {
-  std::vector<std::string> found = differences(file.header().parameters, parameters);
+  CheckpointParameters theirs = file.header().parameters;
+  std::erase_if(theirs, [&](const auto& one) { return changeable.contains(one.first); });
+  std::vector<std::string> found = differences(theirs, parameters);
   for (const CheckpointItem& item : items) {
     const CheckpointFile::Dataset* saved = file.find(item.layout.name);
     if (!found.empty() || (saved != nullptr && saved->layout == item.layout)) continue;

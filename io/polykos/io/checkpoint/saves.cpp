@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
 #include <polykos/io/checkpoint/relay.hpp>
@@ -16,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto default_period = 1min;
+constexpr int status_at_deadline = 4;
 
 // Long enough to hide the cost of starting a loop, and short enough to answer a signal in time.
 Index next_stretch(Index stretch, Index steps, std::chrono::duration<double> taken) {
@@ -40,11 +39,20 @@ void require_same_save(const Ranks& ranks, const std::string& name, Index step,
 
 }  // namespace
 
+int Stopped::exit_status() const {
+  return signal_ == detail::Deadline::signal ? status_at_deadline : 128 + signal_;
+}
+
+std::string Stopped::cause() const {
+  return signal_ == detail::Deadline::signal ? "the time limit" : signal_name(signal_);
+}
+
 void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments) {
   require_restored();
   if (next_step < 0) throw UsageError(fmt::format("a checkpoint cannot be of step {}", next_step));
   if (group) pk::detail::Internals::state(*group)->require_outside_step("saves", name);
   require_same_save(ranks, name, next_step, items);
+  const Clock::time_point start = Clock::now();
   const bool has_room = snapshot.take(group ? &*group : nullptr, items);
   if (!has_room && !std::exchange(has_warned_of_pause, true)) {
     options.warn(fmt::format(
@@ -57,16 +65,21 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
   std::vector<detail::CheckpointLayout> layouts;
   layouts.reserve(items.size());
   for (const detail::CheckpointItem& item : items) layouts.push_back(item.layout);
+  std::vector<std::function<void()>> flushes;
+  flushes.reserve(series.size());
+  for (const auto& one : series) flushes.push_back(one->flush_for_save());
 
   step = next_step;
-  running = pk::detail::start_async("saving " + name, [this, header, layouts] {
+  running = pk::detail::start_async("saving " + name, [this, header, layouts, flushes, start] {
     detail::write_on_first_rank(saving_ranks, std::bind_front(&detail::Snapshot::stream, &snapshot),
                                 [&](const detail::StreamItem& stream) {
+                                  for (const auto& flush : flushes) flush();
                                   if (header.segments.bytes > 0) store.segments().sync();
                                   store.publish([&](detail::StagedFile& file) {
                                     write_checkpoint(file, header, layouts, stream);
                                   });
                                 });
+    deadline.note_save(Clock::now() - start);
   });
   saved = {step, header.segments.bytes};
   if (!has_room) running.wait();
@@ -100,7 +113,7 @@ void Checkpoint::save_if_due(Index step) {
   const State::Clock::time_point now = State::Clock::now();
   const bool is_due =
       every > 0 ? step / every > state.step / every
-                : detail::on_any_rank(state.ranks, now - state.last_due >= default_period);
+                : detail::on_any_rank(state.ranks, now - state.last_due >= state.options.period);
   state.step = step;
   if (is_due) state.last_due = now;
   // Asked even when nothing is due, so that a failed save stops the run at once.
@@ -118,24 +131,23 @@ void Checkpoint::stop_if_signalled(Index step) {
   const int signal = std::ranges::max(state_->ranks.each(state_->signals.signal()));
   if (signal == 0) return;
   save_and_wait(step);
-  const char* cause = signal == SIGINT ? "SIGINT" : signal == SIGTERM ? "SIGTERM" : "SIGUSR1";
-  throw Stopped(signal, fmt::format("stopped by {} and saved in {} at step {}; resume to go on",
-                                    cause, state_->name, step));
+  throw Stopped(signal,
+                fmt::format("stopped by {} and saved in {} at step {}; resume to go on",
+                            Stopped(signal, "").cause(), state_->name, step),
+                step);
 }
 
 Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advance) {
   State& state = *state_;
   state.require_restored();
   Index step = state.step;
-  if (step > end) {
-    throw UsageError(
-        fmt::format("the checkpoint {} is already at step {}, past the {} steps that were asked "
-                    "for; ask for at least that many",
-                    state.name, step, end));
-  }
+  state.require_not_past(step, end);
   const Index every = state.options.every;
+  // A time limit that is shorter than the start-up must not keep a chain of jobs from ever ending.
+  bool must_advance =
+      detail::on_any_rank(state.ranks, state.signals.signal() == detail::Deadline::signal);
   for (Index stretch = 1; step < end;) {
-    stop_if_signalled(step);
+    if (!std::exchange(must_advance, false)) stop_if_signalled(step);
     const Index count = std::min({stretch, end - step, every > 0 ? every - step % every : stretch});
     const State::Clock::time_point start = State::Clock::now();
     const Index steps = advance(step, count);
@@ -143,6 +155,7 @@ Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advan
     step += steps;
     if (steps < count) break;
     const auto taken = std::ranges::max(state.ranks.each(State::Clock::now() - start));
+    state.deadline.note_stretch(taken);
     stretch = next_stretch(stretch, steps, taken);
     save_if_due(step);
   }

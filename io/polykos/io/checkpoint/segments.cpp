@@ -1,11 +1,14 @@
 #include <polykos/io/checkpoint/segments.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <string_view>
 
+#include <polykos/support/error.hpp>
+#include <polykos/support/text.hpp>
 #include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
@@ -29,7 +32,9 @@ void SegmentFile::keep_only(const Checksum& named) {
   if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
   contents_ = named;
   if (named.bytes == 0) {
-    if (unlink(path_.c_str()) != 0 && errno != ENOENT) fail_to_write(path_, errno);
+    if (is_empty_or_starts_with(path_, first_line) && unlink(path_.c_str()) != 0) {
+      fail_to_write(path_, errno);
+    }
     return;
   }
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
@@ -39,6 +44,12 @@ void SegmentFile::keep_only(const Checksum& named) {
 void SegmentFile::add(std::initializer_list<std::span<const std::byte>> parts) {
   if (descriptor_ < 0) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0 && errno == EEXIST) {
+      throw UsageError(fmt::format(
+          "the checkpoint needs the name {}, which another file has; move that one, or choose "
+          "another checkpoint",
+          printable(path_.native())));
+    }
     if (descriptor_ < 0) fail_to_write(path_, errno);
     if (const int error = sync_folder_of(path_); error != 0) fail_to_write(path_, error);
   }

@@ -18,7 +18,7 @@ class SegmentFile {
 
   /// Throws InputError unless the file starts with these bytes.
   void verify(const Checksum& named) const;
-  /// Drops what follows them. With none, it removes the file.
+  /// Drops what follows them. With none, it removes the file, unless that holds something else.
   void keep_only(const Checksum& named);
 
   const Checksum& contents() const { return contents_; }

@@ -3,11 +3,14 @@
 #include <chrono>
 #include <future>
 #include <optional>
+#include <set>
 
 #include <polykos/farm/interrupt.hpp>
 #include <polykos/io/checkpoint.hpp>
+#include <polykos/io/checkpoint/deadline.hpp>
 #include <polykos/io/checkpoint/snapshot.hpp>
 #include <polykos/io/checkpoint/store.hpp>
+#include <polykos/io/series/series_state.hpp>
 
 namespace pk::io {
 
@@ -20,11 +23,16 @@ class Checkpoint::State {
 
   /// Throws UsageError until `restore` has shown that the files are this run's.
   void require_restored() const;
+  /// Throws UsageError if the run is at a later step than `end`.
+  void require_not_past(Index reached, Index end) const;
   /// These throw the failure of a save that has ended. It has once it has on every rank.
   bool is_saving();
   void wait();
   /// Starts a save. None may be running.
   void start_save(Index next_step, bool has_discarded_segments = false);
+
+  /// The parameters that the results depend on.
+  detail::CheckpointParameters expected() const;
 
   /// Cuts the segments file back to these contents.
   void keep_segments(const detail::Checksum& contents);
@@ -35,6 +43,7 @@ class Checkpoint::State {
   Ranks ranks;
   Ranks saving_ranks = ranks.duplicate();
   CheckpointOptions options;
+  detail::Deadline deadline{options.deadline};
   /// For messages.
   std::string name;
   detail::CheckpointStore store;
@@ -43,7 +52,10 @@ class Checkpoint::State {
   bool is_restored = false;
 
   detail::CheckpointParameters parameters;
+  /// The names of those that may differ from the file's.
+  std::set<std::string> changeable;
   std::vector<detail::CheckpointItem> items;
+  std::vector<std::shared_ptr<detail::SeriesState>> series;
   std::optional<Group> group;
   /// What rank 0's segments file holds.
   detail::Checksum segments;

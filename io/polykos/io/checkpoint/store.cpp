@@ -24,8 +24,15 @@ CheckpointPaths writable_paths(const fs::path& path, const Ranks& ranks) {
   return CheckpointPaths(path);
 }
 
-void remove_file(const fs::path& path) {
-  if (unlink(path.c_str()) != 0 && errno != ENOENT) fail_to_write(path, errno);
+bool is_taken(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+void remove_if_left_by_save(const fs::path& path) {
+  if (is_empty_or_starts_with(path, seal_title) && unlink(path.c_str()) != 0) {
+    fail_to_write(path, errno);
+  }
 }
 
 void rename_file(const fs::path& from, const fs::path& to) {
@@ -51,8 +58,10 @@ CheckpointStore::CheckpointStore(const fs::path& path, Ranks ranks, const Warn& 
           printable(path.native())));
     }
     require_writable(paths_.previous);
-    remove_file(paths_.next_newest);
-    remove_file(paths_.next_previous);
+    // Unless a run was killed, even a checkpoint of such a name is somebody's own copy.
+    if (!lock_->was_abandoned()) return;
+    remove_if_left_by_save(paths_.next_newest);
+    remove_if_left_by_save(paths_.next_previous);
   });
 }
 
@@ -96,20 +105,25 @@ CheckpointStore::Stamp CheckpointStore::stamp_of_newest() const {
 }
 
 void CheckpointStore::publish(const std::function<void(StagedFile&)>& write) {
-  StagedFile staged(paths_.newest, paths_.next_newest);
+  StagedFile staged(paths_.newest, is_taken(paths_.next_newest) ? fs::path() : paths_.next_newest);
   {
     pk::detail::IoSpan span("write", paths_.newest);
     write(staged);
     span.add_bytes(static_cast<Index>(staged.size()));
   }
   staged.sync();
-  // With a second link, the newest name never goes missing. Not every file system has links.
-  remove_file(paths_.next_previous);
+  // With a second link, the newest name never goes missing. Not every file system has links,
+  // and somebody's file may have the link's name.
   const bool keeps_newest = good_stamp_ == stamp_of_newest();
   const bool is_linked = keeps_newest && linkat(AT_FDCWD, paths_.newest.c_str(), AT_FDCWD,
                                                 paths_.next_previous.c_str(), 0) == 0;
   if (keeps_newest && !is_linked) rename_file(paths_.newest, paths_.previous);
-  staged.publish();
+  try {
+    staged.publish();
+  } catch (const WriteError&) {
+    if (is_linked) unlink(paths_.next_previous.c_str());
+    throw;
+  }
   good_stamp_ = stamp_of_newest();
   if (!is_linked) return;
   rename_file(paths_.next_previous, paths_.previous);

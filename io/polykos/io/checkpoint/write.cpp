@@ -15,6 +15,8 @@ class CheckpointWriter {
     check(H5Pset_userblock(options.id(), seal_bytes));
     file_ =
         own(H5Fcreate(staged.path().c_str(), H5F_ACC_TRUNC, options.id(), driver_.file_access()));
+    // At once, so that the next run can tell what a killed save left from somebody's file.
+    staged.write(0, std::as_bytes(std::span(seal_title)));
   }
 
   void write(const CheckpointHeader& header) {
@@ -26,12 +28,11 @@ class CheckpointWriter {
     set_number(file_, "segments_discarded", header.were_segments_discarded ? 1 : 0);
     const Handle group =
         own(H5Gcreate2(file_.id(), "parameters", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-    const Handle text = own(H5Tcopy(H5T_C_S1));
-    check(H5Tset_size(text.id(), H5T_VARIABLE));
-    check(H5Tset_cset(text.id(), H5T_CSET_UTF8));
+    const Handle text = driver_.text_type();
     for (const auto& [name, value] : header.parameters) {
       const char* characters = value.c_str();
-      set_attribute(group, name.c_str(), text.id(), static_cast<const void*>(&characters));
+      driver_.set_attribute(group.id(), name.c_str(), text.id(),
+                            static_cast<const void*>(&characters));
     }
   }
 
@@ -87,15 +88,7 @@ class CheckpointWriter {
   }
 
   void set_number(const Handle& owner, const char* name, std::int64_t value) const {
-    set_attribute(owner, name, native_type(ElementType::int64), &value);
-  }
-
-  void set_attribute(const Handle& owner, const char* name, hid_t type, const void* value) const {
-    const LibraryLock lock;
-    const Handle scalar = own(H5Screate(H5S_SCALAR));
-    const Handle attribute =
-        own(H5Acreate2(owner.id(), name, type, scalar.id(), H5P_DEFAULT, H5P_DEFAULT));
-    check(H5Awrite(attribute.id(), type, value));
+    driver_.set_attribute(owner.id(), name, native_type(ElementType::int64), &value);
   }
 
   void check(herr_t status) const { driver_.check(status); }

@@ -59,6 +59,14 @@ StagedFile::StagedFile(fs::path path, fs::path spare_name)
   open_temporary();
 }
 
+StagedFile::StagedFile(fs::path path, InPlace /*tag*/)
+    : path_(std::move(path)), target_(follow_links(fs::absolute(path_))), is_published_(true) {
+  inspect_target();
+  descriptor_ = open(target_.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor_ < 0) fail(errno);
+  size_ = original_ ? original_->st_size : 0;
+}
+
 StagedFile::~StagedFile() {
   if (!temporary_.empty() && is_open_as(temporary_, descriptor_)) unlink(temporary_.c_str());
   close(descriptor_);
@@ -168,6 +176,10 @@ bool StagedFile::target_has_changed() const {
 
 void StagedFile::publish() {
   sync();
+  if (is_published_) {
+    if (is_open_as(target_, descriptor_)) return;
+    refuse("it was moved, removed or replaced meanwhile; check that no other run writes it");
+  }
   if (is_update_ && target_has_changed())
     refuse("another writer changed it meanwhile; update it again");
   if (temporary_.empty()) {
@@ -181,6 +193,8 @@ void StagedFile::publish() {
   }
   if (rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();
+  is_published_ = true;
+  flock(descriptor_, LOCK_UN);  // or HDF5 would refuse to read it
   if (const int error = sync_folder_of(target_); error != 0) fail(error);
 }
 

@@ -23,6 +23,9 @@ class StagedFile {
   /// Throws WriteError if `path` cannot be written. Where the contents need a name, it is
   /// `spare_name`, which must be free and in the same folder, or else a hidden one.
   explicit StagedFile(std::filesystem::path path, std::filesystem::path spare_name = {});
+  /// Opens the target itself, as if it had just been published.
+  struct InPlace {};
+  StagedFile(std::filesystem::path path, InPlace);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
@@ -44,7 +47,8 @@ class StagedFile {
   void start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept;
   void sync() const;
 
-  /// Syncs the contents, renames them over the target and syncs the folder.
+  /// Syncs the contents, renames them over the target and syncs the folder. Later transfers change
+  /// the target in place, and a later call syncs them and checks that it is still the target.
   void publish();
 
   void throw_if_failed() const;
@@ -69,6 +73,7 @@ class StagedFile {
   int first_error_ = 0;
   std::uint64_t size_ = 0;
   bool is_update_ = false;
+  bool is_published_ = false;
 };
 
 }  // namespace pk::io::detail

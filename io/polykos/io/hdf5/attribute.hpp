@@ -8,6 +8,12 @@
 // Attributes and labels that other programs wrote, and that may hold anything. Call under the lock.
 namespace pk::io::detail {
 
+/// In alphabetical order.
+std::vector<std::string> attribute_names(hid_t object);
+
+/// Empty unless the attribute is made of strings.
+std::vector<std::string> text_list_attribute(hid_t object, const char* name);
+
 /// Empty unless the attribute is one string.
 std::string text_attribute(hid_t object, const char* name);
 

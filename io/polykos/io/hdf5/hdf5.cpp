@@ -1,5 +1,6 @@
 #include <polykos/io/hdf5/hdf5.hpp>
 
+#include <algorithm>
 #include <array>
 #include <polykos/io/detail/text.hpp>
 
@@ -55,6 +56,12 @@ std::string last_failure() {
   std::string cause;
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
   return cause.empty() ? "HDF5 gives no reason" : printable(cause);
+}
+
+std::string path_of(hid_t object) {
+  std::string path(std::max<ssize_t>(H5Iget_name(object, nullptr, 0), 0), '\0');
+  H5Iget_name(object, path.data(), path.size() + 1);
+  return path;
 }
 
 // HDF5 counts its metadata cache in bytes on disk, and in memory they take some twenty times more.

@@ -51,6 +51,9 @@ class Handle {
 /// call.
 std::string last_failure();
 
+/// An open object's path in its file. Call under the lock.
+std::string path_of(hid_t object);
+
 /// File access options under which memory does not grow with the objects that have been visited.
 Handle lean_file_access();
 

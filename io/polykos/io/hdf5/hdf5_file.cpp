@@ -152,6 +152,11 @@ std::vector<Item> Hdf5File::items(const std::string& name) const {
   return {*field};
 }
 
+std::vector<Attribute> Hdf5File::attributes(const std::string& name) const {
+  const LibraryLock lock;
+  return attributes_of(state_->find(absolute_name(name)).object.id());
+}
+
 Reader Hdf5File::open(const std::string& name, Values values) const {
   const LibraryLock lock;
   if (name.empty()) {

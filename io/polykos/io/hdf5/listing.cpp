@@ -120,7 +120,38 @@ void add_matrices(hid_t file, const Location& top, std::vector<Item>& items) {
   }
 }
 
+Attribute read_attribute(hid_t object, const std::string& name) {
+  if (auto texts = text_list_attribute(object, name.c_str()); !texts.empty()) return {name, texts};
+  if (name == "DIMENSION_LIST") {
+    std::vector<std::string> paths;
+    for (const Handle& scale : scales_of(object)) paths.push_back(scale ? path_of(scale.id()) : "");
+    return {name, paths};
+  }
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute.id()));
+  const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id())).id());
+  const H5T_class_t kind = H5Tget_class(type.id());
+  const auto or_else_kind = [&](auto values) -> Attribute {
+    if (std::ssize(values) == count) return {name, std::move(values)};
+    const bool is_number = kind == H5T_INTEGER || kind == H5T_FLOAT;
+    return {name, std::vector{fmt::format("({})", is_number ? fmt::format("{} numbers", count)
+                                                            : kind_of_type(type.id()))}};
+  };
+  if (kind == H5T_FLOAT) return or_else_kind(number_attribute<double>(object, name.c_str()));
+  if (kind == H5T_INTEGER && H5Tget_sign(type.id()) == H5T_SGN_NONE) {
+    return or_else_kind(number_attribute<std::uint64_t>(object, name.c_str()));
+  }
+  return or_else_kind(number_attribute<Index>(object, name.c_str()));
+}
+
 }  // namespace
+
+std::vector<Attribute> attributes_of(hid_t object) {
+  std::vector<Attribute> attributes;
+  for (const std::string& name : attribute_names(object))
+    attributes.push_back(read_attribute(object, name));
+  return attributes;
+}
 
 std::vector<StoredNumbers> numbers_of(hid_t dataset) {
   if (!disguised_kind(dataset).empty()) return {};

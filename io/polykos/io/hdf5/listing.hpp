@@ -19,6 +19,9 @@ std::vector<Item> items_of_dataset(hid_t dataset, const std::string& name);
 /// The datasets and matrices at or below a group, by name, without the writers' private ones.
 std::vector<Item> items_below(hid_t file, const Location& group);
 
+/// As `Hdf5File::attributes` gives them.
+std::vector<Attribute> attributes_of(hid_t object);
+
 /// Where a soft or external link points; nothing for a hard link.
 std::optional<std::string> link_target(hid_t file, const std::string& name);
 

@@ -67,36 +67,42 @@ Handle referred_to(hid_t anywhere, const void* reference) {
 }
 
 std::vector<Handle> dimensions_of(hid_t variable) {
-  std::vector<Handle> dimensions;
-  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
-  for (const hvl_t& scales : list_attribute<hvl_t>(variable, "DIMENSION_LIST", type)) {
-    dimensions.push_back(scales.len > 0 ? referred_to(variable, scales.p) : Handle());
-    H5free_memory(scales.p);
-  }
+  std::vector<Handle> dimensions = scales_of(variable);
   if (dimensions.empty()) dimensions.emplace_back(H5Oopen(variable, ".", H5P_DEFAULT));
   return dimensions;
 }
 
 Index length_of_dimension(hid_t dimension) {
-  struct Use {
-    hobj_ref_t variable;
-    int axis;
-  };
-  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Use)));
-  H5Tinsert(type.id(), "dataset", offsetof(Use, variable), H5T_STD_REF_OBJ);
-  H5Tinsert(type.id(), "dimension", offsetof(Use, axis), H5T_NATIVE_INT);
+  const Handle type = scale_use_type();
   const auto extent = [](hid_t dataset, std::size_t axis) {
     const std::vector<Index> shape = shape_of(dataset);
     return axis < shape.size() ? shape[axis] : 0;
   };
   Index length = is_bare_dimension(dimension) ? 0 : extent(dimension, 0);
-  for (const Use& use : list_attribute<Use>(dimension, "REFERENCE_LIST", type)) {
+  for (const ScaleUse& use : list_attribute<ScaleUse>(dimension, "REFERENCE_LIST", type)) {
     length = std::max(length, extent(referred_to(dimension, &use.variable).id(), use.axis));
   }
   return length;
 }
 
 }  // namespace
+
+Handle scale_use_type() {
+  Handle type(H5Tcreate(H5T_COMPOUND, sizeof(ScaleUse)));
+  H5Tinsert(type.id(), "dataset", offsetof(ScaleUse, variable), H5T_STD_REF_OBJ);
+  H5Tinsert(type.id(), "dimension", offsetof(ScaleUse, axis), H5T_NATIVE_INT);
+  return type;
+}
+
+std::vector<Handle> scales_of(hid_t variable) {
+  std::vector<Handle> scales;
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ));
+  for (const hvl_t& attached : list_attribute<hvl_t>(variable, "DIMENSION_LIST", type)) {
+    scales.push_back(attached.len > 0 ? referred_to(variable, attached.p) : Handle());
+    H5free_memory(attached.p);
+  }
+  return scales;
+}
 
 bool has_netcdf_marks(hid_t dataset) {
   const auto has = [&](const char* object, const char* attribute) {

@@ -11,6 +11,16 @@ namespace pk::io::detail {
 /// Stands before the name of a variable that is named like a dimension, but is not its coordinate.
 inline constexpr std::string_view non_coordinate_prefix = "_nc4_non_coord_";
 
+/// An element of a dimension scale's `REFERENCE_LIST`, and its type.
+struct ScaleUse {
+  hobj_ref_t variable;
+  int axis;
+};
+Handle scale_use_type();
+
+/// The first dimension scale of each axis, invalid where there is none. Empty if none is attached.
+std::vector<Handle> scales_of(hid_t variable);
+
 /// Whether the dataset or its file has netCDF's own attributes.
 bool has_netcdf_marks(hid_t dataset);
 

@@ -7,7 +7,10 @@
 #include <polykos/io/file/input_file.hpp>
 #include <polykos/io/file/staged_file.hpp>
 #include <polykos/io/hdf5/dataset.hpp>
+#include <polykos/io/hdf5/labels.hpp>
 #include <polykos/io/hdf5/output_driver.hpp>
+#include <polykos/io/hdf5/revision.hpp>
+#include <polykos/io/hdf5/vtk_image.hpp>
 #include <polykos/io/output_file.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
@@ -50,12 +53,13 @@ std::string user_attribute_name(std::string_view name) {
 
 class Writer::OpenFile {
  public:
-  OpenFile(fs::path path, Mode mode) : staged_(std::move(path)), driver_(staged_) {
-    const bool keeps_contents = mode == Mode::update && staged_.target_has_contents();
-    const char* name = staged_.path().c_str();
+  OpenFile(fs::path path, Mode mode)
+      : staged_(std::make_shared<detail::StagedFile>(std::move(path))), driver_(*staged_) {
+    const bool keeps_contents = mode == Mode::update && staged_->target_has_contents();
+    const char* name = staged_->path().c_str();
     const LibraryLock lock;
-    if (keeps_contents) require_updatable(staged_.path());
-    if (mode == Mode::update) staged_.copy_target();
+    if (keeps_contents) require_updatable(staged_->path());
+    if (mode == Mode::update) staged_->copy_target();
     file_ =
         own(keeps_contents ? H5Fopen(name, H5F_ACC_RDWR, driver_.file_access())
                            : H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, driver_.file_access()));
@@ -63,7 +67,17 @@ class Writer::OpenFile {
     check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL));  // finds a full disk before the work is done
   }
 
-  void create(const std::string& name, ElementType type, std::span<const Index> shape) {
+  explicit OpenFile(detail::Revision revision)
+      : staged_(revision.file), revision_(std::move(revision)), driver_(*staged_, &*revision_) {
+    const LibraryLock lock;
+    file_ =
+        own(H5Fcreate(staged_->path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, driver_.file_access()));
+    set_attribute(format_version_name, H5T_NATIVE_INT64, &format_version);
+  }
+
+  /// With an offset, a revision's dataset adopts the values that lie there.
+  void create(const std::string& name, ElementType type, std::span<const Index> shape,
+              std::optional<std::uint64_t> offset = {}) {
     if (shape.size() > H5S_MAX_RANK || !detail::is_addressable(shape)) {
       throw UsageError(
           fmt::format("{} cannot have shape {}; give at most {} extents, none negative or huge",
@@ -79,8 +93,14 @@ class Writer::OpenFile {
     check(H5Pset_char_encoding(link_options.id(), H5T_CSET_UTF8));
     const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
     check(H5Pset_obj_track_times(options.id(), false));  // equal results give equal files
+    if (offset && revision_) {
+      check(H5Pset_alloc_time(options.id(), H5D_ALLOC_TIME_EARLY));
+      check(H5Pset_fill_time(options.id(), H5D_FILL_TIME_NEVER));
+      revision_->adopted = offset;
+    }
     Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), detail::native_type(type), space.id(),
                                     link_options.id(), options.id(), H5P_DEFAULT));
+    if (revision_) revision_->adopted.reset();
     datasets_[name] = {std::move(dataset), type, {shape.begin(), shape.end()}};
   }
 
@@ -107,30 +127,24 @@ class Writer::OpenFile {
   void set_shape(const std::string& group, std::span<const Index> shape) {
     const LibraryLock lock;
     const Handle owner = own(H5Gopen2(file_.id(), group.c_str(), H5P_DEFAULT));
-    if (H5Aexists(owner.id(), "shape") > 0) check(H5Adelete(owner.id(), "shape"));
-    const hsize_t rank = shape.size();
-    const Handle space = own(H5Screate_simple(1, &rank, nullptr));
-    const Handle attribute = own(
-        H5Acreate2(owner.id(), "shape", H5T_NATIVE_INT64, space.id(), H5P_DEFAULT, H5P_DEFAULT));
-    check(H5Awrite(attribute.id(), H5T_NATIVE_INT64, shape.data()));
+    driver_.set_attribute(owner.id(), "shape", H5T_NATIVE_INT64, shape.data(), shape.size());
   }
 
   void set_attribute(const std::string& name, hid_t type, const void* value) {
-    const LibraryLock lock;
-    if (H5Aexists(file_.id(), name.c_str()) > 0) check(H5Adelete(file_.id(), name.c_str()));
-    const Handle scalar = own(H5Screate(H5S_SCALAR));
-    const Handle attribute =
-        own(H5Acreate2(file_.id(), name.c_str(), type, scalar.id(), H5P_DEFAULT, H5P_DEFAULT));
-    check(H5Awrite(attribute.id(), type, value));
+    driver_.set_attribute(file_.id(), name.c_str(), type, value);
   }
 
   void set_text_attribute(const std::string& name, const std::string& value) {
     const LibraryLock lock;
-    const Handle type = own(H5Tcopy(H5T_C_S1));
-    check(H5Tset_size(type.id(), H5T_VARIABLE));
-    check(H5Tset_cset(type.id(), H5T_CSET_UTF8));
     const char* text = value.c_str();
-    set_attribute(name, type.id(), static_cast<const void*>(&text));
+    set_attribute(name, driver_.text_type().id(), static_cast<const void*>(&text));
+  }
+
+  /// For `detail::copy_labels` and its like.
+  template <class Write, class... Arguments>
+  void apply(const Write& write, const Arguments&... arguments) {
+    const LibraryLock lock;
+    write(driver_, file_.id(), arguments...);
   }
 
   void commit() {
@@ -139,7 +153,8 @@ class Writer::OpenFile {
       for (auto& [name, dataset] : datasets_) check(dataset.handle.close());
       check(file_.close());
     }
-    staged_.publish();
+    if (revision_) return revision_->publish(*revision_);
+    staged_->publish();
   }
 
  private:
@@ -155,7 +170,7 @@ class Writer::OpenFile {
   template <class RowsOrBlock>
   void write_part(const detail::Dataset& dataset, const RowsOrBlock& part, const void* values,
                   std::size_t count) {
-    const pk::detail::IoSpan span("write", staged_.path(),
+    const pk::detail::IoSpan span("write", staged_->path(),
                                   static_cast<Index>(count * size_of(dataset.type)));
     const LibraryLock lock;
     const detail::RowSelection selection(dataset, part);
@@ -167,7 +182,7 @@ class Writer::OpenFile {
   Handle own(hid_t id) const { return driver_.own(id); }
 
   std::string describe(const std::string& dataset) const {
-    return printable(Location{staged_.path(), dataset});
+    return printable(Location{staged_->path(), dataset});
   }
 
   H5I_type_t kind_of(const std::string& name) const {
@@ -198,7 +213,8 @@ class Writer::OpenFile {
   }
 
   // Each member uses those above it until it is destroyed.
-  detail::StagedFile staged_;
+  std::shared_ptr<detail::StagedFile> staged_;
+  std::optional<detail::Revision> revision_;
   detail::OutputDriver driver_;
   Handle file_;
   std::map<std::string, detail::Dataset> datasets_;
@@ -206,6 +222,7 @@ class Writer::OpenFile {
 
 Writer::Writer(fs::path path, Mode mode)
     : file_(std::make_unique<OpenFile>(std::move(path), mode)) {}
+Writer::Writer(std::unique_ptr<OpenFile> file) : file_(std::move(file)) {}
 Writer::Writer(Writer&&) noexcept = default;
 Writer& Writer::operator=(Writer&&) noexcept = default;
 Writer::~Writer() = default;
@@ -248,6 +265,24 @@ void Writer::set_attribute(std::string_view name, double value) {
 
 void Writer::set_number(std::string_view name, ElementType type, const void* value) {
   open_file().set_attribute(user_attribute_name(name), detail::native_type(type), value);
+}
+
+void Writer::label(const std::vector<std::string>& datasets, const Labels& labels) {
+  open_file().apply(detail::copy_labels, datasets, labels);
+}
+
+void Writer::show_in_vtk(std::string_view dataset, const std::vector<std::vector<double>>& axes) {
+  open_file().apply(detail::write_vtk_image, detail::absolute_name(dataset), axes);
+}
+
+Writer detail::Revision::open(Revision revision) {
+  return Writer(std::make_unique<Writer::OpenFile>(std::move(revision)));
+}
+
+void detail::Revision::adopt(Writer& writer, const std::string& dataset, ElementType type,
+                             std::span<const Index> shape, std::uint64_t offset) {
+  writer.open_file().create(dataset, type, shape, offset);
+  writer.close_dataset(dataset);
 }
 
 void Writer::commit() {

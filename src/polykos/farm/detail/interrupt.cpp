@@ -16,6 +16,7 @@ constexpr std::int64_t second = 1'000'000'000;
 
 struct Watched {
   int signal;
+  const char* name;
   int watchers = 0;
   struct sigaction previous {};
 };
@@ -24,10 +25,16 @@ std::atomic<std::int64_t> fired_at{never};
 std::atomic<int> first_signal{0};
 std::mutex mutex;
 // Every watch counts in the first.
-std::array<Watched, 3> watched{{{SIGINT}, {SIGTERM}, {SIGUSR1}}};
+std::array<Watched, 6> watched{{{SIGINT, "SIGINT"},
+                                {SIGTERM, "SIGTERM"},
+                                {SIGUSR1, "SIGUSR1"},
+                                {SIGUSR2, "SIGUSR2"},
+                                {SIGXCPU, "SIGXCPU"},
+                                {SIGHUP, "SIGHUP"}}};
 
 std::span<Watched> watched_for(InterruptWatch::Signals signals) {
-  return std::span(watched).first(signals == InterruptWatch::Signals::keyboard ? 1 : 3);
+  return std::span(watched).first(signals == InterruptWatch::Signals::keyboard ? 1
+                                                                               : watched.size());
 }
 
 // Tools such as `timeout` send the signal twice at once, and that must not count as insisting.
@@ -54,7 +61,8 @@ InterruptWatch::InterruptWatch(Signals signals) : signals_(signals) {
   }
   for (Watched& one : watched_for(signals)) {
     if (one.watchers++ == 0) sigaction(one.signal, nullptr, &one.previous);
-    if (signals == Signals::keyboard && one.previous.sa_handler == SIG_IGN) continue;
+    const bool may_be_ignored = signals == Signals::keyboard || one.signal == SIGHUP;
+    if (may_be_ignored && one.previous.sa_handler == SIG_IGN) continue;
     struct sigaction action {};
     action.sa_handler = note_interrupt;
     action.sa_flags = SA_RESTART;
@@ -70,5 +78,16 @@ InterruptWatch::~InterruptWatch() {
 }
 
 int InterruptWatch::signal() const { return first_signal; }
+
+void InterruptWatch::fire(int signal) {
+  if (fired_at == never) note_interrupt(signal);
+}
+
+std::string signal_name(int signal) {
+  for (const Watched& one : watched) {
+    if (one.signal == signal) return one.name;
+  }
+  return "signal " + std::to_string(signal);
+}
 
 }  // namespace pk
