@@ -12,4 +12,4 @@ polykos_test(resume_tests
   LIBRARIES test_launcher test_program GTest::gtest_main)
 set_source_files_properties(format_test.cpp
   PROPERTIES COMPILE_DEFINITIONS SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-add_dependencies(resume_tests checkpoint_tests example_resumable)
+add_dependencies(resume_tests checkpoint_tests example_frames example_resumable)

@@ -117,7 +117,8 @@ TEST_F(Frames, ThatFailAreInNoSave) {
   expect_error<WriteError>([&] { checkpoint.save_and_wait(2); }, {path, "File too large"});
   setrlimit(RLIMIT_FSIZE, &usual);
   expect_error<WriteError>([&] { series.append(3, x); }, {path});
-  EXPECT_EQ(io::read_checkpoint_summary(folder / "run.h5").value_or(io::CheckpointSummary{}).step, 1);
+  EXPECT_EQ(io::read_checkpoint_summary(folder / "run.h5").value_or(io::CheckpointSummary{}).step,
+            1);
   expect_frames(path, {1}, 3);
 }
 

@@ -186,15 +186,18 @@ TEST_P(Resumed, StopsAtTheTimeLimitAndSaysWhereItResumes) {
   ASSERT_EQ(stopped.status, 4) << stopped.err;
   const json object = json::parse(stopped.out);
   EXPECT_EQ(object["stopped_by"], "the time limit");
-  const Outcome rest = run(words + saving() + Words{"--time-limit", "1d", "--output", path("out.h5")});
-  EXPECT_THAT(rest.err, HasSubstr("resumed from " + path("run.h5") + " at step " + object["step"].dump()));
+  const Outcome rest =
+      run(words + saving() + Words{"--time-limit", "1d", "--output", path("out.h5")});
+  EXPECT_THAT(rest.err,
+              HasSubstr("resumed from " + path("run.h5") + " at step " + object["step"].dump()));
   EXPECT_EQ(json::parse(rest.out)["resumed_from"], object["step"]);
   EXPECT_EQ(results(rest, "out.h5"), unbroken(words));
 }
 
 TEST_P(Resumed, KeepsItsBitsWhileItReportsProgress) {
   const Words words = workload();
-  const Outcome outcome = run(words + Words{"--progress-every", "1ms", "--json", "--output", path("out.h5")});
+  const Outcome outcome =
+      run(words + Words{"--progress-every", "1ms", "--json", "--output", path("out.h5")});
   EXPECT_EQ(results(outcome, "out.h5"), unbroken(words));
 }
 

@@ -13,7 +13,7 @@ X, Y = 10 + 0.5 * np.arange(5), -2 + 0.25 * np.arange(4)
 class Viewers(Files):
     def setUp(self):
         super().setUp()
-        self.out = self.path("a <b> & 'ü'.h5")
+        self.out = self.path("a <b> & 'ü' 12:30.h5")
 
     def module(self, name):
         try:
@@ -91,9 +91,12 @@ class Viewers(Files):
             reader = self.module("vtkmodules.vtkIOHDF").vtkHDFReader()
             reader.SetFileName(self.out)
             reader.Update()
+            image = reader.GetOutputDataObject(0)
+            # VTK 9.1 applies the direction that it has read only once the origin changes.
+            for origin in (1, 1, 1), image.GetOrigin():
+                image.SetOrigin(origin)
             with h5py.File(self.out) as file:
-                self.assert_grid(reader.GetOutputDataObject(0), file["u"][:],
-                                 [10, 12, -2, -1.25, 0, depth])
+                self.assert_grid(image, file["u"][:], [10, 12, -2, -1.25, 0, depth])
 
     def test_vtk_plays_the_frames(self):
         xdmf = self.module("vtkmodules.vtkIOXdmf2")

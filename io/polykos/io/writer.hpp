@@ -83,7 +83,7 @@ class Writer {
   /// Gives datasets that were made here an input's units and coordinates. Each has the input's
   /// shape, or is a Series of that. The coordinates are copied to the root.
   void label(const std::vector<std::string>& datasets, const Labels& labels);
-  /// Makes the file a VTKHDF image of a dataset of rank 1 to 3, which VTK and ParaView open. `axes`
+  /// Makes the file a VTKHDF image of a dataset of rank 2 or 3, which VTK and ParaView open. `axes`
   /// are as in SeriesOptions; an image uses only those that are evenly spaced.
   void show_in_vtk(std::string_view dataset, const std::vector<std::vector<double>>& axes = {});
 

@@ -17,7 +17,7 @@ struct EvenAxis {
 /// Nothing unless the coordinates are evenly spaced. No coordinates stand for the index.
 std::optional<EvenAxis> as_even(std::span<const double> coordinates);
 
-/// Adds the group `/VTKHDF`, which links to the dataset. Call under the lock.
+/// Adds the group `/VTKHDF`, whose virtual dataset stands for this one. Call under the lock.
 void write_vtk_image(const OutputDriver& driver, hid_t file, const std::string& dataset,
                      const std::vector<std::vector<double>>& axes);
 
