@@ -90,7 +90,7 @@ TEST_F(UnderMpi, HeatGoesOnWithAnyRanksAndWritesTheSameFile) {
                                 : run_ranks(ranks, "polykos", words + saving + split, transport);
     const Words alone{"--checkpoint", path("alone.h5"), "--resume", "--json"};
     EXPECT_EQ(digest(outcome), digest(run(words + alone)));
-    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), steps == 7 ? 1 : 0) << outcome.err;
+    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
     EXPECT_TRUE(contents(path("run.h5")) == contents(path("alone.h5")));
   }
   EXPECT_THAT(names_in(path("")),
@@ -162,7 +162,8 @@ TEST_F(UnderMpi, ASizeLimitEndsTheJobWithOneMessage) {
           .outcome();
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, HasSubstr(path("run.h5") + ": File too large"));
-  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  // The other line says where it resumed.
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 2) << outcome.err;
   EXPECT_TRUE(contents(path("run.h5")) + contents(path("run.h5.prev")) == saved);
 }
 

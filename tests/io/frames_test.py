@@ -154,7 +154,8 @@ class Frames(Files):
             Path(self.out).write_bytes(contents)
             self.assert_fails([*words, "60"], 2, "10 frames", self.out, fault)
             self.assertEqual(Path(self.out).read_bytes(), contents)
-        self.assert_fails([*self.heat[:-2], *self.resuming, "--steps", "60"], 2, "output-every is 3")
+        self.assert_fails([*self.heat[:-2], *self.resuming, "--steps", "60"], 2,
+                          "output-every is 3")
         self.assertEqual(Path(self.checkpoint).read_bytes(), saved)
 
     def test_of_format_1_go_on(self):

@@ -120,7 +120,7 @@ class Viewers(Files):
         for frame, grid in enumerate(grids):
             slab, source = (item.text for item in grid.find("Attribute/DataItem"))
             self.assertEqual(slab, f"{frame} 0 0 1 1 1 1 4 5")
-            self.assertEqual(source, Path(self.out).name + ":/frames/u")
+            self.assertEqual(source, f"FILE:{Path(self.out).name}:/frames/u")
             self.assertEqual([item.text for item in grid.find("Geometry")],
                              ["0 -2 10", "1 0.25 0.5"])
 

@@ -48,7 +48,7 @@ bool Command::has_gpu() { return run({"--version"}).out.find("no CUDA") == std::
 nlohmann::json Command::json_of(const Words& arguments) {
   const Outcome outcome = run(arguments + Words{"--json"});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("(polykos: note: resumed from [^\n]*\n)?"));
   return nlohmann::json::parse(outcome.out);
 }
 

@@ -40,7 +40,7 @@ class Command : public testing::Test {
  protected:
   static bool has_gpu();
   static Outcome run(const Words& arguments) { return run_program("polykos", arguments); }
-  /// Expects success and silence on standard error.
+  /// Expects success and silence on standard error but for where it resumed.
   static nlohmann::json json_of(const Words& arguments);
   /// Expects success, and one warning with these phrases.
   static nlohmann::json json_with_warning(const Words& arguments, const Words& phrases);

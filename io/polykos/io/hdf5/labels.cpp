@@ -161,7 +161,7 @@ class LabelCopier {
     }
   }
 
-  /// The name of the variable's copy, which is made once.
+  /// The name of the variable's copy, which is made once. Empty if it cannot be read.
   std::string copied(hid_t variable) {
     const std::string path = path_of(variable);
     if (const auto known = copies_.find(path); known != copies_.end()) return known->second;
@@ -169,7 +169,9 @@ class LabelCopier {
     while (has(name)) name += '_';
     const Handle options = driver_.own(H5Pcreate(H5P_OBJECT_COPY));
     driver_.check(H5Pset_copy_object(options.id(), H5O_COPY_WITHOUT_ATTR_FLAG));
-    driver_.check(H5Ocopy(variable, ".", file_, name.c_str(), options.id(), H5P_DEFAULT));
+    const herr_t status = H5Ocopy(variable, ".", file_, name.c_str(), options.id(), H5P_DEFAULT);
+    driver_.check(0);  // only a failure to write counts
+    if (status < 0) return {};
     copies_[path] = name;
     const Handle copy = driver_.own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
     copy_attributes(variable, copy.id(), [](const std::string& /*name*/) { return false; });

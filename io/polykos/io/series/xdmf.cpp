@@ -28,6 +28,12 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
+// A reader takes what comes before a colon for a kind of storage, unless one is given.
+std::string file_reference(const std::filesystem::path& series) {
+  const std::string name = series.filename();
+  return name.find(':') == std::string::npos ? name : "FILE:" + name;
+}
+
 std::string number_type(ElementType type) {
   const std::string_view name = name_of(type);
   const char* kind = name.starts_with("float") ? "Float" : size_of(type) == 1 ? "Char" : "Int";
@@ -81,7 +87,7 @@ Xdmf::Xdmf(std::filesystem::path path, const std::filesystem::path& series, Chec
            const std::vector<std::vector<double>>& axes)
     : path_(std::move(path)),
       frame_(std::move(frame)),
-      dataset_(xml_text(series.filename().native() + ":/frames/" + frame_.name)),
+      dataset_(xml_text(file_reference(series) + ":/frames/" + frame_.name)),
       mesh_(mesh_of(frame_.shape, axes)) {
   const TextWriter trial(path_);
   std::error_code ignored;
