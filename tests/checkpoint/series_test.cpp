@@ -111,7 +111,8 @@ TEST_F(Frames, ThatFailAreInNoSave) {
 
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit capped{std::filesystem::file_size(path), usual.rlim_max};
+  // The checkpoint would fit.
+  const rlimit capped{100'000, usual.rlim_max};
   setrlimit(RLIMIT_FSIZE, &capped);
   series.append(2, x);
   expect_error<WriteError>([&] { checkpoint.save_and_wait(2); }, {path, "File too large"});

@@ -146,7 +146,11 @@ Writer FrameFile::open_revision(std::uint64_t offset,
 }
 
 void FrameFile::switch_to(const Revision& revision) {
-  if (file_->size() < revision.end()) file_->resize(revision.end());
+  // A reader takes the file's size before it reads the superblock, and calls the file truncated if
+  // a later revision has come in between. So a hole keeps the size ahead.
+  const Index new_bytes = std::max<Index>(size() - header_.frames, 0) * frame_.bytes();
+  const std::uint64_t ahead = revision.end() + 2 * new_bytes + (Index{1} << 20);
+  file_->resize(std::max(file_->size(), passes_size_limit(ahead) ? revision.end() : ahead));
   file_->sync();
   Header next = header_;
   next.frames = size();
@@ -193,7 +197,7 @@ Writer FrameFile::finish() {
   return open_revision(offset_of(size()), [self = shared_from_this()](const Revision& revision) {
     const std::lock_guard committing(self->mutex_);
     self->switch_to(revision);
-    // What a killed run wrote beyond.
+    // Drops the hole, and what a killed run wrote beyond.
     self->file_->resize(revision.end());
     self->file_->throw_if_failed();
   });
