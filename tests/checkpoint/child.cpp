@@ -61,6 +61,8 @@ Child::Child(const Words& arguments, const Disk& disk, const Words& launcher)
   prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
   // As in the background of a batch script.
   std::signal(SIGINT, SIG_IGN);
+  // The tests may run under nohup.
+  std::signal(SIGHUP, SIG_DFL);
   execvp(argv[0], argv.data());
   _exit(127);
 }

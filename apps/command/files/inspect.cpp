@@ -64,7 +64,7 @@ Report inspect_hdf5(const io::Location& where) {
     if (named->dtype == "sparse") throw InputError(where.file.native() + ':' + named->note);
     report.add(named->kind == Item::Kind::records ? inspect_records(file, items)
                                                   : inspect_item(file, where, *named));
-    report.add("attributes", attributes_of(file, where.dataset));
+    report.add(attribute_report("attributes", file, where.dataset));
     return report;
   }
   std::vector<Report> datasets;
@@ -75,10 +75,10 @@ Report inspect_hdf5(const io::Location& where) {
   }
   if (main.size() == 1) {
     report.add(inspect_item(file, where, main.front()));
-    report.add("attributes", attributes_of(file, main.front().name));
+    report.add(attribute_report("attributes", file, main.front().name));
   }
-  report.add(main.size() == 1 ? "group_attributes" : "attributes",
-             attributes_of(file, where.dataset));
+  report.add(
+      attribute_report(main.size() == 1 ? "group_attributes" : "attributes", file, where.dataset));
   report.add("datasets", std::move(datasets));
   return report;
 }

@@ -25,13 +25,14 @@ Report::Value value_of(const std::vector<T>& values) {
 
 }  // namespace
 
-Report::Object attributes_of(const io::Hdf5File& file, const std::string& name) {
+Report attribute_report(const std::string& key, const io::Hdf5File& file, const std::string& name) {
   auto report = std::make_shared<Report>();
   for (const io::Attribute& attribute : file.attributes(name)) {
     report->add(attribute.name,
                 std::visit([](const auto& all) { return value_of(all); }, attribute.values));
   }
-  return report;
+  if (report->entries().empty()) return {};
+  return {{key, Report::Object(std::move(report))}};
 }
 
 Report checkpoint_report(const std::filesystem::path& path) {

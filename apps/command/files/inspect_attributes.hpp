@@ -9,8 +9,9 @@
 
 namespace pk::command {
 
-/// Those of a dataset or group, by name. A list of one is that value.
-Report::Object attributes_of(const io::Hdf5File& file, const std::string& name);
+/// Those of a dataset or group under this key, or nothing if it has none. A list of one is that
+/// value.
+Report attribute_report(const std::string& key, const io::Hdf5File& file, const std::string& name);
 
 /// `workload`, `step` and `parameters`. Nothing unless the file is a checkpoint, and a warning if
 /// it is a damaged one.
