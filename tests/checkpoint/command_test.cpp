@@ -194,11 +194,11 @@ TEST_F(Saving, TheExampleGoesOnFromItsCheckpoint) {
 }
 
 TEST_F(Saving, TheExampleWithFramesWritesItsLastOnesAgain) {
-  ASSERT_EQ(run_program("example_frames", {path("")}).status, 0);
+  ASSERT_EQ(run_program("example_frames", {path("frames.h5")}).status, 0);
   const std::vector<double> frames = stored("frames.h5:/frames/x");
   EXPECT_EQ(frames.size(), 20 * 1000);
-  fs::remove(path("walk.h5"));
-  EXPECT_THAT(run_program("example_frames", {path(""), "--devices", "3"}).err,
+  fs::remove(path("frames.h5.checkpoint"));
+  EXPECT_THAT(run_program("example_frames", {path("frames.h5"), "--devices", "3"}).err,
               HasSubstr("going back"));
   EXPECT_EQ(stored("frames.h5:/frames/x"), frames);
 }

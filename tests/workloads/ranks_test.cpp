@@ -159,7 +159,7 @@ TEST_P(Lacking, AnInputOnOneRankEndsTheJobWithItsMessage) {
   lacking[1] = path("missing.h5");
   const Outcome outcome = run_pair(words, lacking);
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_EQ(outcome.out, "");
+  EXPECT_EQ(json::parse(outcome.out)["exit_status"], 2);
   EXPECT_THAT(outcome.err, testing::StartsWith("polykos: error: rank 1: "));
   EXPECT_THAT(outcome.err, HasSubstr("missing.h5"));
   EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
@@ -227,7 +227,8 @@ TEST_F(OnRanks, EveryExamplePrintsTheSame) {
     if (!name.starts_with(prefix) || name == prefix + "tutorial_1_kokkos") continue;
     const auto arguments = [&](const std::string& file) {
       if (name == prefix + "conjugate_gradients") return Words{matrix};
-      const bool writes = name == prefix + "relax" || name == prefix + "resumable";
+      const bool writes =
+          name == prefix + "relax" || name == prefix + "resumable" || name == prefix + "frames";
       return writes ? Words{path(name + file)} : Words{};
     };
     const Outcome alone = run_program(name, arguments("_alone.h5"));

@@ -1,4 +1,4 @@
-// A run that writes a time series. Kill it at any moment and start it again: frames.h5 ends up with
+// A run that writes a time series. Kill it at any moment and start it again: its file ends up with
 // the frames of an unbroken run.
 #include <cstdio>
 #include <string>
@@ -18,10 +18,10 @@ int main(int argc, char** argv) try {
   const pk::Runtime runtime(argc, argv);
   const pk::Group gpus = runtime.devices();
   const pk::Array<double> walkers(gpus, "walkers", 1000);
-  const std::string folder = argc > 1 ? argv[1] : ".";
+  const std::string path = argc > 1 ? argv[1] : "frames.h5";
 
-  pk::io::Series frames(folder + "/frames.h5", "x", walkers);
-  pk::io::Checkpoint checkpoint(folder + "/walk.h5", {.resume = true, .every = 150});
+  pk::io::Series frames(path, "x", walkers);
+  pk::io::Checkpoint checkpoint(path + ".checkpoint", {.resume = true, .every = 150});
   checkpoint.add("walkers", walkers);
   checkpoint.add(frames);
   checkpoint.restore();
@@ -31,6 +31,7 @@ int main(int argc, char** argv) try {
                       {.first_step = first, .hook_every = 20, .hook = add_frame});
   });
   frames.wait();
+  std::printf("%d frames\n", static_cast<int>(frames.size()));
 } catch (const pk::io::Stopped& stopped) {
   return stopped.exit_status();
 } catch (const pk::Error& error) {
