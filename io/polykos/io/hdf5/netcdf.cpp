@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include <polykos/io/hdf5/attribute.hpp>
 #include <polykos/io/hdf5/dataset.hpp>
