@@ -60,6 +60,7 @@ add_library(polykos_core STATIC
   polykos/kernels/detail/launch.cpp
   polykos/kernels/detail/launch_fields.cpp
   polykos/kernels/detail/launch_rules.cpp
+  polykos/kernels/detail/launch_trials.cpp
   polykos/kernels/detail/league_plan.cpp
   polykos/kernels/detail/mailboxes.cpp
   polykos/kernels/detail/results.cpp

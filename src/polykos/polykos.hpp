@@ -19,6 +19,7 @@
 #include <polykos/field/dual_field.hpp>
 #include <polykos/field/field.hpp>
 #include <polykos/field/mirror.hpp>
+#include <polykos/field/nested.hpp>
 #include <polykos/field/parallel_for.hpp>
 #include <polykos/field/parallel_reduce.hpp>
 #include <polykos/field/parallel_scan.hpp>

@@ -26,6 +26,15 @@ KERNEL_TEST(BothNamespaces, UnqualifiedLaunchesStayKokkoss) {
   parallel_reduce("k", policy, KOKKOS_LAMBDA(int, double&, double&){}, first, second);
   parallel_scan("k", policy, count);
   parallel_scan("k", 10, count, first);
+  parallel_for(
+      Kokkos::TeamPolicy<>(1, 1), KOKKOS_LAMBDA(const Kokkos::TeamPolicy<>::member_type& team) {
+        int sum = 0;
+        parallel_for(TeamThreadRange(team, 2), [](int) {});
+        parallel_reduce(
+            TeamThreadRange(team, 2), [](int, int&) {}, sum);
+        parallel_reduce(
+            ThreadVectorRange(team, 2), [](int, int&) {}, Kokkos::Max<int>(sum));
+      });
   EXPECT_EQ(first, 10);
   EXPECT_EQ(group.counters().launches, before);
   pk::parallel_for(10, nothing);

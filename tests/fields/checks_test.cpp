@@ -101,6 +101,39 @@ TEST(FieldChecks, NameAFaceThatIsMadeFromAnotherDevicesRows) {
               HasSubstr("kernel 'face' made row 2 of 'a' from rows that are stale or missing"));
 }
 
+template <class T>
+void clamp_from_far_end() {
+  const Field<T*> a("a", 30, Halo{1});
+  pk::parallel_for(
+      "clamp", everywhere(1), KOKKOS_LAMBDA(int) { a(0) = a(28) > 7 ? 7 : 1; });
+}
+
+TEST(FieldChecks, SeeAMissingRowThroughAComparison) {
+  SKIP_UNLESS_SIMULATED("a GPU does not look");
+  for (const auto program :
+       {clamp_from_far_end<double>, clamp_from_far_end<int>, clamp_from_far_end<char>}) {
+    EXPECT_THAT(fault_of(program), HasSubstr("kernel 'clamp' made row 0 of 'a'"));
+  }
+}
+
+KERNEL_TEST(FieldChecks, WarnOfWhatTheyCannotJudge) {
+  SKIP_UNLESS_SIMULATED("a GPU does not look");
+  std::vector<std::string> warnings;
+  const UseGroup used(
+      devices({.devices = 2, .warn = [&](const std::string& line) { warnings.push_back(line); }}));
+  const Field<int*> nodes("nodes", 30, AutoHalo{1});
+  pk::parallel_for(
+      "assemble", 29, KOKKOS_LAMBDA(int i) {
+        Kokkos::atomic_add(&nodes(i), 1);
+        Kokkos::atomic_add(&nodes(i + 1), 1);
+      });
+  pk::parallel_for(
+      "raw", 30, KOKKOS_LAMBDA(int i) { nodes.data()[i] = 0; });
+  default_group().fence();
+  EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr("one addition is lost"),
+                                                      HasSubstr("'raw' reaches 'nodes' through")));
+}
+
 TEST(FieldChecks, NameAnElementThatTwoDevicesAddTo) {
   EXPECT_THAT(fault_of([] { add_to_both(29, Field<double*>("x", 30, AutoHalo{1})); }),
               HasSubstr("Kokkos::Atomic"));

@@ -68,7 +68,10 @@ TEST(FieldHandle, ResizesWithItsOptions) {
   deep_copy(a, 7);
   Kokkos::resize(a, 5);
   EXPECT_EQ(to_vector(a.array()), (std::vector{7, 7, 7, 0, 0}));
-  Kokkos::realloc(a, 2);
+  const Field<int*> before = a;
+  EXPECT_TRUE(before == a);
+  Kokkos::realloc(Kokkos::WithoutInitializing, a, 2);
+  EXPECT_TRUE(before != a);
   EXPECT_EQ(to_vector(a.array()), (std::vector{0, 0}));
   EXPECT_EQ(a.array().halo().width, 2);
 }
@@ -107,6 +110,10 @@ KERNEL_TEST(DualField, CopiesOnlyWhatWasModified) {
   EXPECT_TRUE(dual.need_sync_host());
   dual.sync_host();
   EXPECT_EQ(dual.h_view(13), 8);
+  DualField<int*> longer = dual;
+  longer.resize(30);
+  EXPECT_EQ(longer.h_view.size(), 30U);
+  EXPECT_EQ(longer.h_view(13), 8);
 }
 
 }  // namespace pk::test

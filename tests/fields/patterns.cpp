@@ -108,6 +108,36 @@ Values periodic_ghost_cells(int n) {
   return values_of(a);
 }
 
+Values neighbours_by_modulo(int n) {
+  const Line a("a", n AND_ON_POLYKOS(pk::Halo{1, pk::Ends::periodic}));
+  const Line b("b", n AND_ON_POLYKOS(pk::AutoHalo{1, pk::Ends::periodic}));
+  run::parallel_for(
+      "start", n, KOKKOS_LAMBDA(int i) { a(i) = noise(i); });
+  run::exchange_halo(a);
+  run::parallel_for(
+      "stream", run::wrapping(n),
+      KOKKOS_LAMBDA(int i) { b((i + 1) % n) = 1 + a(i) + 2 * a((i + n - 1) % n); });
+  return values_of(b);
+}
+
+Values tables_that_kernels_write(int n) {
+  const Line a("a", n);
+  const Line reversed("reversed", n AND_ON_POLYKOS(pk::Table{}));
+  const run::Field<double> found("found");
+  double sum = 0;
+  run::parallel_reduce(
+      "start", n, KOKKOS_LAMBDA(int i, double& own) { own += reversed(i) = i; }, sum);
+  run::parallel_for(
+      "search", run::spilling(n), KOKKOS_LAMBDA(int i) {
+        a(i) = noise(i);
+        reversed(n - 1 - i) += a(i);
+        if (i == n - 2) found() = sum;
+      });
+  run::parallel_for(
+      "use", n, KOKKOS_LAMBDA(int i) { a(i) += found() + reversed(i); });
+  return values_of(a, reversed, found);
+}
+
 Values staggered(int n) {
   const Line cells("cells", n AND_ON_POLYKOS(pk::Halo{1}));
   const Line edges("edges", n + 1 AND_ON_POLYKOS(pk::Halo{1}));
@@ -233,7 +263,7 @@ struct Solver {
   KOKKOS_FUNCTION void operator()(Rows /*tag*/, const Team& team) const {
     const auto row = Kokkos::subview(a, team.league_rank(), Kokkos::ALL);
     double sum = 0;
-    Kokkos::parallel_reduce(
+    run::parallel_reduce(
         Kokkos::TeamThreadRange(team, row.extent_int(0)),
         [&](int j, double& own) { own += row(j); }, sum);
     if (team.team_rank() == 0) totals(team.league_rank()) = sum;
@@ -277,6 +307,8 @@ Patterns patterns() {
           {"ComponentsApart", components_apart},
           {"Faces", faces},
           {"PeriodicGhostCells", periodic_ghost_cells},
+          {"NeighboursByModulo", neighbours_by_modulo},
+          {"TablesThatKernelsWrite", tables_that_kernels_write},
           {"StaggeredGrids", staggered},
           {"CoarseGridMadeFirst", coarse_made_first},
           {"FlatArrays", flat},

@@ -32,6 +32,10 @@ Policy spilling(const Policy& policy) {
   return policy;
 }
 template <class Policy>
+Policy wrapping(const Policy& policy) {
+  return policy;
+}
+template <class Policy>
 Policy on_row(int /*row*/, const Policy& policy) {
   return policy;
 }

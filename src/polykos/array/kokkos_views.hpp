@@ -88,6 +88,7 @@ POLYKOS_FUNCTION Wanted kokkos_layout(const View<T, Rank, Layout>& view, Index r
 template <class Wanted, class T, int Rank, class Layout>
 POLYKOS_FUNCTION PlainView<T, Rank, Wanted> plain_view(const View<T, Rank, Layout>& view) {
   T* origin = bound_origin(view);
+  Internals::state(view).note_unchecked_use();
   if (!std::is_same_v<Wanted, Kokkos::LayoutStride> && !is_gapless(view)) {
     Internals::state(view).refuse_strides();
   }
@@ -133,6 +134,12 @@ class Subview {
   }
   POLYKOS_FUNCTION int extent_int(int dimension = 0) const {
     return static_cast<int>(extent(dimension));
+  }
+
+  POLYKOS_FUNCTION Index size() const {
+    Index items = 1;
+    for (int dimension = 0; dimension < rank; ++dimension) items *= extents_[dimension];
+    return items;
   }
 
   template <class... Indices>

@@ -55,6 +55,14 @@ class DualField {
     clear_sync_state();
   }
 
+  /// The values that still fit are kept, from the side that is newer.
+  template <class... Extent>
+  void resize(Extent... extents) {
+    sync_device();
+    pk::resize(d_view, extents...);
+    h_view = create_mirror_view_and_copy(Kokkos::HostSpace{}, d_view);
+  }
+
   t_dev d_view;
   t_host h_view;
 

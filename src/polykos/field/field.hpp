@@ -63,6 +63,24 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   template <detail::AtomicSourceFor<Traits> Other>
   Field(const Other& other) : Field(other.owner_) {}
 
+  // Kokkos's other constructors get one message each.
+  template <class Element, class... Extent>
+  POLYKOS_FUNCTION Field(Element* /*memory*/,
+                         Extent... /*extents*/) requires(!detail::FieldLabel<Element*>) {
+    static_assert(
+        sizeof(Element) == 0,
+        "a field owns its memory; a View of scratch or of a pointer stays a Kokkos::View");
+  }
+  template <class Whole, detail::Cut... Cuts>
+  POLYKOS_FUNCTION Field(const Subview<Whole, Cuts...>& /*part*/) {
+    static_assert(sizeof(Whole) == 0, "a subview of a field is not a field; keep it in `auto`");
+  }
+
+  /// On the host: whether they share their elements.
+  friend bool operator==(const Field& one, const Field& other) {
+    return one.owner_.get() == other.owner_.get();
+  }
+
   POLYKOS_FUNCTION reference_type operator[](Index index) const { return (*this)(index); }
 
   /// The whole field's, not this device's.

@@ -106,6 +106,16 @@ void resize(Field<Data, Properties...>& field, Extent... extents) {
   deep_copy(field, values);
 }
 
+// The first argument is `Kokkos::WithoutInitializing`, which changes nothing.
+template <class Hint, class Data, class... Properties, class... Extent>
+void realloc(const Hint& /*hint*/, Field<Data, Properties...>& field, Extent... extents) {
+  pk::realloc(field, extents...);
+}
+template <class Hint, class Data, class... Properties, class... Extent>
+void resize(const Hint& /*hint*/, Field<Data, Properties...>& field, Extent... extents) {
+  pk::resize(field, extents...);
+}
+
 }  // namespace pk
 
 // These take only our types, so that a program's `Kokkos::deep_copy` may stay as it is.

@@ -18,14 +18,13 @@ void planned_for(const std::string& label, const AnyPlan& plan, const Kernel& ke
   constexpr int rank = indices_of<decltype(plan.inner)>;
   if constexpr (AnyPlan::is_of_teams) {
     if constexpr (is_for_functor<Kernel, 0, const TeamMember&>()) {
-      launch_planned(label, plan, kernel, Placement::Alone::on_first_device, 0,
-                     [&](const Launch& launch, const LeaguePlan& league) {
-                       launch.run([&] { return league.added_to(key_of<AnyPlan, Kernel>()); },
-                                  [&] { emit_for_teams(launch, league, kernel); });
-                     });
+      launch_planned(label, plan, kernel, 0, [&](const Launch& launch, const LeaguePlan& league) {
+        launch.run([&] { return league.added_to(key_of<AnyPlan, Kernel>()); },
+                   [&] { emit_for_teams(launch, league, kernel); });
+      });
     }
   } else if constexpr (is_for_functor<Kernel, rank>()) {
-    launch_planned(label, plan, kernel, Placement::Alone::replicated, 0, [&](const Launch& launch) {
+    launch_planned(label, plan, kernel, 0, [&](const Launch& launch) {
       launch.run(key_of<AnyPlan, Kernel>,
                  [&] { emit_for<rank, AnyPlan::is_masked>(launch, kernel); });
     });
@@ -68,6 +67,7 @@ void scatter_add(const std::string& label, const Policy& policy,
                  const Functor& functor) requires(detail::ForeignPolicy<Policy> ||
                                                   std::is_integral_v<Policy>) {
   const auto plan = detail::plan_of(policy);
+  if (plan.placement != detail::Placement{}) return pk::parallel_for(label, plan, functor);
   scatter_add(label, plan.inner, plan.kernel(functor));
 }
 

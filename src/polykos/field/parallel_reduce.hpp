@@ -27,9 +27,9 @@ template <class Inner, class Tag, bool IsMasked, class Order, class Kernel, clas
 void reduce(const std::string& label, const Plan<Inner, Tag, IsMasked, Order>& plan,
             const Kernel& kernel, const Joint& joint, const Results& results) {
   static_assert(!IsMasked,
-                "every device would count each term; reduce over a face with pk::on_row(row, "
-                "policy), and not pk::everywhere");
-  launch_planned(label, plan, kernel, Placement::Alone::split, sizeof(typename Joint::value_type),
+                "a reduction cannot run under pk::everywhere or pk::wrapping; reduce over a face "
+                "with pk::on_row(row, policy)");
+  launch_planned(label, plan, kernel, sizeof(typename Joint::value_type),
                  [&](const Launch& launch, const auto&... league) {
                    if constexpr (sizeof...(league) > 0) {
                      reduce_on(launch, league..., kernel, joint, results);
@@ -59,6 +59,15 @@ JointReducer<std::index_sequence<Position...>, Reducer...> joined(
   return {{Slot<Position, Reducer>{reducers}...}};
 }
 
+template <class AnyPlan, class Kernel, class... Rest>
+void reduce_to_table(const std::string& label, const AnyPlan& plan, const Kernel& kernel,
+                     const Rest&... rest) {
+  if (plan.placement != Placement{}) {
+    throw UsageError("kernel '" + label + "' reduces to an array, so it takes a plain policy");
+  }
+  parallel_reduce(label, plan.inner, kernel, rest...);
+}
+
 /// For a functor with `value_type = T[]` and a `value_count`.
 template <class AnyPlan, class Kernel, class Target>
 void reduce_to_host_array(const std::string& label, const AnyPlan& plan, const Kernel& kernel,
@@ -66,7 +75,7 @@ void reduce_to_host_array(const std::string& label, const AnyPlan& plan, const K
   const auto& functor = Unwrapped<Kernel>::of(kernel);
   using T = std::remove_extent_t<typename Unwrapped<Kernel>::Type::value_type>;
   const Replicated<T> sums(plan.group(), label, static_cast<Index>(functor.value_count));
-  parallel_reduce(label, plan.inner, kernel, sums);
+  reduce_to_table(label, plan, kernel, sums);
   if constexpr (Copyable<std::remove_const_t<Target>>) {
     Kokkos::deep_copy(target, create_mirror_view_and_copy(Kokkos::HostSpace{}, sums));
   } else {
@@ -85,7 +94,7 @@ auto planned_reduce(const std::string& label, const Policy& policy, const Functo
     return reduce_as_kokkos_does<SignatureFor<std::remove_const_t<decltype(plan)>, Kernel>>(
         label, plan, kernel, targets...);
   } else if constexpr ((OwnResult<Target> && ...)) {
-    parallel_reduce(label, plan.inner, kernel, targets...);
+    reduce_to_table(label, plan, kernel, targets...);
   } else if constexpr ((is_array_target<std::remove_const_t<Target>>() || ...)) {
     reduce_to_host_array(label, plan, kernel, targets...);
   } else if constexpr (sizeof...(Target) == 1) {

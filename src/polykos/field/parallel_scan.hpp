@@ -34,10 +34,9 @@ auto scanned_value() {
 template <class Policy, class Functor, class... Total>
 auto planned_scan(const std::string& label, const Policy& policy, const Functor& functor,
                   Total&... total) {
-  auto plan = plan_of(policy);
+  const auto plan = plan_of(policy);
   static_assert(indices_of<decltype(plan.inner)> == 1 && !decltype(plan)::is_masked,
                 "a scan runs over a count or a RangePolicy");
-  plan.placement.alone = Placement::Alone::on_first_device;
   const auto& kernel = plan.kernel(functor);
   using Kernel = std::remove_cvref_t<decltype(kernel)>;
   const auto run = [&]<class Reducer>(const Reducer& reducer) {

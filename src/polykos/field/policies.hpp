@@ -16,6 +16,15 @@ auto everywhere(const Policy& policy) {
   return typename decltype(plan)::Masked{plan.inner, plan.placement};
 }
 
+/// For a `parallel_for` that finds its neighbours as `(i + 1) % n`, in fields with periodic halos.
+template <class Policy>
+auto wrapping(const Policy& policy) {
+  auto plan = detail::plan_of(policy);
+  static_assert(!decltype(plan)::is_of_teams, "pk::wrapping takes a range, and not teams");
+  plan.placement.wraps = true;
+  return typename decltype(plan)::Masked{plan.inner, plan.placement};
+}
+
 /// The device that owns this row of the kernel's largest field runs every iteration. It suits a
 /// reduction over a face, or copying a face into a table.
 template <class Policy>
@@ -25,8 +34,9 @@ auto on_row(Index row, const Policy& policy) {
   return plan;
 }
 
-/// Iterations may write rows next to their own, within the halos, as in `offsets(i + 1) = …`. The
-/// halos of the fields that are not const are exchanged first, and sent back afterwards.
+/// Iterations may write rows next to their own, within the halos, as in `offsets(i + 1) = …`, and
+/// may write tables. What they change there is sent on afterwards, for each field that is not
+/// const.
 template <class Policy>
 auto spilling(const Policy& policy) {
   auto plan = detail::plan_of(policy);

@@ -20,11 +20,10 @@ void emit_for(const Launch& launch, const Segment& segment, const Functor& funct
   const GridRequest request{launch.grid_work(segment), launch.box().is_left, group.info(device).sms,
                             group.watch_stop_flag(device, accesses),
                             group.size() == 1 && group.step() == nullptr};
-  group.emit({segment.queue, launch.label(), std::move(accesses),
-              Work([label = launch.label(), request,
-                    bound = launch.bind(functor, segment)](const Space& space) {
-                launch_grid<Rank, IsMasked>(space, label, request, bound);
-              })});
+  Work work([label = launch.label(), request, bound = launch.bind(functor, segment)](
+                const Space& space) { launch_grid<Rank, IsMasked>(space, label, request, bound); });
+  if constexpr (IsMasked) work = launch.with_trials(segment, std::move(work));
+  group.emit({segment.queue, launch.label(), std::move(accesses), std::move(work)});
 }
 
 template <int Rank, bool IsMasked = false, class Functor>

@@ -33,7 +33,8 @@ void throw_unbound_view() {
 
 void throw_unmasked_use() {
   throw UsageError(
-      "a kernel that runs under pk::everywhere took a field's pointer, or made a Kokkos View of "
+      "a kernel that runs under pk::everywhere or pk::wrapping took a field's pointer, or made a "
+      "Kokkos View of "
       "it; index the field itself");
 }
 

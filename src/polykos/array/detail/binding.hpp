@@ -41,8 +41,10 @@ struct ViewSpec {
   bool is_real = false;
   /// The array's split dimension.
   std::int8_t split = 0;
-  /// Once bound: whether rows that the device lacks are to be ignored, and not reported.
+  /// Once bound: whether it tests each row, and ignores one that the device lacks,
   bool is_masked = false;
+  /// or only looks for it in a periodic halo.
+  bool only_wraps = false;
 
   friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
 };
@@ -113,6 +115,13 @@ struct SelfBinding : Binding {
 
   POLYKOS_FUNCTION bool is_masked() const {
     return POLYKOS_ON_GPU ? masks_rows() && spec.is_masked : spec.is_masked;
+  }
+
+  /// Simulated devices warn of a field that a kernel reaches through a pointer.
+  POLYKOS_FUNCTION void note_unchecked_use() const {
+#if !POLYKOS_ON_GPU
+    if (is_field(spec.mode) && report != nullptr) report->doubt(site);
+#endif
   }
 
   /// Ends a masked kernel that takes a pointer, through which nothing could be ignored.

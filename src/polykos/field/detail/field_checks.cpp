@@ -2,7 +2,6 @@
 #include <cstring>
 #include <utility>
 
-#include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/exchange/detail/row_moves.hpp>
 #include <polykos/field/detail/field_checks.hpp>
 #include <polykos/field/detail/poison.hpp>
@@ -91,29 +90,6 @@ void FieldChecks::compare() {
   for (const Watch& watched : std::exchange(watches_, {})) {
     emit(watched.region, [watched] {
       if (checksum_of(watched.region) != *watched.checksum) watched.on_change();
-    });
-  }
-}
-
-void FieldChecks::look_for_poison(const std::string& kernel) const {
-  GroupState& group = field_.group_state();
-  const ArrayState* array = field_.as_array();
-  const Index width = array != nullptr ? array->element_bytes()
-                                       : static_cast<ReplicatedState&>(field_).element_bytes();
-  const int site = group.checker().site(kernel, field_.name(), Fault::lacked_rows);
-  for (const DeviceId device : group.ids()) {
-    const Window own = field_.window(
-        {}, device, array != nullptr ? array->partition().rows_of(device) : Interval{});
-    emit(own.region, [own, width, site, report = group.checker().report()] {
-      const Region& region = own.region;
-      for (Index plane = 0; plane < region.planes; ++plane) {
-        const std::byte* first = region.data() + plane * region.pitch;
-        for (Index at = 0; at < region.size(); at += width) {
-          if (!is_poison(first + at, width)) continue;
-          const Index row = own.rows.begin + at / (region.size() / own.rows.size());
-          return report->file(site, IndexReport::row, row, {});
-        }
-      }
     });
   }
 }

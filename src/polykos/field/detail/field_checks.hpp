@@ -24,9 +24,6 @@ class FieldChecks {
   void watch_table(const std::string& kernel);
   void compare();
 
-  /// Reports an element that the device answers for, and that was made from poison.
-  void look_for_poison(const std::string& kernel) const;
-
  private:
   struct Watch {
     Region region;

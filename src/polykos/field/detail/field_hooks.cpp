@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <vector>
 
 #include <polykos/exchange/exchange.hpp>
 #include <polykos/field/detail/field_checks.hpp>
@@ -11,27 +12,37 @@ namespace {
 class ArrayHooks final : public KernelHooks {
  public:
   ArrayHooks(ArrayState& array, bool is_automatic)
-      : array_(array), is_automatic_(is_automatic), checks_(array), spill_(array) {}
+      : array_(array),
+        is_automatic_(is_automatic),
+        checks_(array),
+        spill_(array, array.element_bytes()) {}
 
   void before(const FieldUse& use) override {
     // A recorded step is replayed from whatever state the last one left.
     const bool may_be_stale = !array_.is_halo_fresh() || array_.group_state().step() != nullptr;
     if (may_be_stale && wants_fresh_halo(use)) exchange_halo(array_, " (automatic)");
-    if (spills(use)) spill_.begin();
+    if (spills(use)) spill_.begin(halos());
     if (!is_checked()) return;
-    if (may_be_stale && !use.is_per_device) checks_.poison_stale_copies();
+    if (may_be_stale) checks_.poison_stale_copies();
     if (use.may_write) checks_.watch_own_rows(use.kernel);
     if (loses_halo_writes(use)) checks_.watch_halos(use.kernel);
   }
 
   void after(const FieldUse& use) override {
     if (spills(use)) spill_.deliver(use.kernel);
-    if (!is_checked()) return;
     checks_.compare();
-    if (use.may_write && use.is_replicated) checks_.look_for_poison(use.kernel);
   }
 
  private:
+  std::vector<Spill::Copied> halos() const {
+    std::vector<Spill::Copied> all;
+    for (const RowMove& move : plan_halo(array_.partition(), array_.halo())) {
+      all.push_back({move.rows, array_.shards().region(move.from, move.rows),
+                     array_.shards().region(move.to, move.rows_there)});
+    }
+    return all;
+  }
+
   bool has_copies() const {
     return array_.halo().width > 0 && array_.size() > 0 &&
            (array_.group().size() > 1 || array_.halo().ends == Ends::periodic);
@@ -40,8 +51,7 @@ class ArrayHooks final : public KernelHooks {
     return array_.group_state().is_simulated() && (array_.group().size() > 1 || has_copies());
   }
   bool spills(const FieldUse& use) const {
-    return (is_automatic_ || use.spills) && use.may_write && !use.is_replicated &&
-           !use.is_per_device && has_copies();
+    return (is_automatic_ || use.spills) && use.may_write && !use.is_replicated && has_copies();
   }
   bool loses_halo_writes(const FieldUse& use) const {
     return use.may_write && !use.is_replicated && !use.is_per_device && !spills(use);
@@ -67,27 +77,42 @@ class ArrayHooks final : public KernelHooks {
 
 class TableHooks final : public KernelHooks {
  public:
-  explicit TableHooks(ReplicatedState& table) : table_(table), checks_(table) {}
+  explicit TableHooks(ReplicatedState& table)
+      : table_(table), checks_(table), spill_(table, table.element_bytes()) {}
 
   void before(const FieldUse& use) override {
-    if (is_checked(use) && !use.is_replicated && !use.only_on) checks_.watch_table(use.kernel);
+    if (!may_differ(use) || use.only_on) return;
+    if (use.spills) return spill_.begin(copies());
+    if (table_.group_state().is_simulated()) checks_.watch_table(use.kernel);
   }
 
   void after(const FieldUse& use) override {
-    if (use.may_write && use.only_on && table_.group().size() > 1) broadcast(table_, *use.only_on);
-    if (!is_checked(use)) return;
-    checks_.compare();
-    if (use.is_replicated) checks_.look_for_poison(use.kernel);
+    if (!may_differ(use)) return;
+    if (use.only_on) return broadcast(table_, *use.only_on);
+    if (!use.spills) return checks_.compare();
+    spill_.deliver(use.kernel);
+    broadcast(table_, DeviceId{0});
   }
 
  private:
-  bool is_checked(const FieldUse& use) const {
-    return use.may_write && !use.is_per_device && table_.group_state().is_simulated() &&
+  bool may_differ(const FieldUse& use) const {
+    return use.may_write && !use.is_replicated && !use.is_per_device && table_.count() > 0 &&
            table_.group().size() > 1;
+  }
+
+  /// The first device stands for the owner.
+  std::vector<Spill::Copied> copies() const {
+    const Window first = table_.window({}, {0}, {});
+    std::vector<Spill::Copied> all;
+    for (int device = 1; device < table_.group().size(); ++device) {
+      all.push_back({first.rows, first.region, table_.region({device})});
+    }
+    return all;
   }
 
   ReplicatedState& table_;
   FieldChecks checks_;
+  Spill spill_;
 };
 
 }  // namespace

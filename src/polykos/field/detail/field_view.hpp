@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <type_traits>
 
 #include <polykos/array/kokkos_views.hpp>
@@ -11,14 +12,32 @@
 // How a kernel reaches the elements of a field.
 namespace pk::detail {
 
+/// On a simulated device, gives an element the value that the present trial asks for.
+template <class T>
+void write_stand_in(T& element, const IndexReport& report) {
+  using Plain = std::remove_const_t<T>;
+  void* bytes = const_cast<Plain*>(&element);
+  const bool is_high = report.stand_in == IndexReport::StandIn::high;
+  if (report.stand_in == IndexReport::StandIn::poison) {
+    write_poison(bytes, sizeof(T));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    *static_cast<Plain*>(bytes) = is_high ? Plain{1e30F} : Plain{-1e30F};
+  } else if constexpr (std::is_integral_v<T>) {
+    // Small enough to be the length of a loop.
+    *static_cast<Plain*>(bytes) = static_cast<Plain>(is_high ? 30'079 : 0);
+  } else {
+    std::memset(bytes, is_high ? 0x41 : 0, sizeof(T));
+  }
+}
+
 /// Stands in for an element that a masked kernel's device lacks.
 template <class T>
-POLYKOS_FUNCTION T& ignored_element() {
+POLYKOS_FUNCTION T& ignored_element([[maybe_unused]] const Binding& binding) {
 #if POLYKOS_ON_GPU
   alignas(T) static char bytes[sizeof(T)];
 #else
   alignas(T) static thread_local char bytes[sizeof(T)];
-  write_poison(bytes, sizeof(T));
+  write_stand_in(*reinterpret_cast<T*>(bytes), *binding.report);
 #endif
   return *reinterpret_cast<T*>(bytes);
 }
@@ -41,7 +60,8 @@ class FieldView : public View<T, Rank, Layout> {
     Point point;
     if constexpr (sizeof...(Indices) == Rank) point = {{static_cast<Index>(indices)...}};
     const SelfBinding& binding = this->state_;
-    if (binding.is_masked() && !find_row(point)) return ignored_element<T>();
+    const bool ignores = binding.is_masked() && !binding.spec.only_wraps;
+    if (binding.is_masked() && !find_row(point) && ignores) return ignored_element<T>(binding);
 #if POLYKOS_CHECKS_INDICES
     const Index row = point.along(binding.spec.split);
     if (!has_row(row)) return *static_cast<T*>(binding.reject(IndexReport::row, row, binding.rows));
@@ -51,8 +71,9 @@ class FieldView : public View<T, Rank, Layout> {
 #if !POLYKOS_ON_GPU
     const bool is_copy = row < binding.rows.begin + binding.copies_below ||
                          row >= binding.rows.end - binding.copies_above;
-    if (is_copy && !binding.is_masked() && is_poison(&element, sizeof(T))) {
-      binding.reject(IndexReport::stale_row, row, binding.rows);
+    if (is_copy && is_poison(&element, sizeof(T))) {
+      if (ignores) write_stand_in(element, *binding.report);
+      if (!ignores) binding.reject(IndexReport::stale_row, row, binding.rows);
     }
 #endif
     return element;
@@ -61,6 +82,7 @@ class FieldView : public View<T, Rank, Layout> {
   /// Inside a kernel: where element 0 would be, if the device had it.
   POLYKOS_FUNCTION T* data() const {
     if (!is_gapless(*this)) this->state_.refuse_strides();
+    this->state_.note_unchecked_use();
     return bound_origin(*this);
   }
 
@@ -88,11 +110,12 @@ class FieldView : public View<T, Rank, Layout> {
     }
     const Index rows = extents.along(split);
     const Index moved = has_row(row - rows) ? row - rows : row + rows;
+    if (!has_row(moved)) return false;
     POLYKOS_UNROLL(6)
     for (int dimension = 0; dimension < Rank; ++dimension) {
-      if (dimension == split) point.at[dimension] = moved;
+      point.at[dimension] = dimension == split ? moved : point.at[dimension];
     }
-    return has_row(moved);
+    return true;
   }
 };
 

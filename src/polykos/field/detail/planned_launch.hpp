@@ -12,13 +12,11 @@ namespace pk::detail {
 /// `add()` views is summed afterwards. Each thread of a team has a value of `value_bytes`.
 template <class AnyPlan, class Functor, class Emit>
 void launch_planned(const std::string& label, const AnyPlan& plan, const Functor& kernel,
-                    Placement::Alone alone, Index value_bytes, const Emit& emit) {
-  Placement placement = plan.placement;
-  placement.alone = alone;
-  const auto kind = AnyPlan::is_masked ? Launch::Kind::replicated : Launch::Kind::scatter;
+                    Index value_bytes, const Emit& emit) {
+  const auto kind = plan.placement.is_masked ? Launch::Kind::replicated : Launch::Kind::scatter;
   const auto run = [&](const Box& box, Index rows_per_team, const auto&... league) {
     Launch launch(plan.inner.group(), label, kind, box, AnyFunctor(kernel), rows_per_team,
-                  placement);
+                  plan.placement);
     std::optional<ScatterPlan> sums;
     if (launch.has_adding_views()) sums.emplace(launch, false);
     emit(launch, league...);

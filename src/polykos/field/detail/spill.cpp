@@ -1,5 +1,6 @@
 #include <utility>
 
+#include <polykos/array/detail/shards.hpp>
 #include <polykos/field/detail/spill.hpp>
 #include <polykos/kernels/detail/emit.hpp>
 
@@ -17,6 +18,7 @@ struct AcceptChanges {
   const std::byte* after;
   IndexReport* report;
   int site;
+  int doubt;
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index item = team.rank() * Team::size + team.lane();
@@ -28,8 +30,10 @@ struct AcceptChanges {
       const std::byte* old = before + item * width + at;
       const std::byte* written = after + item * width + at;
       if (!differ(written, old, part)) continue;
-      if (differ(element + at, old, part) && differ(element + at, written, part)) {
+      if (differ(element + at, written, part) && differ(element + at, old, part)) {
         report->file(site, IndexReport::row, first_row + item % layout.run_size / run_size, {});
+      } else if (differ(element + at, old, part)) {
+        report->doubt(doubt);
       }
       for (Index byte = 0; byte < part; ++byte) element[at + byte] = written[byte];
     }
@@ -42,58 +46,53 @@ struct AcceptChanges {
   }
 };
 
-void Spill::plan() {
-  returns_.clear();
-  planned_for_ = array_.partition();
-  for (const RowMove& move : plan_halo(planned_for_, array_.halo())) {
-    const Region own = array_.shards().region(move.from, move.rows);
-    const auto room = [&] {
-      return Region{
-          array_.group_state().allocate({move.from}, own.total_size(), array_.name() + " spill"),
-          {0, own.size()},
-          own.planes,
-          own.size()};
-    };
-    returns_.push_back({move, room(), room()});
+Region Spill::room(std::size_t which, const Region& like) {
+  BufferPtr& buffer = rooms_[which];
+  const Place place = like.buffer->place();
+  if (!buffer || buffer->place().device != place.device || buffer->size() != like.total_size()) {
+    buffer = field_.group_state().allocate(place, like.total_size(), field_.name() + " spill");
   }
+  return {buffer, {0, like.size()}, like.planes, like.size()};
 }
 
-void Spill::begin() {
-  if (planned_for_ != array_.partition()) plan();
+void Spill::begin(std::vector<Copied> all) {
+  all_ = std::move(all);
+  rooms_.resize(2 * all_.size());
   std::vector<Transfer> transfers;
-  transfers.reserve(returns_.size());
-  for (const Return& one : returns_) {
-    transfers.push_back({array_.shards().region(one.move.from, one.move.rows), {one.before}});
+  transfers.reserve(all_.size());
+  for (std::size_t k = 0; k < all_.size(); ++k) {
+    transfers.push_back({all_[k].own, {room(2 * k, all_[k].own)}});
   }
-  array_.group_state().transfer("spill " + array_.name(), transfers);
+  field_.group_state().transfer("spill " + field_.name(), transfers);
 }
 
-void Spill::deliver(const std::string& kernel) const {
-  GroupState& group = array_.group_state();
-  const std::string label = "spill " + array_.name();
+void Spill::deliver(const std::string& kernel) {
+  GroupState& group = field_.group_state();
+  const std::string label = "spill " + field_.name();
+  const std::vector<Copied> all = std::exchange(all_, {});
   std::vector<Transfer> transfers;
-  transfers.reserve(returns_.size());
-  for (const Return& one : returns_) {
-    transfers.push_back({array_.shards().region(one.move.to, one.move.rows_there), {one.after}});
+  transfers.reserve(all.size());
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    transfers.push_back({all[k].copy, {room(2 * k + 1, all[k].own)}});
   }
   group.transfer(label, transfers);
 
-  const Index width = array_.element_bytes();
-  for (const auto& [move, before, after] : returns_) {
-    const Region own = array_.shards().region(move.from, move.rows);
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    const Region& own = all[k].own;
     std::vector<Access> accesses;
-    const AcceptChanges accept{own.total_size() / width,
-                               width,
-                               row_layout(own, own.total_size(), width),
-                               array_.shape().run_size(),
-                               move.rows.begin,
+    const AcceptChanges accept{own.total_size() / element_bytes_,
+                               element_bytes_,
+                               row_layout(own, own.total_size(), element_bytes_),
+                               own.size() / element_bytes_ / all[k].rows.size(),
+                               all[k].rows.begin,
                                access<std::byte>(own, Usage::write, accesses),
-                               access<const std::byte>(before, Usage::read, accesses),
-                               access<const std::byte>(after, Usage::read, accesses),
+                               access<const std::byte>(room(2 * k, own), Usage::read, accesses),
+                               access<const std::byte>(room(2 * k + 1, own), Usage::read, accesses),
                                group.checker().report(),
-                               group.checker().site(kernel, array_.name(), Fault::wrote_twice)};
-    emit_teams(group, {move.from}, label, std::move(accesses), divide_up(accept.count, Team::size),
-               accept);
+                               group.checker().site(kernel, field_.name(), Fault::wrote_twice),
+                               group.checker().site(kernel, field_.name(), Fault::wrote_alike)};
+    emit_teams(group, {own.buffer->place().device}, label, std::move(accesses),
+               divide_up(accept.count, Team::size), accept);
   }
 }
 

@@ -3,34 +3,36 @@
 #include <string>
 #include <vector>
 
-#include <polykos/array/detail/array_state.hpp>
-#include <polykos/exchange/detail/row_moves.hpp>
+#include <polykos/array/detail/resource.hpp>
 
 namespace pk::detail {
 
-/// Takes what a kernel writes to an array's halos to the rows' owners. They keep the rows as they
-/// were before the kernel, and accept each element of a halo that then differs.
+/// Takes what a kernel writes to copies of some rows to the rows' owners. They keep the rows as
+/// they were before the kernel, and accept each element of a copy that then differs.
 class Spill {
  public:
-  explicit Spill(const ArrayState& array) : array_(array) {}
-
-  /// Call before the kernel, with the halos fresh.
-  void begin();
-  void deliver(const std::string& kernel) const;
-
- private:
-  struct Return {
-    RowMove move;
-    /// Both are on the owner, with their planes end to end.
-    Region before;
-    Region after;
+  struct Copied {
+    Interval rows;
+    Region own;
+    Region copy;
   };
 
-  void plan();
+  Spill(const Resource& field, Index element_bytes)
+      : field_(field), element_bytes_(element_bytes) {}
 
-  const ArrayState& array_;
-  Partition planned_for_;
-  std::vector<Return> returns_;
+  /// Call before the kernel, with the copies fresh.
+  void begin(std::vector<Copied> all);
+  void deliver(const std::string& kernel);
+
+ private:
+  /// On the owner, with the planes end to end.
+  Region room(std::size_t which, const Region& like);
+
+  const Resource& field_;
+  Index element_bytes_;
+  std::vector<Copied> all_;
+  /// Two for each copy: the rows before the kernel, and the copy after it.
+  std::vector<BufferPtr> rooms_;
 };
 
 }  // namespace pk::detail

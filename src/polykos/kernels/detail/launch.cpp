@@ -53,12 +53,7 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
       listed_(functor.listed) {
   CapturedWords words = survey(functor);
   if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
-  if (placement_.row) {
-    only_on_ = owner_of_row(*placement_.row);
-  } else if (is_split() && placement_.alone != Placement::Alone::split && has_only_tables()) {
-    if (placement_.alone == Placement::Alone::replicated) kind_ = Kind::replicated;
-    if (placement_.alone == Placement::Alone::on_first_device) only_on_ = DeviceId{0};
-  }
+  if (is_split()) only_on_ = only_device();
   for (const Use& use : uses_) check(use);
   if (box_.split < 0 && (!is_split() || only_on_)) box_.split = 0;
   if (is_split() || placement_.is_masked) resolve_box();
@@ -175,6 +170,7 @@ void Launch::run_keyed(CallKey key, const std::function<void()>& emit) const {
   }
   key.push_back(2 * box_.split + (box_.is_left ? 1 : 0));
   key.push_back(only_on_ ? only_on_->index + 1 : 0);
+  key.push_back(placement_.is_masked ? 1 : 0);
   group_.calls().run(std::move(key), emit);
 }
 
@@ -207,7 +203,8 @@ void Launch::SegmentBinder::bind(Binding& copy) {
   copy.rows = window.rows;
   copy.pitch = window.pitch;
   if (is_field(use->spec.mode) && use->array != nullptr) {
-    copy.spec.is_masked = launch_.placement_.is_masked;
+    copy.spec.is_masked = launch_.placement_.is_masked || launch_.placement_.wraps;
+    copy.spec.only_wraps = !launch_.placement_.is_masked;
     const Interval own = use->array->partition().rows_of(segment_.queue.device);
     copy.copies_below = static_cast<int>(own.begin - window.rows.begin);
     copy.copies_above = static_cast<int>(window.rows.end - own.end);

@@ -28,15 +28,15 @@ std::size_t checksum_of(const Region& region);
 
 /// Where a launch that holds fields runs, where that is not on the owners of its rows.
 struct Placement {
-  /// For a kernel that may write tables, and has no array to follow.
-  enum class Alone { split, replicated, on_first_device };
-
-  Alone alone = Alone::split;
   /// With Kind::replicated: its fields ignore the rows that a device lacks.
   bool is_masked = false;
+  /// Its fields look for a row that the device lacks in their periodic halos.
+  bool wraps = false;
   bool spills = false;
   /// All of it runs on the owner of this row.
   std::optional<Index> row{};
+
+  friend bool operator==(const Placement&, const Placement&) = default;
 };
 
 /// One call of a user's functor on a group. Making it finds the functor's views, checks them
@@ -82,6 +82,8 @@ class Launch {
   const Box& box() const { return box_; }
   std::span<Use> uses() { return uses_; }
   bool has_adding_views() const;
+  /// The work of a masked kernel, to which simulated devices add a check.
+  Work with_trials(const Segment& segment, Work kernel) const;
   /// Not for replicated or per-device launches.
   const Partition& partition() const { return *partition_; }
   /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
@@ -153,7 +155,7 @@ class Launch {
   void begin_key(const CapturedWords& words, std::span<const ViewSpec> members);
   const Partition& common_partition(Index rows_per_team);
   const ArrayState* leading_array() const;
-  bool has_only_tables() const;
+  std::optional<DeviceId> only_device() const;
   std::optional<Partition> partition_of_fields(Index rows_per_team) const;
   void require_fields_cut_like(const ArrayState& array) const;
   DeviceId owner_of_row(Index row) const;

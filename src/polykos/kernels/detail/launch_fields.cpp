@@ -28,11 +28,26 @@ struct Leader {
 
 }  // namespace
 
-bool Launch::has_only_tables() const {
-  return std::ranges::any_of(uses_, [](const Use& use) { return use.spec.mode == Mode::field; }) &&
-         std::ranges::all_of(uses_, [](const Use& use) {
-           return !adds(use.spec.mode) && (use.array == nullptr || use.spec.mode == Mode::read_all);
-         });
+// A kernel that may write tables, and has no rows to follow, runs once. Copies that each device
+// wrote for itself could differ, as when an atomic counter hands out places.
+std::optional<DeviceId> Launch::only_device() const {
+  if (placement_.row) return owner_of_row(*placement_.row);
+  const auto written =
+      std::ranges::find_if(uses_, [](const Use& use) { return use.spec.mode == Mode::field; });
+  const auto has_rows = [](const Use& use) {
+    return use.array != nullptr && use.spec.mode != Mode::read_all;
+  };
+  if (written == uses_.end() || std::ranges::any_of(uses_, has_rows)) return {};
+  constexpr Index many_iterations = Index{1} << 20;
+  Index iterations = 1;
+  for (const Interval along : box_.along) iterations *= along.size();
+  if (iterations >= many_iterations && group_.size() > 1) {
+    group_.warn_once(fmt::format(
+        "kernel '{}' runs on one device, because it holds no split field and may write the table "
+        "'{}'; make its tables const to spread it",
+        label_, written->resource->name()));
+  }
+  return DeviceId{0};
 }
 
 std::optional<Partition> Launch::partition_of_fields(Index rows_per_team) const {
@@ -52,10 +67,9 @@ std::optional<Partition> Launch::partition_of_fields(Index rows_per_team) const 
   if (needed > leader.rows + Family::most_extra_rows * leader.unit) {
     throw UsageError(
         fmt::format("kernel '{}' runs up to {}, but its largest field, '{}', has {} rows; if the "
-                    "index is not a "
-                    "row, launch it with pk::everywhere(policy), or over pk::flattened(policy) if "
-                    "it counts the "
-                    "cells of a grid",
+                    "index is that of "
+                    "another dimension, make the field with pk::Along; launch a face with "
+                    "pk::everywhere(policy), and an index that counts cells with pk::flattened",
                     label_, end, leader.array->name(), leader.rows));
   }
   if (leader.unit % rows_per_team != 0) {

@@ -69,7 +69,7 @@ GroupState::GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend
 void GroupState::finish() {
   executor_->drain();
   report_unchanged_fields();
-  checker_.throw_if_reported();
+  heed_kernels();
 }
 
 void GroupState::report_unchanged_fields() noexcept {
@@ -128,19 +128,26 @@ void GroupState::note(Call call) {
   if (step_ != nullptr) step_->recording.calls.push_back(std::move(call));
 }
 
+void GroupState::heed_kernels() {
+  for (const std::string& doubt : checker_.take_doubts()) {
+    if (size() > 1) warn_once(doubt);
+  }
+  checker_.throw_if_reported();
+}
+
 void GroupState::await(const Region& region, Usage usage) {
   executor_->await(region, usage);
-  checker_.throw_if_reported();
+  heed_kernels();
 }
 
 void GroupState::await(Ticket ticket) {
   executor_->await(ticket);
-  checker_.throw_if_reported();
+  heed_kernels();
 }
 
 void GroupState::await_all() {
   executor_->await_all();
-  checker_.throw_if_reported();
+  heed_kernels();
 }
 
 const int* GroupState::watch_stop_flag(DeviceId device, std::vector<Access>& accesses) const {

@@ -110,6 +110,8 @@ class GroupState {
   std::map<std::uint64_t, Resource*>& resources() { return resources_; }
 
  private:
+  /// Gives the warnings and the error that kernels have left.
+  void heed_kernels();
   void report_unchanged_fields() noexcept;
 
   GroupOptions options_;

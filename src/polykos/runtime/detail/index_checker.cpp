@@ -48,8 +48,9 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
                          array);
     case Fault::beyond_halo:
       return used +
-             "; give the field a halo that reaches so far, or make it a pk::Table; if the kernel's "
-             "index is not a row, as on a face, launch it with pk::everywhere(policy)";
+             "; give the field a halo that reaches so far, or make it a pk::Table; if the kernel "
+             "fills a face, launch it with pk::everywhere(policy), and if its rows wrap around, "
+             "with pk::wrapping(policy)";
     case Fault::wrote_halo:
       return fmt::format(
           "kernel '{}' wrote row {} of '{}' on a device that does not own it, where it is lost; "
@@ -58,22 +59,37 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
     case Fault::wrote_table:
       return fmt::format(
           "kernel '{}' wrote the table '{}', whose copies would then differ between devices; "
-          "launch it with pk::everywhere(policy), or use a reduction or an atomic field",
+          "launch it with pk::spilling(policy) or, if it adds, give the table Kokkos::Atomic",
           kernel, array);
     case Fault::lacked_rows:
       return fmt::format(
           "kernel '{}' made row {} of '{}' from rows that are stale or missing on its device; "
-          "exchange the halos of the fields that it reads first, or widen them",
+          "exchange or widen the halos of the fields that it reads, or launch it without "
+          "pk::everywhere",
           kernel, found.index, array);
     case Fault::wrote_twice:
       return fmt::format(
           "kernel '{}' gave an element in row {} of '{}' different values on two devices; to add "
           "to an element from several iterations, use a field with Kokkos::Atomic",
           kernel, found.index, array);
+    case Fault::wrote_alike:
     case Fault::out_of_range:
       break;
   }
   return used;
+}
+
+std::string describe_doubt(const std::string& kernel, const std::string& array, Fault fault) {
+  if (fault == Fault::wrote_alike) {
+    return fmt::format(
+        "kernel '{}' changed an element of '{}' to the same value on two devices; if it adds to "
+        "the element, one addition is lost, and the field needs Kokkos::Atomic",
+        kernel, array);
+  }
+  return fmt::format(
+      "kernel '{}' reaches '{}' through a pointer or a Kokkos View, where no row is checked, and "
+      "where a GPU needs the field split along its slowest dimension; pass the field itself",
+      kernel, array);
 }
 
 }  // namespace
@@ -97,9 +113,22 @@ void IndexChecker::throw_if_reported() {
   if (report()->site == 0) return;
   executor_.drain();
   const IndexReport found = std::exchange(*report(), {});
-  const auto& [kernel, array, fault] =
-      std::ranges::find(sites_, found.site, &decltype(sites_)::value_type::second)->first;
+  const auto& [kernel, array, fault] = place_of(found.site);
   throw UsageError(describe(found, kernel, array, fault));
+}
+
+std::vector<std::string> IndexChecker::take_doubts() {
+  std::vector<std::string> warnings;
+  for (int& doubt : report()->doubts) {
+    if (doubt == 0) continue;
+    const auto& [kernel, array, fault] = place_of(std::exchange(doubt, 0));
+    warnings.push_back(describe_doubt(kernel, array, fault));
+  }
+  return warnings;
+}
+
+const std::tuple<std::string, std::string, Fault>& IndexChecker::place_of(int site) const {
+  return std::ranges::find(sites_, site, &decltype(sites_)::value_type::second)->first;
 }
 
 }  // namespace pk::detail

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include <polykos/runtime/detail/index_report.hpp>
 #include <polykos/runtime/detail/operation.hpp>
@@ -23,7 +24,8 @@ enum class Fault {
   wrote_halo,
   wrote_table,
   lacked_rows,
-  wrote_twice
+  wrote_twice,
+  wrote_alike  ///< Only a doubt.
 };
 
 /// The host's side of index checking: it numbers the places that may report, and words the error.
@@ -38,8 +40,12 @@ class IndexChecker {
   int site(const std::string& kernel, const std::string& array, Fault fault);
   /// Throws UsageError, once, if a kernel has reported.
   void throw_if_reported();
+  /// The warnings that kernels have left since the last call.
+  std::vector<std::string> take_doubts();
 
  private:
+  const std::tuple<std::string, std::string, Fault>& place_of(int site) const;
+
   Executor& executor_;
   BufferPtr buffer_;
   std::map<std::tuple<std::string, std::string, Fault>, int> sites_;

@@ -20,8 +20,14 @@ struct IndexReport {
   int dimension = 0;
   Index index = 0;
   Interval allowed;
+  /// Sites that deserve a warning, or 0.
+  int doubts[32] = {};
+  /// What a masked kernel on a simulated device reads for an element that it lacks.
+  enum class StandIn { poison, high, low } stand_in = StandIn::poison;
   /// Stands in for the element, so that the kernel can run to its end.
   alignas(64) std::byte sink[max_element_size] = {};
+
+  POLYKOS_FUNCTION void doubt(int where) { doubts[where % 32] = where; }
 
   /// For an index from an array of indices, which had it at `position`.
   POLYKOS_FUNCTION void file_listed(int where, Index position, Index wrong, Index rows) {
