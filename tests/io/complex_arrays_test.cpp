@@ -13,7 +13,7 @@
 namespace pk::test {
 namespace {
 
-TEST(ComplexArrays, RoundTripAsFieldsRAndIOnAnySplit) {
+TEST(ComplexArrays, RoundTripAsFieldsRAndI) {
   const TemporaryFolder folder;
   const std::string name = folder / "z.h5:/z";
   for_all_splits(200, [&](const Case& drawn) {

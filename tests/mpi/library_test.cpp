@@ -40,6 +40,11 @@ TEST(AcrossRanks, TeamsScattersAndGhostsKeepTheirProperties) {
                 "Scatter.GivesTheSameBits");
 }
 
+TEST(AcrossRanks, FieldsGiveWhatPlainKokkosGives) {
+  REQUIRE_MPI();
+  expect_passes(3, Transport::shared_memory, "field_tests", "*OnAnySplit*", "Fields/Pattern");
+}
+
 TEST(AcrossRanks, AProgramThatStartsMpiItself) {
   REQUIRE_MPI();
   expect_passes(3, Transport::shared_memory, "tests_on_ranks", "*", "OnRanks.NobodyWaits");

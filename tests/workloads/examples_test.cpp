@@ -57,7 +57,7 @@ TEST(Examples, TheCavityIsThatOfPlainKokkosOnAnyDeviceCount) {
 
 // Ghia, Ghia and Shin (1982) give -0.2109 for the steady flow, on 129 points a side.
 TEST(Examples, TheCavitysBackFlowIsThePublishedOne) {
-  const Outcome steady = run_program("example_cavity_on_kokkos", {"32", "2000"});
+  const Outcome steady = run_program("example_cavity_on_kokkos", {"64", "8000"});
   EXPECT_NEAR(printed_after("back flow", steady), -0.2109, 0.004);
 }
 

@@ -30,6 +30,7 @@ class Polykos(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("fmt@9:")
     depends_on("hdf5@1.10: ~mpi")
     depends_on("hwloc@2:")
+    depends_on("iconv")
     depends_on("random123")
     depends_on("zlib-api")
     depends_on("mpi", when="+mpi")
