@@ -81,7 +81,7 @@ requires(Kokkos::is_execution_space<Space>::value &&
 
 template <class Space, detail::Mirrored Source>
 auto create_mirror_view_and_copy(const Space& /*host*/, const Source& source) {
-  const auto mirror = detail::mirror_of(source);
+  auto mirror = detail::mirror_of(source);
   deep_copy(mirror, source);
   return mirror;
 }

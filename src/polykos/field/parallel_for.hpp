@@ -8,7 +8,7 @@
 #include <polykos/field/detail/planned_launch.hpp>
 #include <polykos/field/policies.hpp>
 
-// Kokkos's `parallel_for`, on the default group. The packs are always empty: they make these lose
+// Kokkos's `parallel_for`, on the default group. The packs have fixed sizes: they make these lose
 // to Kokkos's own, in a program that uses both namespaces and names neither.
 namespace pk {
 namespace detail {
@@ -49,16 +49,15 @@ void parallel_for(const std::string& label, std::size_t count, const Functor& fu
 }
 
 /// Without a label, the kernel is named after its type.
-template <detail::AnyKindOfPolicy Policy, class Functor, class... None>
-void parallel_for(const Policy& policy, const Functor& functor,
-                  const None&... /*none*/) requires(sizeof...(None) == 0) {
-  pk::parallel_for(detail::name_of_type(typeid(Functor)), policy, functor);
+template <detail::AnyKindOfPolicy Policy, class... Functor>
+void parallel_for(const Policy& policy,
+                  const Functor&... functor) requires(sizeof...(Functor) == 1) {
+  pk::parallel_for(detail::name_of_type(typeid(Functor))..., policy, functor...);
 }
 
-template <class Functor, class... None>
-void parallel_for(std::size_t count, const Functor& functor,
-                  const None&... /*none*/) requires(sizeof...(None) == 0) {
-  pk::parallel_for(detail::name_of_type(typeid(Functor)), count, functor);
+template <class... Functor>
+void parallel_for(std::size_t count, const Functor&... functor) requires(sizeof...(Functor) == 1) {
+  pk::parallel_for(detail::name_of_type(typeid(Functor))..., count, functor...);
 }
 
 /// Like `parallel_for`, but faster where many iterations add to a few elements, as in a histogram.

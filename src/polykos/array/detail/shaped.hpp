@@ -18,7 +18,7 @@ class Shaped : public AnyView {
 
   /// The whole array's extent, not this device's. As in Kokkos, it is 1 past the last dimension.
   POLYKOS_FUNCTION Index extent(int dimension = 0) const {
-    if (dimension < 0 || dimension >= Rank) return 1;
+    if (dimension < 0 || dimension >= Rank) return 1;  // NOLINT(misc-redundant-expression): rank 0
     return dimension < first_fixed ? extents_[dimension]
                                    : Traits::fixed_extent(dimension - first_fixed);
   }

@@ -159,6 +159,7 @@ void launch_grid(const Space& space, const std::string& label, GridRequest reque
   constexpr bool fits = sizeof(GridArguments<Functor>) <= most_argument_bytes;
   static_assert(fits || !IsMasked, "this kernel captures too much for pk::everywhere");
   if constexpr (IsMasked) {
+    request.work.is_anchored = false;
     launch_on_gpu(space, label, compiled_grid<Rank, GridKind::masked, Functor>(), request, functor);
   } else if constexpr (fits) {
     launch_on_gpu(space, label, kernel_for<Rank, Functor>(request), request, functor);
