@@ -94,8 +94,10 @@ class View : public detail::Shaped<Rank, Layout> {
   View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents, int split = 0)
       : Base(extents), state_({resource, 0, mode, false, static_cast<std::int8_t>(split)}) {}
 
+  // NOLINTBEGIN(readability-identifier-naming): only a field's view shares them.
   detail::SelfBinding state_;
   Point strides_;
+  // NOLINTEND(readability-identifier-naming)
 };
 
 /// The view of an `ArrayOf`, such as `ViewOf<const double**[4], LayoutLeft>`.
