@@ -162,6 +162,8 @@ class InPipes(Signals):
         self.assert_filtered(found["filtered"].T, found["power"], frames.T, self.taps, 16)
         self.assertEqual((out, early), (found["filtered"].tobytes(), out[:len(early)]))
         self.assertIn(self.digest_from_file(frames), err)
+        # A finished run has discarded its segments, so another starts from the first frame.
+        self.assertEqual(self.piped(data, *options, "--resume")[0], out)
 
     def test_one_channel_is_a_series_and_may_be_empty(self):
         self.dataset("taps.h5", [1.0, 1.0])

@@ -117,6 +117,7 @@ class PipeRun {
     result_.blocks = divide_up(result_.samples, options_.block);
     if (result_.samples > 0) result_.seconds = seconds;
     if (options_.output != nullptr) write(*options_.output);
+    if (options_.checkpoint != nullptr) let_go_of(*options_.checkpoint);
     return result_;
   }
 
@@ -134,6 +135,14 @@ class PipeRun {
     checkpoint.add("input_digest", saved_digest_);
     checkpoint.restore();
     result_.resumed_blocks = saved_blocks();
+  }
+
+  /// The checkpoint outlives this run, and saves again only once it has discarded the segments.
+  static void let_go_of(io::Checkpoint& checkpoint) {
+    static Index no_samples = 0;
+    static std::uint64_t no_digest = 0;
+    checkpoint.add("samples", no_samples);
+    checkpoint.add("input_digest", no_digest);
   }
 
   /// False at the end of the stream. After a signal, it saves and throws.
