@@ -24,6 +24,21 @@ function(polykos_test name)
     PROPERTIES LABELS ${name})
 endfunction()
 
+# Compiles this folder's mistakes.cpp.in with a library's headers, and expects the errors it lists.
+function(polykos_mistakes_test name library)
+  if(Kokkos_ENABLE_CUDA)
+    return()
+  endif()
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp.in)
+  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${OpenMP_CXX_FLAGS}
+    "-I$<JOIN:$<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>"
+    "$<TARGET_PROPERTY:polykos,COMPILE_OPTIONS>" -w -x c++ ${source})
+  string(REPLACE ";" "$<SEMICOLON>" compile "${compile}")
+  add_test(NAME ${name}
+    COMMAND ${CMAKE_COMMAND} -DCOMMAND=${compile} -DSOURCE=${source}
+      -P ${PROJECT_SOURCE_DIR}/tests/porting/check_mistakes.cmake)
+endfunction()
+
 # Optimising test code takes longer than running it.
 if(NOT Kokkos_ENABLE_CUDA)
   target_compile_options(polykos_test_support INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O0>)

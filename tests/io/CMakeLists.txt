@@ -21,16 +21,7 @@ if(POLYKOS_TEST_PYTHON)
   set_tests_properties(files_conventions PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
 
-if(NOT Kokkos_ENABLE_CUDA)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp.in)
-  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only ${OpenMP_CXX_FLAGS}
-    "-I$<JOIN:$<TARGET_PROPERTY:polykos_workloads,INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>"
-    "$<TARGET_PROPERTY:polykos,COMPILE_OPTIONS>" -w -x c++ ${source})
-  string(REPLACE ";" "$<SEMICOLON>" compile "${compile}")
-  add_test(NAME Mistakes.WithStructsGetOneMessageEach
-    COMMAND ${CMAKE_COMMAND} -DCOMMAND=${compile} -DSOURCE=${source}
-      -P ${PROJECT_SOURCE_DIR}/tests/porting/check_mistakes.cmake)
-endif()
+polykos_mistakes_test(Mistakes.WithStructsGetOneMessageEach polykos_workloads)
 
 option(POLYKOS_BUILD_FUZZERS "Build libFuzzer programs for the text parsers; needs Clang" OFF)
 if(POLYKOS_BUILD_FUZZERS)

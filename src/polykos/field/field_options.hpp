@@ -13,7 +13,7 @@ struct AutoHalo {
 };
 
 /// The field is not split: each device has all of it. A kernel that also holds a split field may
-/// only read it, unless it runs under `everywhere` or `on_row`.
+/// only read it, unless it runs under `spilling`, `everywhere` or `on_row`.
 struct Table {};
 
 /// The field has one dimension, and holds rows of this length end to end, as `i + j * length`.

@@ -26,6 +26,11 @@ ArrayShape checked(GroupState& group, const std::string& name, const ArrayShape&
   return shape;
 }
 
+Interval with_halo(Interval some, Halo halo, Index rows) {
+  const Interval wide{some.begin - halo.width, some.end + halo.width};
+  return halo.ends == Ends::periodic ? wide : wide.intersection({0, rows});
+}
+
 }  // namespace
 
 ArrayState::ArrayState(const Group& group, const std::string& name, const ArrayShape& shape,
@@ -113,15 +118,13 @@ void ArrayState::replace_shards(Shards shards) {
 
 Interval ArrayState::widened(Interval some) const {
   if (some.empty()) return some;
-  const Interval wide{some.begin - halo_.width, some.end + halo_.width};
-  return halo_.ends == Ends::periodic ? wide : wide.intersection({0, rows()});
+  return with_halo(some, halo_, rows());
 }
 
 Interval ArrayState::reach_on(DeviceId device) const {
   const Interval own = partition().rows_of(device);
   if (!partition().has_halos_on(device) || rows() == 0) return own;
-  const Interval wide{own.begin - halo_.width, own.end + halo_.width};
-  return halo_.ends == Ends::periodic ? wide : wide.intersection({0, rows()});
+  return with_halo(own, halo_, rows());
 }
 
 const std::vector<BufferPtr>& ArrayState::replicas() {
