@@ -77,6 +77,25 @@ TEST(Halo, TheInteriorIsAKernelOfItsOwn) {
   EXPECT_EQ(launches_with(true) - launches_with(false), 4 * 8);
 }
 
+void copy_with_halo(const Array<double>& to, const Array<double>& from) {
+  const auto in = from.read_with_halo();
+  const auto out = to.write();
+  parallel_for(
+      "copy", to.range(), KOKKOS_LAMBDA(Index i) { out(i) = in(i); });
+}
+
+TEST(Halo, AKernelIsWholeWhereNoExchangeCanOverlapIt) {
+  const Group group = devices(2);
+  const Array<double> constant(group, "constant", {200'000}, Halo{1});
+  const Array<double> result(group, "result", {200'000});
+  exchange_halo(constant);
+  for (const Index expected : {4, 2}) {
+    const Index before = group.counters().launches;
+    copy_with_halo(result, constant);
+    EXPECT_EQ(group.counters().launches - before, expected);
+  }
+}
+
 Scalar<double> curvature(const Array<double, 2>& field) {
   exchange_halo(field);
   const auto u = field.read_with_halo();

@@ -44,6 +44,36 @@ TEST(FieldLaunches, ReductionsKeepTheirBitsOnAnySplit) {
   });
 }
 
+/// How many elements within `width` rows of each row are not where the ring of rows has them.
+template <class Layout>
+int misplaced_in_halos(const Group& group, int rows, int width) {
+  const UseGroup used(group);
+  const Field<int**, Layout> field("ring", rows, 3, Halo{width, Ends::periodic});
+  pk::parallel_for(
+      Grid2({0, 0}, {rows, 3}), KOKKOS_LAMBDA(int i, int j) { field(i, j) = 1 + 3 * i + j; });
+  pk::exchange_halo(field);
+  const Field<const int**, Layout> ring = field;
+  int misplaced = 0;
+  pk::parallel_reduce(
+      Grid2({0, 0}, {rows, 3}),
+      KOKKOS_LAMBDA(int i, int j, int& count) {
+        for (int row = i - width; row <= i + width; ++row) {
+          count += int{ring(row, j) != 1 + 3 * ((row + width * rows) % rows) + j};
+        }
+      },
+      misplaced);
+  return misplaced;
+}
+
+TEST(FieldLaunches, HalosMayComeFromManyDevicesAtOnce) {
+  for_all_splits(40, [](const Case& drawn) {
+    const int rows = 1 + static_cast<int>(drawn.rows);
+    const int width = 1 + static_cast<int>(drawn.seed % 12);
+    EXPECT_EQ(misplaced_in_halos<LayoutLeft>(drawn.group, rows, width), 0);
+    EXPECT_EQ(misplaced_in_halos<LayoutRight>(drawn.group, rows, width), 0);
+  });
+}
+
 struct CountResidues {
   using value_type = int[];
   int value_count = 3;

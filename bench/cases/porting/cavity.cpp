@@ -14,7 +14,7 @@ namespace pk::bench {
 namespace {
 
 constexpr int cells = 8192;
-constexpr int steps = 20;
+constexpr int steps = 100;
 
 struct OurCavity {
   explicit OurCavity(Group devices) : group(std::move(devices)) {
@@ -43,7 +43,7 @@ struct OurCavity {
 Comparison by_step(const OurCavity& ours, Side rival, std::function<void()> check) {
   Comparison comparison{ours.side("polykos"), {std::move(rival)}, std::move(check), steps};
   comparison.warm_up_runs = 1;
-  comparison.timed_runs = 5;
+  comparison.timed_runs = 3;
   return comparison;
 }
 

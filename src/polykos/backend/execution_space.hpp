@@ -26,8 +26,7 @@ class KokkosSpace final : public Space {
   void copy(const std::string& label, void* to, const void* from, std::size_t bytes) const override;
   void copy_by_kernel(const std::string& label, void* to, const void* from,
                       std::size_t bytes) const override;
-  void copy_box(const std::string& label, void* to, const void* from,
-                const BoxCopy& box) const override;
+  void copy_boxes(const std::string& label, std::span<const PlacedBox> boxes) const override;
   void zero(const std::string& label, void* to, std::size_t bytes) const override;
 
   BlockTuner& tuner() const { return tuner_; }

@@ -41,11 +41,19 @@ auto packed_like(const Plain& view) {
       Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("polykos packed view")), layout);
 }
 
+/// The View's values on the host, without gaps.
+template <class Order, class Plain>
+auto packed_on_host(const Plain& view) {
+  const auto packed = packed_like<typename Plain::memory_space, Order>(view);
+  Kokkos::deep_copy(packed, view);
+  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, packed);
+}
+
 template <class T, int Rank, class Plain, class Layout>
 void require_same_shape(const Array<T, Rank, Layout>& array, const Plain& view) {
   static_assert(std::is_same_v<T, typename Plain::non_const_value_type> && Rank == rank_of<Plain>,
                 "the array and the Kokkos View must have the same element type and rank");
-  require_extents(state_of(array), view.label(), extents_of(view));
+  require_extents(array.name(), state_of(array).shape(), view.label(), extents_of(view));
 }
 
 }  // namespace detail
@@ -53,9 +61,7 @@ void require_same_shape(const Array<T, Rank, Layout>& array, const Plain& view) 
 template <class T, int Rank, detail::PlainKokkosView Plain, class Layout>
 void deep_copy(const Array<T, Rank, Layout>& to, const Plain& from) {
   detail::require_same_shape(to, from);
-  const auto packed = detail::packed_like<typename Plain::memory_space>(from);
-  Kokkos::deep_copy(packed, from);
-  const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, packed);
+  const auto host = detail::packed_on_host<LayoutRight>(from);
   upload_rows(to, 0, {host.data(), host.size()});
 }
 

@@ -38,9 +38,12 @@ class StandInSpace final : public detail::Space {
     copy(label, to, from, bytes);
   }
 
-  void copy_box(const std::string& /*label*/, void* to, const void* from,
-                const detail::BoxCopy& box) const override {
-    launch(enter(), {{{to, 1}, {from, 1}}, [=] { box.run_on_host(to, from); }});
+  void copy_boxes(const std::string& /*label*/,
+                  std::span<const detail::PlacedBox> boxes) const override {
+    for (const detail::PlacedBox& each : boxes) {
+      launch(enter(),
+             {{{each.to, 1}, {each.from, 1}}, [=] { each.box.run_on_host(each.to, each.from); }});
+    }
   }
 
   void zero(const std::string& /*label*/, void* to, std::size_t bytes) const override {

@@ -40,4 +40,11 @@ void require_declarable(const std::string& name, const ArrayShape& shape, int fi
   }
 }
 
+void require_extents(const std::string& name, const ArrayShape& shape, const std::string& other,
+                     const Extents& extents) {
+  if (shape.extents == extents) return;
+  throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", name, shape.text(), other,
+                               ArrayShape{extents, shape.rank}.text()));
+}
+
 }  // namespace pk::detail

@@ -67,6 +67,10 @@ ArrayShape declared_shape(const std::string& name, const Extents& extents, Along
   return shape;
 }
 
+/// Throws UsageError, for `deep_copy`, unless the shape has the extents of what is called `other`.
+void require_extents(const std::string& name, const ArrayShape& shape, const std::string& other,
+                     const Extents& extents);
+
 /// Finds the items of a row, counted through its planes, in some rows of a shard.
 struct RowLayout {
   Index row_size = 0;

@@ -204,11 +204,4 @@ Window ArrayState::window(const ViewSpec& spec, DeviceId device, Interval some) 
   return {shards_.origin(device), some, std::move(region), pitch};
 }
 
-void require_extents(const ArrayState& array, const std::string& other, const Extents& extents) {
-  if (array.extents() == extents) return;
-  throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", array.name(),
-                               array.shape().text(), other,
-                               ArrayShape{extents, array.shape().rank}.text()));
-}
-
 }  // namespace pk::detail

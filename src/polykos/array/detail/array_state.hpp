@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <polykos/array/detail/resource.hpp>
@@ -56,7 +57,9 @@ class ArrayState final : public Resource {
   std::map<std::uint64_t, GhostCopies>& ghost_copies() { return ghost_copies_; }
 
   bool is_halo_fresh() const { return is_halo_fresh_; }
-  void mark_halo_fresh() { is_halo_fresh_ = true; }
+  void mark_halo_fresh() { is_halo_fresh_ = is_halo_unread_ = true; }
+  /// Returns whether this kernel is the first to read it since its exchange.
+  bool mark_halo_read() { return std::exchange(is_halo_unread_, false); }
   void mark_replicas_fresh() { are_replicas_fresh_ = true; }
   /// Throws UsageError, naming the call to add, if a kernel would read stale values.
   void require_fresh(const ViewSpec& spec, const std::string& kernel) const;
@@ -81,10 +84,8 @@ class ArrayState final : public Resource {
   std::vector<BufferPtr> pinned_copies_;
   std::map<std::uint64_t, GhostCopies> ghost_copies_;
   bool is_halo_fresh_ = false;
+  bool is_halo_unread_ = false;
   bool are_replicas_fresh_ = false;
 };
-
-/// Throws UsageError, for `deep_copy`, unless the array has the extents of what is called `other`.
-void require_extents(const ArrayState& array, const std::string& other, const Extents& extents);
 
 }  // namespace pk::detail

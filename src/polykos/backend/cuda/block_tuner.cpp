@@ -2,18 +2,22 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include <polykos/backend/kokkos/detail/block_tuner.hpp>
 
 namespace pk::detail {
 
-/// The first launch loads the kernel and is not timed. Then every candidate is timed in each of a
-/// few rounds, and counts with its best time. Any failure leaves the usual block.
+/// The first launch loads the kernel and is not timed. Then every candidate is timed once, and
+/// those that come close twice more. The median counts, because devices that share memory make a
+/// single time too short as easily as too long. Any failure leaves the usual block.
 class BlockTuner::Search {
  public:
-  explicit Search(std::vector<Block> candidates)
-      : candidates_(std::move(candidates)), is_over_(candidates_.size() == 1) {}
+  explicit Search(const std::vector<Block>& blocks)
+      : best_(blocks.front()), is_over_(blocks.size() == 1) {
+    for (const Block& block : blocks) candidates_.push_back({block, {}});
+  }
   ~Search() { finish(); }
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
@@ -21,18 +25,23 @@ class BlockTuner::Search {
   void launch(cudaStream_t stream, bool may_time, const Launcher& launcher) {
     const bool may_go_on = !is_over_ && std::exchange(is_warm_, true) && !is_capturing(stream);
     const std::size_t trial = events_.size() / 2;
-    if (may_go_on && trial == rounds * candidates_.size()) {
+    if (may_go_on && trial == rounds_ * candidates_.size()) {
       decide_if_done();
     } else if (may_go_on && may_time && mark(stream)) {
-      launcher(candidates_[trial % candidates_.size()]);
+      launcher(candidates_[trial % candidates_.size()].block);
       mark(stream);
       return;
     }
-    launcher(candidates_[best_]);
+    launcher(best_);
   }
 
  private:
-  static constexpr std::size_t rounds = 2;
+  struct Candidate {
+    Block block;
+    /// In milliseconds, sorted.
+    std::vector<float> times;
+    float median() const { return times[times.size() / 2]; }
+  };
 
   static bool is_capturing(cudaStream_t stream) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -51,31 +60,40 @@ class BlockTuner::Search {
 
   void decide_if_done() {
     if (cudaEventQuery(events_.back()) != cudaSuccess) return;
-    std::vector<float> times(candidates_.size());
     for (std::size_t trial = 0; 2 * trial < events_.size(); ++trial) {
       float taken = 0;
       if (cudaEventElapsedTime(&taken, events_[2 * trial], events_[2 * trial + 1]) != cudaSuccess) {
         cudaGetLastError();
         return finish();
       }
-      float& time = times[trial % times.size()];
-      time = trial < times.size() ? taken : std::min(time, taken);
+      std::vector<float>& times = candidates_[trial % candidates_.size()].times;
+      times.insert(std::ranges::upper_bound(times, taken), taken);
     }
-    // In milliseconds. A smaller gain is the noise of events.
-    const auto fastest = std::ranges::min_element(times);
-    if (*fastest < 0.99F * times.front() - 0.001F) best_ = fastest - times.begin();
-    finish();
+    const Candidate fastest = std::ranges::min(candidates_, {}, &Candidate::median);
+    // A smaller gain is the noise of events.
+    const bool gains = fastest.median() < 0.99F * candidates_.front().median() - 0.001F;
+    best_ = gains ? fastest.block : candidates_.front().block;
+    std::erase_if(candidates_,
+                  [&](const Candidate& each) { return each.median() > 1.3F * fastest.median(); });
+    if (std::exchange(rounds_, 2) == 2 || candidates_.size() == 1) return finish();
+    destroy_events();
+  }
+
+  void destroy_events() {
+    for (cudaEvent_t event : std::exchange(events_, {})) cudaEventDestroy(event);
   }
 
   void finish() {
     is_over_ = true;
-    for (cudaEvent_t event : std::exchange(events_, {})) cudaEventDestroy(event);
+    destroy_events();
   }
 
-  std::vector<Block> candidates_;
+  std::vector<Candidate> candidates_;
   /// Two for each trial.
   std::vector<cudaEvent_t> events_;
-  std::size_t best_ = 0;
+  /// How often each candidate is timed before the next decision.
+  std::size_t rounds_ = 1;
+  Block best_;
   bool is_warm_ = false;
   bool is_over_;
 };

@@ -49,11 +49,17 @@ struct Copy {
   bool by_kernel = false;
   std::string_view route{};  ///< For traces: the route's name, if the bytes are crossing devices.
   std::shared_ptr<const BoxCopy> box{};  ///< Null where the bytes are consecutive.
+  /// Further copies to the same device, which the same kernel makes.
+  std::vector<Copy> joined{};
+
+  PlacedBox placed() const { return {to, from, box ? *box : BoxCopy{static_cast<Index>(bytes)}}; }
 };
 
 inline void enqueue_copy(const Space& space, const std::string& label, const Copy& copy) {
-  if (copy.box) {
-    space.copy_box(label, copy.to, copy.from, *copy.box);
+  if (copy.box || !copy.joined.empty()) {
+    std::vector<PlacedBox> boxes{copy.placed()};
+    for (const Copy& further : copy.joined) boxes.push_back(further.placed());
+    space.copy_boxes(label, boxes);
   } else if (copy.by_kernel) {
     space.copy_by_kernel(label, copy.to, copy.from, copy.bytes);
   } else {

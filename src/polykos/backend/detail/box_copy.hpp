@@ -45,4 +45,13 @@ struct BoxCopy {
   }
 };
 
+/// A box copy with its two corners.
+struct PlacedBox {
+  /// How many one kernel copies.
+  static constexpr int most_at_once = 4;
+  void* to = nullptr;
+  const void* from = nullptr;
+  BoxCopy box;
+};
+
 }  // namespace pk::detail

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 
 #include <polykos/backend/detail/box_copy.hpp>
@@ -17,8 +18,7 @@ class Space {
                     std::size_t bytes) const = 0;
   virtual void copy_by_kernel(const std::string& label, void* to, const void* from,
                               std::size_t bytes) const = 0;
-  virtual void copy_box(const std::string& label, void* to, const void* from,
-                        const BoxCopy& box) const = 0;
+  virtual void copy_boxes(const std::string& label, std::span<const PlacedBox> boxes) const = 0;
   virtual void zero(const std::string& label, void* to, std::size_t bytes) const = 0;
 };
 

@@ -105,6 +105,14 @@ class TracedBackend final : public Backend {
     if (other != driver && (!copy.route.empty() || facts.direction == "peer")) {
       facts.peer = number_of(other);
     }
+    for (const Copy& further : copy.joined) {
+      const CopyFacts more = facts_of(further, driver);
+      facts.bytes += more.bytes;
+      if (more.peer != facts.peer) facts.peer.reset();
+      if (more.route.empty()) continue;
+      facts.route = more.route;
+      facts.direction = more.direction;
+    }
     return facts;
   }
 

@@ -112,6 +112,7 @@ class SimulatedBackend final : public Backend {
   void copy(QueueId queue, const std::string& label, const Copy& copy) override {
     const bool reads_peer = crosses_link(queue, label, copy.from_place);
     const bool writes_peer = crosses_link(queue, label, copy.to_place);
+    for (const Copy& further : copy.joined) crosses_link(queue, label, further.from_place);
     const bool corrupt = (reads_peer || writes_peer) && links_ == SimulatedLinks::faulty;
     launch(queue, label, [=](const Space& space) {
       enqueue_copy(space, label, copy);

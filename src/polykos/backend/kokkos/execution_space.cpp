@@ -33,37 +33,49 @@ struct MoveWords {
 };
 
 template <class Word>
-struct MoveBox {
-  std::byte* to;
-  const std::byte* from;
-  BoxCopy box;
-  Index run_words;
-  Index words;
+struct MoveBoxes {
+  struct Part {
+    PlacedBox placed;
+    Index run_words = 0;
+    Index words = 0;
+    /// The teams of this part and of those before it.
+    Index teams_end = 0;
+  };
+  Part parts[PlacedBox::most_at_once];
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index word = team.rank() * Team::size + team.lane();
-    if (word >= words) return;
-    const Index run = run_words == 1 ? word : word / run_words;
-    const Index in_run = word - run * run_words;
-    const BoxCopy::Offsets at = box.offsets_of(run);
-    reinterpret_cast<Word*>(to + at.to)[in_run] =
-        reinterpret_cast<const Word*>(from + at.from)[in_run];
+    int which = 0;
+    while (team.rank() >= parts[which].teams_end) ++which;
+    const Part& part = parts[which];
+    const Index word = (part.teams_end - 1 - team.rank()) * Team::size + team.lane();
+    if (word >= part.words) return;
+    const Index run = part.run_words == 1 ? word : word / part.run_words;
+    const Index in_run = word - run * part.run_words;
+    const BoxCopy::Offsets at = part.placed.box.offsets_of(run);
+    reinterpret_cast<Word*>(static_cast<std::byte*>(part.placed.to) + at.to)[in_run] =
+        reinterpret_cast<const Word*>(static_cast<const std::byte*>(part.placed.from) +
+                                      at.from)[in_run];
   }
 };
 
 namespace {
 
 template <class Word>
-bool move_box_if_aligned(const Space& space, const std::string& label, void* to, const void* from,
-                         const BoxCopy& box) {
-  auto bits =
-      reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) | box.run_bytes;
-  for (const BoxCopy::Axis& axis : box.axes) bits |= axis.to_stride | axis.from_stride;
-  if (bits % sizeof(Word) != 0) return false;
-  const MoveBox<Word> kernel{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), box,
-                             box.run_bytes / Index{sizeof(Word)},
-                             box.bytes() / Index{sizeof(Word)}};
-  launch_teams(instance_of(space), label, divide_up(kernel.words, Team::size), kernel);
+bool move_boxes_if_aligned(const Space& space, const std::string& label,
+                           std::span<const PlacedBox> boxes) {
+  constexpr Index word = sizeof(Word);
+  MoveBoxes<Word> kernel{};
+  Index teams = 0;
+  for (std::size_t which = 0; which < boxes.size(); ++which) {
+    const auto& [to, from, box] = boxes[which];
+    auto bits = reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) |
+                box.run_bytes;
+    for (const BoxCopy::Axis& axis : box.axes) bits |= axis.to_stride | axis.from_stride;
+    if (bits % word != 0) return false;
+    teams += divide_up(box.bytes() / word, Team::size);
+    kernel.parts[which] = {boxes[which], box.run_bytes / word, box.bytes() / word, teams};
+  }
+  launch_teams(instance_of(space), label, teams, kernel);
   return true;
 }
 
@@ -101,11 +113,11 @@ void KokkosSpace::copy_by_kernel(const std::string& label, void* to, const void*
   move_if_aligned<std::uint8_t>(*this, label, to, from, bytes);
 }
 
-void KokkosSpace::copy_box(const std::string& label, void* to, const void* from,
-                           const BoxCopy& box) const {
-  if (move_box_if_aligned<std::uint64_t>(*this, label, to, from, box)) return;
-  if (move_box_if_aligned<std::uint32_t>(*this, label, to, from, box)) return;
-  move_box_if_aligned<std::uint8_t>(*this, label, to, from, box);
+void KokkosSpace::copy_boxes(const std::string& label, std::span<const PlacedBox> boxes) const {
+  if (move_boxes_if_aligned<WideWord>(*this, label, boxes)) return;
+  if (move_boxes_if_aligned<std::uint64_t>(*this, label, boxes)) return;
+  if (move_boxes_if_aligned<std::uint32_t>(*this, label, boxes)) return;
+  move_boxes_if_aligned<std::uint8_t>(*this, label, boxes);
 }
 
 void KokkosSpace::zero(const std::string& label, void* to, std::size_t bytes) const {

@@ -43,6 +43,10 @@ class SpreadBackend final : public Backend {
     Copy own = copy;
     own.to_place = inner(copy.to_place);
     own.from_place = inner(copy.from_place);
+    for (Copy& further : own.joined) {
+      further.to_place = own.to_place;
+      further.from_place = inner(further.from_place);
+    }
     inner_->copy(inner(queue), label, own);
   }
   void record(EventId event) override { inner_->record(inner(event)); }

@@ -132,7 +132,7 @@ void download_rows(void* to, Index count, const ArrayState& from, Index first_ro
 
 void copy_array(ArrayState& to, const ArrayState& from) {
   to.require_same_group(from, "deep_copy");
-  require_extents(to, from.name(), from.extents());
+  require_extents(to.name(), to.shape(), from.name(), from.extents());
   if (&to == &from) return;
   GroupState& group = to.group_state();
   group.require_stoppable_step("has a deep_copy into", to.name());

@@ -5,6 +5,7 @@
 
 #include <polykos/exchange/detail/box_moves.hpp>
 #include <polykos/exchange/exchange.hpp>
+#include <polykos/runtime/detail/strided_transfer.hpp>
 
 namespace pk::detail {
 namespace {
@@ -36,6 +37,24 @@ void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval
   }
 }
 
+std::vector<Transfer> transfers_of(const Shards& to, const Shards& from,
+                                   std::span<const RowMove> moves) {
+  std::vector<Transfer> transfers;
+  for (const RowMove& move : moves) {
+    add_transfer(transfers, from.region(move.from, move.rows), to.region(move.to, move.rows_there));
+  }
+  return transfers;
+}
+
+void move_halo(ArrayState& array, const std::string& label) {
+  std::vector<Transfer> transfers =
+      transfers_of(array.shards(), array.shards(), plan_halo(array.partition(), array.halo()));
+  // A kernel claims a field's whole shard, so no part of it could overlap the copies.
+  const bool is_field = array.hooks() != nullptr;
+  if (is_field) return transfer_between_kernels(array.group_state(), label, std::move(transfers));
+  array.group_state().transfer(label, transfers);
+}
+
 }  // namespace
 
 void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to) {
@@ -48,11 +67,7 @@ void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Re
 
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
                std::span<const RowMove> moves) {
-  std::vector<Transfer> transfers;
-  for (const RowMove& move : moves) {
-    add_transfer(transfers, from.region(move.from, move.rows), to.region(move.to, move.rows_there));
-  }
-  group.transfer(label, transfers);
+  group.transfer(label, transfers_of(to, from, moves));
 }
 
 void exchange_halo(ArrayState& array, const char* remark) {
@@ -65,10 +80,7 @@ void exchange_halo(ArrayState& array, const char* remark) {
   calls.run(calls.takes(array.size())
                 ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)}
                 : CallKey{},
-            [&] {
-              move_rows(array.group_state(), "exchange_halo " + array.name() + remark,
-                        array.shards(), array.shards(), plan_halo(array.partition(), array.halo()));
-            });
+            [&] { move_halo(array, "exchange_halo " + array.name() + remark); });
   array.mark_halo_fresh();
 }
 

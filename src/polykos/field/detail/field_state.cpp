@@ -83,13 +83,6 @@ void exchange_halo(const FieldState& field) {
   if (field.array) exchange_halo(*field.array);
 }
 
-void require_extents(const FieldState& field, const std::string& other, const Extents& extents) {
-  if (field.shape.extents == extents) return;
-  throw UsageError(fmt::format("deep_copy: '{}' is {}, and '{}' is {}", field.resource().name(),
-                               field.shape.text(), other,
-                               ArrayShape{extents, field.shape.rank}.text()));
-}
-
 FieldState* FieldOwner::shared(FieldState* state) {
   if (state == nullptr || is_copying_a_kernel()) return nullptr;
   ++state->owners;

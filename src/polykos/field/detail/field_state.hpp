@@ -60,8 +60,6 @@ struct FieldState {
 const std::shared_ptr<ArrayState>& require_split(const FieldState& field, const char* call);
 /// Does nothing for a table, whose copies never differ.
 void exchange_halo(const FieldState& field);
-/// Throws UsageError, for `deep_copy`, unless the field has the extents of what is called `other`.
-void require_extents(const FieldState& field, const std::string& other, const Extents& extents);
 
 /// Shared ownership that a kernel can copy: there, it is empty.
 class FieldOwner {

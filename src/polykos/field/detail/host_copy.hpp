@@ -68,22 +68,15 @@ auto mirror_of(const Replicated<T>& table) {
   return HostView<T, 1, LayoutRight>(table.name() + "_mirror", table.size());
 }
 
-/// The View's values on the host, without gaps.
-template <class Order, class Plain>
-auto packed_on_host(const Plain& view) {
-  const auto packed = packed_like<typename Plain::memory_space, Order>(view);
-  Kokkos::deep_copy(packed, view);
-  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, packed);
-}
-
 template <IsField Ours, class Plain>
 FieldState& state_for_copy(const Ours& field, const Plain& view) {
   static_assert(
       std::is_same_v<typename Ours::non_const_value_type, typename Plain::non_const_value_type> &&
           Ours::rank == rank_of<Plain>,
       "deep_copy does not convert: give both sides the same element type and rank");
-  require_extents(state_of_field(field), view.label(), extents_of(view));
-  return state_of_field(field);
+  FieldState& state = state_of_field(field);
+  require_extents(state.resource().name(), state.shape, view.label(), extents_of(view));
+  return state;
 }
 
 template <PlainKokkosView To, IsField From>

@@ -76,7 +76,10 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
   for (const Use& use : uses_) {
     use.resource->prepare();
     const bool reads_own = use.spec.mode == Mode::read || use.spec.mode == Mode::read_write;
-    if (use.array != nullptr && reads_own) use.array->poison_stale_halos();
+    if (use.array == nullptr) continue;
+    if (reads_own) use.array->poison_stale_halos();
+    if (use.spec.mode == Mode::read_with_halo) meets_exchange_ |= use.array->mark_halo_read();
+    if (writes(use.spec.mode)) meets_exchange_ |= use.array->halo().width > 0;
   }
   for (const Use& use : uses_) {
     if (writes(use.spec.mode)) use.resource->mark_written();

@@ -177,6 +177,8 @@ class Launch {
   std::optional<Partition> own_partition_;
   const Partition* partition_ = nullptr;
   bool is_anchored_ = false;
+  /// Whether halos may be on their way to it, or may leave after it.
+  bool meets_exchange_ = false;
   CallKey key_;
   std::vector<std::shared_ptr<std::size_t>> checksums_;
 };

@@ -22,7 +22,7 @@ bool is_narrow(const Box& box) {
 
 // The rows that need no halo, or all of them where a cut would not pay.
 Interval Launch::without_edges(Interval rows, DeviceId device, Index granule) const {
-  if (!group_.options().overlap || group_.size() == 1) return rows;
+  if (!group_.options().overlap || group_.size() == 1 || !meets_exchange_) return rows;
   const Interval own = partition_->rows_of(device);
   Interval inner = rows;
   for (const Use& use : uses_) {

@@ -15,6 +15,18 @@ WaitKind kind_of(Usage earlier, Usage later) {
   return later == Usage::read ? WaitKind::read_after_write : WaitKind::write_after_write;
 }
 
+void count_copy(Counters& counters, const Copy& copy) {
+  ++counters.copies;
+  const auto bytes = static_cast<Index>(copy.bytes);
+  if (copy.from_place.pinned) {
+    counters.bytes_uploaded += bytes;
+  } else if (copy.to_place.pinned) {
+    counters.bytes_downloaded += bytes;
+  } else if (copy.from_place.device != copy.to_place.device) {
+    counters.bytes_between_devices += bytes;
+  }
+}
+
 }  // namespace
 
 Executor::Executor(std::shared_ptr<Session> session, std::unique_ptr<Backend> backend)
@@ -67,19 +79,11 @@ Ticket Executor::enqueue(const Operation& operation) {
 
 void Executor::count(const Operation& operation) {
   if (operation.is_check) return;
-  const auto* copy = std::get_if<Copy>(&operation.action);
-  if (copy == nullptr) {
+  if (const auto* copy = std::get_if<Copy>(&operation.action)) {
+    count_copy(counters_, *copy);
+    for (const Copy& further : copy->joined) count_copy(counters_, further);
+  } else {
     ++counters_.launches;
-    return;
-  }
-  ++counters_.copies;
-  const auto bytes = static_cast<Index>(copy->bytes);
-  if (copy->from_place.pinned) {
-    counters_.bytes_uploaded += bytes;
-  } else if (copy->to_place.pinned) {
-    counters_.bytes_downloaded += bytes;
-  } else if (copy->from_place.device != copy->to_place.device) {
-    counters_.bytes_between_devices += bytes;
   }
 }
 

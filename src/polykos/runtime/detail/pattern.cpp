@@ -11,10 +11,10 @@
 namespace pk::detail {
 namespace {
 
-constexpr const char* label = "polykos proof";
+constexpr const char* proof_label = "polykos proof";
 
 BufferPtr make_pinned(const std::shared_ptr<Executor>& executor) {
-  return std::make_shared<Buffer>(executor, Place{{}, true}, Pattern::size, label);
+  return std::make_shared<Buffer>(executor, Place{{}, true}, Pattern::size, proof_label);
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ void Pattern::renew() {
 }
 
 BufferPtr Pattern::make_stop_on(DeviceId device) const {
-  return std::make_shared<Buffer>(executor_, Place{device}, size, label);
+  return std::make_shared<Buffer>(executor_, Place{device}, size, proof_label);
 }
 
 bool Pattern::arrived() const {
@@ -50,10 +50,10 @@ bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor) {
   for (int index = executor->first_local().index; index < devices; ++index) {
     const DeviceId device{index};
     const Region stop = whole(pattern.make_stop_on(device));
-    relay.push_back(copy_operation({device, Lane::upload}, label, stop, source));
+    relay.push_back(copy_operation({device, Lane::upload}, proof_label, stop, source));
     // Only the last device writes the result, or the first could pass the proof for all.
     source = index + 1 < devices ? whole(make_pinned(executor)) : pattern.received();
-    relay.push_back(copy_operation({device, Lane::download}, label, source, stop));
+    relay.push_back(copy_operation({device, Lane::download}, proof_label, source, stop));
   }
   try {
     const auto graph = executor->capture(relay);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -11,7 +12,45 @@ DeviceId holder_of(const Region& region) { return region.buffer->place().device;
 
 Index packed_room(const Region& region) { return divide_up(region.total_size(), 256) * 256; }
 
+Operation direct_copy(Lane lane, const std::string& label, const Region& to, const Region& from) {
+  Operation operation = planes_operation({holder_of(to), lane}, label, to, from);
+  Copy& copy = std::get<Copy>(operation.action);
+  copy.by_kernel = true;
+  if (holder_of(to) != holder_of(from)) copy.route = name_of(Route::peer);
+  return operation;
+}
+
+void join(std::vector<Operation>& kernels, Operation copy) {
+  const auto parts_of = [](Operation & kernel) -> auto& {
+    return std::get<Copy>(kernel.action).joined;
+  };
+  if (kernels.empty() || 1 + std::ssize(parts_of(kernels.back())) == PlacedBox::most_at_once) {
+    return kernels.push_back(std::move(copy));
+  }
+  parts_of(kernels.back()).push_back(std::get<Copy>(std::move(copy.action)));
+  std::ranges::move(copy.accesses, std::back_inserter(kernels.back().accesses));
+}
+
 }  // namespace
+
+void transfer_between_kernels(GroupState& group, const std::string& label,
+                              std::vector<Transfer> transfers) {
+  std::vector<std::vector<Operation>> kernels(group.size());
+  for (Transfer& transfer : transfers) {
+    if (transfer.from.total_size() == 0) continue;
+    std::erase_if(transfer.to, [&](const Region& to) {
+      if (group.router().route(holder_of(transfer.from), holder_of(to)) != Route::peer)
+        return false;
+      join(kernels[holder_of(to).index], direct_copy(Lane::compute, label, to, transfer.from));
+      return true;
+    });
+  }
+  // Those with no destination left stay, since every rank must plan the same list.
+  group.transfer(label, transfers);
+  for (std::vector<Operation>& own : kernels) {
+    for (Operation& kernel : own) group.emit(std::move(kernel));
+  }
+}
 
 void transfer_planes(GroupState& group, const std::string& label,
                      std::span<const Transfer> transfers) {
@@ -37,10 +76,7 @@ void transfer_planes(GroupState& group, const std::string& label,
         room[holder_of(to).index] += packed_room(to);
         continue;
       }
-      Operation copy = planes_operation({holder_of(to), Lane::upload}, label, to, from);
-      if (holder_of(to) != holder_of(from))
-        std::get<Copy>(copy.action).route = name_of(Route::peer);
-      group.emit(std::move(copy));
+      group.emit(direct_copy(Lane::upload, label, to, from));
     }
     if (!far.empty()) room[holder_of(from).index] += packed_room(from);
   }

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include <polykos/runtime/detail/group_state.hpp>
 
@@ -11,5 +12,11 @@ namespace pk::detail {
 /// are copied by a kernel where there is peer access, and packed for the way elsewhere.
 void transfer_planes(GroupState& group, const std::string& label,
                      std::span<const Transfer> transfers);
+
+/// GroupState::transfer for bytes that the next kernel needs before it can start. Where there is
+/// peer access, a device fetches all of them with one kernel on its compute queue, which takes a
+/// third of the time that copy engines and their waits do. No source may be a destination.
+void transfer_between_kernels(GroupState& group, const std::string& label,
+                              std::vector<Transfer> transfers);
 
 }  // namespace pk::detail
