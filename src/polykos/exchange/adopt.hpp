@@ -41,12 +41,20 @@ auto packed_like(const Plain& view) {
       Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("polykos packed view")), layout);
 }
 
-/// The View's values on the host, without gaps.
+/// The View's values on the host, without gaps: the View itself, if it is such a one.
 template <class Order, class Plain>
 auto packed_on_host(const Plain& view) {
+  using Elements = typename PointerChain<typename Plain::const_value_type, rank_of<Plain>>::type;
+  using Packed = Kokkos::View<Elements, Order, Kokkos::HostSpace>;
+  using Given = typename Plain::array_layout;
+  constexpr bool is_in_order =
+      std::is_same_v<Given, Order> || (rank_of<Plain> == 1 && std::is_same_v<Given, LayoutLeft>);
+  if constexpr (is_in_order && std::is_same_v<typename Plain::memory_space, Kokkos::HostSpace>) {
+    if (view.span_is_contiguous()) return Packed(view);
+  }
   const auto packed = packed_like<typename Plain::memory_space, Order>(view);
   Kokkos::deep_copy(packed, view);
-  return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, packed);
+  return Packed(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, packed));
 }
 
 template <class T, int Rank, class Plain, class Layout>

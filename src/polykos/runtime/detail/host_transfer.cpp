@@ -73,11 +73,16 @@ class Fillers {
 void upload(GroupState& group, const std::string& name,
             std::span<const HostPiece<const std::byte>> pieces) {
   group.require_outside_step("copies host values into", name);
+  const std::byte* staged_from = nullptr;
+  Region staged;
   for_each_chunk(group, pieces, [&](const std::byte* host, const Region& to) {
     const DeviceId device = to.buffer->place().device;
-    const Region staged = group.router().staging().next(device, to.size());
-    group.await(staged, Usage::write);
-    std::memcpy(staged.data(), host, to.size());
+    // The copies of a table all read one chunk.
+    if (std::exchange(staged_from, host) != host || staged.size() != to.size()) {
+      staged = group.router().staging().next(device, to.size());
+      group.await(staged, Usage::write);
+      std::memcpy(staged.data(), host, to.size());
+    }
     group.emit(copy_operation({device, Lane::upload}, "upload " + name, to, staged));
   });
 }
