@@ -35,6 +35,7 @@ add_library(polykos_bench_rivals STATIC
   baselines/filter/filter_cub.cpp
   baselines/filter/filter_kokkos.cpp
   baselines/heat/heat.cpp
+  baselines/heat/wave.cpp
   baselines/kernels/add.cpp
   baselines/kernels/heavy.cpp
   baselines/kernels/sums.cpp

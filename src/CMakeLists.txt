@@ -147,13 +147,18 @@ add_library(polykos_host OBJECT
   polykos/field/detail/field_state.cpp
   polykos/repeat/detail/repeat.cpp
   polykos/runtime/detail/default_group.cpp
-  polykos/runtime/detail/runtime.cpp)
+  polykos/runtime/detail/runtime.cpp
+  polykos/stencil/detail/call.cpp
+  polykos/stencil/detail/passes.cpp
+  polykos/stencil/detail/steps.cpp
+  polykos/stencil/detail/tiles.cpp)
 target_link_libraries(polykos_host PRIVATE polykos_core fmt::fmt)
 polykos_build_settings(polykos_host)
 
 add_library(polykos STATIC
   $<TARGET_OBJECTS:polykos_host>
   polykos/backend/kokkos/architecture.cpp
+  polykos/backend/kokkos/block_launch.cpp
   polykos/backend/kokkos/execution_space.cpp
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp

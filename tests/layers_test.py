@@ -16,6 +16,7 @@ LAYERS = [
     ["kernels"],
     ["exchange", "resample"],
     ["field", "repeat", "farm", "batcher"],
+    ["stencil"],
     ["diagnose", "polykos.hpp"],
     ["io"],
 ]

@@ -39,5 +39,6 @@
 #include <polykos/resample/resample.hpp>
 #include <polykos/resample/weigh.hpp>
 #include <polykos/runtime/runtime.hpp>
+#include <polykos/stencil/stencil.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/version.hpp>

@@ -21,7 +21,8 @@ TEST(Examples, PrintTheirKnownAnswerWithTheSameBitsOnAnyDeviceCount) {
                                                      {"own_state", 0.8191855, 0.008},
                                                      {"plain_kokkos", 499500, 0},
                                                      {"relax", 25, 1e-5},
-                                                     {"two_phase", 6, 1e-3}}) {
+                                                     {"two_phase", 6, 1e-3},
+                                                     {"wave", 75, 1}}) {
     const Outcome alone = run_program("example_" + example.name, {"--devices", "1"});
     ASSERT_EQ(alone.status, 0) << alone.err;
     EXPECT_NEAR(std::stod(alone.out), example.answer, example.tolerance) << example.name;

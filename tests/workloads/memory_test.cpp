@@ -27,7 +27,9 @@ TEST(Memory, HeatHoldsTwoCopiesAndTheirHalos) {
   constexpr Index n = 1024;
   const Group group = devices(4);
   heat::detail::Relaxation<2>(Array<double, 2>(group, "u", {n, n}, Halo{1})).run({4, 1e-9});
-  EXPECT_LT(group.counters().peak_device_bytes, 2 * 8 * (n + 2 * 4) * n + 4 * allowance_per_device);
+  constexpr Index deepest_halo = 16;
+  EXPECT_LT(group.counters().peak_device_bytes,
+            2 * 8 * (n + 2 * 4 * deepest_halo) * n + allowance_per_device);
 }
 
 // No range has more than 2^17 tiles, so a GPU's count is as large as any.

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 
 #include <polykos/heat/relaxation.hpp>
 #include <polykos/io/checkpoint.hpp>
@@ -13,25 +12,12 @@ namespace pk::heat::detail {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// With a last argument, it also finds the largest change.
-template <int Rank>
 struct Relax {
-  View<const double, Rank> in;
-  View<double, Rank> out;
-
-  POLYKOS_FUNCTION double operator()(Index i, Index j) const {
-    return out(i, j) = 0.25 * (in(i - 1, j) + in(i + 1, j) + in(i, j - 1) + in(i, j + 1));
+  POLYKOS_FUNCTION double operator()(Window<double, 2> u) const {
+    return 0.25 * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
   }
-  POLYKOS_FUNCTION double operator()(Index i, Index j, Index k) const {
-    return out(i, j, k) = (in(i - 1, j, k) + in(i + 1, j, k) + in(i, j - 1, k) + in(i, j + 1, k) +
-                           in(i, j, k - 1) + in(i, j, k + 1)) /
-                          6;
-  }
-  POLYKOS_FUNCTION void operator()(Index i, Index j, double& change) const {
-    change = pk::max(change, std::fabs(in(i, j) - (*this)(i, j)));
-  }
-  POLYKOS_FUNCTION void operator()(Index i, Index j, Index k, double& change) const {
-    change = pk::max(change, std::fabs(in(i, j, k) - (*this)(i, j, k)));
+  POLYKOS_FUNCTION double operator()(Window<double, 3> u) const {
+    return (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1)) / 6;
   }
 };
 
@@ -55,48 +41,12 @@ struct Inspect {
   }
 };
 
-struct Tally {
-  Index steps = 0;
-  double residual = 0;
-};
-
-struct EndStep {
-  double tolerance;
-  View<const double, 0> change;
-  View<Tally, 0> tally;
-  View<bool, 0> is_converged;
-
-  POLYKOS_FUNCTION void operator()() const {
-    // A field with no interior has no change at all.
-    const double residual = pk::max(0.0, change());
-    tally() = {tally().steps + 1, residual};
-    is_converged() = residual <= tolerance;
-  }
-};
-
-namespace {
-
-template <int Rank>
-using Field = Array<double, Rank>;
-
-template <int Rank>
-void relax(const Field<Rank>& from, const Field<Rank>& to) {
-  exchange_halo(from);
-  parallel_for("heat relax", to.interior(), Relax<Rank>{from.read_with_halo(), to.write()});
-}
-
-template <int Rank>
-Scalar<double> relax_and_measure(const Field<Rank>& from, const Field<Rank>& to) {
-  exchange_halo(from);
-  return parallel_reduce("heat relax and measure", to.interior(),
-                         Relax<Rank>{from.read_with_halo(), to.write()}, Max<double>{});
-}
-
-}  // namespace
-
 template <int Rank>
 Relaxation<Rank>::Relaxation(const Array<double, Rank>& field)
-    : current_(field), next_(clone(field, field.name() + " next")), first_survey_(survey()) {}
+    : current_(field), first_survey_(survey()) {
+  // This allocates, so that a run does not.
+  stencil_steps<1>("heat relax", 0, Relax{}, current_);
+}
 
 template <int Rank>
 Result Relaxation<Rank>::run(const Options& options) {
@@ -106,7 +56,7 @@ Result Relaxation<Rank>::run(const Options& options) {
     Options some = options;
     some.steps = count;
     some.progress = report;
-    return options.frames != nullptr ? advance_with_frames(first, some) : advance(some);
+    return advance_in_stretches(first, some);
   };
   Index steps = 0;
   const double seconds = workload::detail::seconds_for(current_.group(), [&] {
@@ -117,7 +67,6 @@ Result Relaxation<Rank>::run(const Options& options) {
   return {steps, residual_, seconds};
 }
 
-// The other field needs no saving: its boundary is the input's, and a step overwrites the rest.
 template <int Rank>
 void Relaxation<Rank>::restore(const Options& options) {
   io::Checkpoint& checkpoint = *options.checkpoint;
@@ -131,16 +80,22 @@ void Relaxation<Rank>::restore(const Options& options) {
   checkpoint.restore(options.steps);
 }
 
+// A stretch ends with a frame or, without frames, with a report.
 template <int Rank>
-Index Relaxation<Rank>::advance_with_frames(Index first, const Options& options) {
-  const Index every = options.frame_every;
+Index Relaxation<Rank>::advance_in_stretches(Index first, const Options& options) {
+  constexpr Index reports = 40;
+  if (options.frames == nullptr && !options.progress) return advance(options.steps, options.tolerance);
+  const Index every =
+      options.frames != nullptr ? options.frame_every : divide_up(options.steps, reports);
   Index done = 0;
   while (done < options.steps) {
     const Index count = std::min(options.steps - done, every - (first + done) % every);
-    const Index steps = advance({count, options.tolerance, {}, options.checkpoint});
+    const Index steps = advance(count, options.tolerance);
     done += steps;
     if (steps < count) break;
-    if ((first + done) % every == 0) options.frames->append(first + done, current_);
+    if (options.frames != nullptr && (first + done) % every == 0) {
+      options.frames->append(first + done, current_);
+    }
     if (options.progress) {
       options.progress(static_cast<double>(done) / static_cast<double>(options.steps));
     }
@@ -149,61 +104,15 @@ Index Relaxation<Rank>::advance_with_frames(Index first, const Options& options)
 }
 
 template <int Rank>
-Index Relaxation<Rank>::advance(const Options& options) {
-  if (options.steps == 0 || (options.tolerance && residual_ <= *options.tolerance)) return 0;
+Index Relaxation<Rank>::advance(Index steps, std::optional<double> tolerance) {
+  if (steps == 0 || (tolerance && residual_ <= *tolerance)) return 0;
   // No step reads a corner, so a NaN there would not show in the changes.
-  const Result result = options.tolerance && !first_survey_.has_nan
-                            ? run_to_tolerance(options, *options.tolerance)
-                            : run_fixed_steps(options);
-  if (!first_survey_.has_nan) residual_ = result.residual;
-  // An odd number of steps swaps the fields.
-  if (options.checkpoint != nullptr) options.checkpoint->add("u", current_);
+  if (first_survey_.has_nan) tolerance.reset();
+  const StencilResult result = stencil_steps<1>(
+      "heat relax", {.steps = steps, .tolerance = tolerance, .measures_change = true}, Relax{},
+      current_);
+  if (!first_survey_.has_nan) residual_ = result.largest_change;
   return result.steps;
-}
-
-template <int Rank>
-Result Relaxation<Rank>::run_fixed_steps(const Options& options) {
-  const Group& group = current_.group();
-  const Index unmeasured = options.steps - 1;
-  repeat(
-      group, unmeasured / 2,
-      [&] {
-        relax(current_, next_);
-        relax(next_, current_);
-      },
-      workload::detail::reporting_to(options.progress, group, unmeasured / 2));
-  if (unmeasured % 2 == 1) {
-    relax(current_, next_);
-    std::swap(current_, next_);
-  }
-  const Scalar<double> change = relax_and_measure(current_, next_);
-  std::swap(current_, next_);
-  return {options.steps, pk::max(0.0, change.value())};
-}
-
-template <int Rank>
-Result Relaxation<Rank>::run_to_tolerance(const Options& options, double tolerance) {
-  const Group& group = current_.group();
-  const Scalar<Tally> tally(group, "heat tally");
-  const Scalar<bool> is_converged(group, "heat convergence");
-  const auto step = [&](const Field<Rank>& from, const Field<Rank>& to) {
-    const Scalar<double> change = relax_and_measure(from, to);
-    single("heat test", group,
-           EndStep{tolerance, change.read(), tally.read_write(), is_converged.write()});
-  };
-  repeat_until(
-      group, options.steps / 2,
-      [&] {
-        step(current_, next_);
-        stop_if(is_converged);
-        step(next_, current_);
-        stop_if(is_converged);
-      },
-      workload::detail::reporting_to(options.progress, group, options.steps / 2));
-  if (options.steps % 2 == 1 && !is_converged.value()) step(current_, next_);
-  const Tally total = tally.value();
-  if (total.steps % 2 == 1) std::swap(current_, next_);
-  return {total.steps, total.residual};
 }
 
 template <int Rank>

@@ -42,7 +42,7 @@ struct Survey {
 template <int Rank>
 class Relaxation {
  public:
-  /// Takes over `field`, which needs a halo of 1, and makes one more like it.
+  /// Takes over `field`, which gets a second copy.
   explicit Relaxation(const Array<double, Rank>& field);
 
   /// Carries on from the last run, and waits. With a checkpoint, `steps` counts from that one's
@@ -57,13 +57,10 @@ class Relaxation {
 
  private:
   void restore(const Options& options);
-  Index advance_with_frames(Index first, const Options& options);
-  Index advance(const Options& options);
-  Result run_fixed_steps(const Options& options);
-  Result run_to_tolerance(const Options& options, double tolerance);
+  Index advance_in_stretches(Index first, const Options& options);
+  Index advance(Index steps, std::optional<double> tolerance);
 
   Array<double, Rank> current_;
-  Array<double, Rank> next_;
   Survey first_survey_;
   /// Of the last step.
   double residual_ = 0;

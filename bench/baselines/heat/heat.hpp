@@ -11,15 +11,15 @@
 
 namespace pk::bench {
 
-/// The exact n x n field after some Jacobi steps; step 0 is the input. It is 1 plus an eigenvector
-/// of the step, which vanishes on the boundary and shrinks by about 0.1% a step when n is large.
-KOKKOS_INLINE_FUNCTION double exact_heat(std::int64_t n, std::int64_t steps, std::int64_t i,
-                                         std::int64_t j) {
+/// The exact field of extent n after some Jacobi steps; step 0 is the input. It is 1 plus an
+/// eigenvector of the step, which vanishes on the boundary and shrinks by about 0.1% a step when n
+/// is large.
+template <class... Indices>
+KOKKOS_INLINE_FUNCTION double exact_heat(std::int64_t n, std::int64_t steps, Indices... indices) {
   const double angle =
       std::numbers::pi * static_cast<double>(n / 64 + 1) / static_cast<double>(n - 1);
   const double amplitude = std::pow(std::cos(angle), static_cast<double>(steps));
-  return 1 + amplitude * std::sin(angle * static_cast<double>(i)) *
-                 std::sin(angle * static_cast<double>(j));
+  return 1 + (amplitude * ... * std::sin(angle * static_cast<double>(indices)));
 }
 
 /// Jacobi relaxation of n x n doubles. Each call is one step, and continues from the last.

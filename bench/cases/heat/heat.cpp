@@ -22,6 +22,27 @@ Array<double, 2> make_field(const Group& group, Index n) {
   return field;
 }
 
+Array<double, 3> make_cube(const Group& group, Index n) {
+  Array<double, 3> field(group, "u", {n, n, n}, Halo{1});
+  const auto u = field.write();
+  parallel_for(
+      "fill", field.range(),
+      KOKKOS_LAMBDA(Index i, Index j, Index k) { u(i, j, k) = exact_heat(n, 0, i, j, k); });
+  return field;
+}
+
+double largest_error(const Array<double, 3>& field, Index steps_done) {
+  const auto u = field.read();
+  return parallel_reduce(
+             "check", field.range(),
+             KOKKOS_LAMBDA(Index i, Index j, Index k, double& largest) {
+               const double exact = exact_heat(u.extent(), steps_done, i, j, k);
+               largest = pk::max(largest, fabs(u(i, j, k) - exact));
+             },
+             Max<double>{})
+      .value();
+}
+
 double largest_error(const Array<double, 2>& field, Index steps_done) {
   const auto u = field.read();
   return parallel_reduce(
@@ -34,15 +55,18 @@ double largest_error(const Array<double, 2>& field, Index steps_done) {
 }
 
 /// The `heat` workload. Each run carries on from the last.
+template <int Rank>
 class OurHeat {
  public:
-  OurHeat(const Group& group, Index n, const heat::detail::Options& options = {steps})
-      : state_(new State{heat::detail::Relaxation<2>(make_field(group, n)), options}) {}
+  explicit OurHeat(const Array<double, Rank>& field, const heat::detail::Options& options = {steps})
+      : state_(new State{heat::detail::Relaxation<Rank>(field), options}) {}
 
   Side side(std::string name = "polykos") const {
     return {std::move(name),
             [state = state_] { state->steps_done += state->relaxation.run(state->options).steps; }};
   }
+
+  Index steps_done() const { return state_->steps_done; }
 
   void check() const {
     expect_near("our largest error", largest_error(state_->relaxation.field(), state_->steps_done),
@@ -51,24 +75,38 @@ class OurHeat {
 
  private:
   struct State {
-    heat::detail::Relaxation<2> relaxation;
+    heat::detail::Relaxation<Rank> relaxation;
     heat::detail::Options options;
     Index steps_done = 0;
   };
   std::shared_ptr<State> state_;
 };
 
-Comparison heat_vs_copy() {
-  constexpr Index n = 8192;
-  const OurHeat ours(devices(), n);
-  const OurHeat testing(devices(), n, {steps, 0.0});
-  const auto copy = make_device_copy(n * n);
+template <int Rank>
+Comparison against_copy(const Array<double, Rank>& field, int run_steps) {
+  const OurHeat ours(field, {run_steps});
+  const auto copy = make_device_copy(field.size());
   return {ours.side(),
-          {rival_side("copy", copy, steps), only_reported(testing.side("with_tolerance"))},
+          {rival_side("copy", copy, run_steps)},
           [=] {
             ours.check();
-            testing.check();
             expect_equal("wrong values in the copy", copy->mismatches(), 0);
+          },
+          static_cast<double>(run_steps),
+          16.0 * static_cast<double>(field.size())};
+}
+
+// The changes stay above the tolerance, so both sides take every step.
+Comparison heat_tolerance() {
+  constexpr Index n = 8192;
+  const OurHeat testing(make_field(devices(), n), {steps, 1e-6});
+  const OurHeat plain(make_field(devices(), n));
+  return {testing.side(),
+          {plain.side("no_tolerance")},
+          [=] {
+            testing.check();
+            plain.check();
+            expect_equal("the steps with a tolerance", testing.steps_done(), plain.steps_done());
           },
           steps,
           16.0 * n * n};
@@ -76,7 +114,7 @@ Comparison heat_vs_copy() {
 
 Comparison heat_vs_kokkos() {
   constexpr Index n = 8192;
-  const OurHeat ours(devices(), n);
+  const OurHeat ours(make_field(devices(), n));
   std::vector rivals{make_kokkos_heat(n)};
   Comparison comparison{
       ours.side(), {rival_side("kokkos", rivals[0], steps)}, {}, steps, 16.0 * n * n};
@@ -94,21 +132,23 @@ Comparison heat_vs_kokkos() {
 
 Comparison split(Index n, Index run_steps) {
   GroupOptions staged{.devices = 8, .slice_sms = {16}, .route = Route::staged};
-  const OurHeat ours(devices(staged), n, {run_steps});
+  const OurHeat ours(make_field(devices(staged), n), {run_steps});
   staged.overlap = false;
-  const OurHeat unhidden(devices(staged), n, {run_steps});
-  const OurHeat whole(slices(1, 128), n, {run_steps});
+  const OurHeat unhidden(make_field(devices(staged), n), {run_steps});
+  const OurHeat whole(make_field(slices(1, 128), n), {run_steps});
   return {ours.side(),
           {whole.side("one_slice"), only_reported(unhidden.side("no_overlap"))},
           [=] {
-            for (const OurHeat& side : {ours, unhidden, whole}) side.check();
+            for (const OurHeat<2>& side : {ours, unhidden, whole}) side.check();
           },
           static_cast<double>(run_steps),
           16.0 * static_cast<double>(n * n)};
 }
 
 [[maybe_unused]] const bool registered =
-    register_comparison("heat_vs_copy", heat_vs_copy) &&
+    register_comparison("heat_vs_copy", [] { return against_copy(make_field(devices(), 8192), steps); }) &&
+    register_comparison("heat_3d_vs_copy", [] { return against_copy(make_cube(devices(), 512), steps / 2); }) &&
+    register_comparison("heat_tolerance", heat_tolerance) &&
     register_comparison("heat_vs_kokkos", heat_vs_kokkos) &&
     register_comparison("heat_split", [] { return split(16384, steps); }) &&
     register_comparison("heat_split_4096", [] { return split(4096, 5 * steps); });

@@ -18,6 +18,8 @@ void move_rows(GroupState& group, const std::string& label, const Shards& to, co
                std::span<const RowMove> moves);
 /// The trace shows `remark` after the array's name.
 void exchange_halo(ArrayState& array, const char* remark = "");
+/// Makes room for so many rows of halo, if there is less. Kernels still reach the declared width.
+void deepen_halo(ArrayState& array, Index rows);
 void all_gather(ArrayState& array);
 void redistribute(ArrayState& array, std::span<const double> weights);
 void redistribute(ArrayState& array, const Group& target, Partition partition);

@@ -95,7 +95,7 @@ void ArrayState::poison(DeviceId device, Interval some) const {
 }
 
 void ArrayState::poison_beyond(Index width) const {
-  if (shards_.margin() == halo_.width) return;
+  if (shards_.margin() == halo_room()) return;
   for (const DeviceId device : group_state().ids()) {
     const Interval own = partition().rows_of(device);
     if (own.empty()) continue;
@@ -110,10 +110,18 @@ void ArrayState::poison_stale_halos() const {
 
 void ArrayState::replace_shards(Shards shards) {
   shards_ = std::move(shards);
+  drop_spare();
   pinned_copies_.assign(pinned_copies_.size(), nullptr);
   is_halo_fresh_ = false;
   group_state().note_new_layout();
   poison_beyond(halo_.width);
+}
+
+const Shards& ArrayState::spare() {
+  if (!spare_) {
+    spare_.emplace(group_state(), name() + " next", partition(), shape_, element_bytes_, halo_room());
+  }
+  return *spare_;
 }
 
 Interval ArrayState::widened(Interval some) const {

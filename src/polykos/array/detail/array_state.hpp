@@ -40,6 +40,11 @@ class ArrayState final : public Resource {
   const Partition& partition() const { return shards_.partition(); }
   /// Installs shards that hold the same values under another partition.
   void replace_shards(Shards shards);
+  /// The rows of halo that its shards have memory for. A stencil may need more than was declared.
+  Index halo_room() const { return shards_.halo_room(); }
+  /// Shards like its own for a stencil's other step, made at the first call, with any values.
+  const Shards& spare();
+  void drop_spare() { spare_.reset(); }
 
   /// Some rows with the halo on both sides, as far as the array has one.
   Interval widened(Interval some) const;
@@ -82,6 +87,7 @@ class ArrayState final : public Resource {
   std::map<std::uint64_t, GhostCopies> ghost_copies_;
   bool is_halo_fresh_ = false;
   bool are_replicas_fresh_ = false;
+  std::optional<Shards> spare_;
 };
 
 /// Throws UsageError, for `deep_copy`, unless the array has the extents of what is called `other`.

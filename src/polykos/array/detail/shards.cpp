@@ -24,7 +24,8 @@ Shards::Shards(GroupState& group, const std::string& name, Partition partition,
       planes_(shape.planes()),
       run_bytes_(planes_ == 0 ? 0 : shape.run_size() * element_bytes),
       margin_(margin_for(group, halo_width)),
-      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment) {
+      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment),
+      halo_room_(halo_width) {
   for (const DeviceId device : group.ids()) {
     const Index rows = partition_.rows_of(device).size();
     const Index bytes = front_bytes_ + (planes_ - 1) * pitch_of(device) * element_bytes +

@@ -36,6 +36,15 @@ void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval
   }
 }
 
+void move_to_new_shards(ArrayState& array, const char* action, Partition partition, Index halo_room) {
+  array.drop_spare();
+  Shards shards(array.group_state(), array.name(), std::move(partition), array.shape(),
+                array.element_bytes(), halo_room);
+  move_rows(array.group_state(), action + array.name(), shards, array.shards(),
+            plan_redistribution(array.partition(), shards.partition()));
+  array.replace_shards(std::move(shards));
+}
+
 }  // namespace
 
 void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to) {
@@ -72,6 +81,13 @@ void exchange_halo(ArrayState& array, const char* remark) {
   array.mark_halo_fresh();
 }
 
+void deepen_halo(ArrayState& array, Index rows) {
+  if (rows <= array.halo_room()) return;
+  const bool had_fresh_halo = array.is_halo_fresh();
+  move_to_new_shards(array, "deepen the halo of ", array.partition(), rows);
+  if (had_fresh_halo) exchange_halo(array);
+}
+
 void all_gather(ArrayState& array) {
   GroupState& group = array.group_state();
   group.note({"all_gather", {array.as_argument()}});
@@ -101,11 +117,7 @@ void redistribute(ArrayState& array, const Group& target, Partition partition) {
                                  array.name(), array.rows()));
   }
   if (partition == array.partition()) return;
-  Shards shards(group, array.name(), std::move(partition), array.shape(), array.element_bytes(),
-                array.halo().width);
-  move_rows(group, "redistribute " + array.name(), shards, array.shards(),
-            plan_redistribution(array.partition(), shards.partition()));
-  array.replace_shards(std::move(shards));
+  move_to_new_shards(array, "redistribute ", std::move(partition), array.halo_room());
 }
 
 void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {

@@ -13,6 +13,12 @@ namespace {
 
 std::string describe(const IndexReport& found, const std::string& kernel, const std::string& array,
                      Fault fault) {
+  if (fault == Fault::beyond_radius) {
+    return fmt::format(
+        "stencil '{}' read '{}' at offset {} in dimension {}, beyond its radius of {}; give "
+        "stencil_steps a radius that reaches so far",
+        kernel, array, found.index, found.dimension, -found.allowed.begin);
+  }
   if (found.dimension == IndexReport::stale_row) {
     return fmt::format(
         "kernel '{0}' used row {1} of '{2}', which has changed on the device that owns it; call "
@@ -72,6 +78,7 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
           "kernel '{}' gave an element in row {} of '{}' different values on two devices; to add "
           "to an element from several iterations, use a field with Kokkos::Atomic",
           kernel, found.index, array);
+    case Fault::beyond_radius:
     case Fault::wrote_alike:
     case Fault::out_of_range:
       break;

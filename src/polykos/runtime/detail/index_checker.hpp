@@ -25,7 +25,8 @@ enum class Fault {
   wrote_table,
   lacked_rows,
   wrote_twice,
-  wrote_alike  ///< Only a doubt.
+  wrote_alike,   ///< Only a doubt.
+  beyond_radius  ///< Of a stencil's window.
 };
 
 /// The host's side of index checking: it numbers the places that may report, and words the error.

@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <utility>
+
+#include <polykos/backend/detail/shared_memory.hpp>
+#include <polykos/exchange/exchange.hpp>
+#include <polykos/runtime/detail/host_transfer.hpp>
+#include <polykos/stencil/detail/passes.hpp>
+
+namespace pk::detail {
+namespace {
+
+/// Two edges and an interior.
+constexpr Index most_segments = 3;
+
+}  // namespace
+
+Passes::Passes(const StencilCall& call, const StencilPlan& plan)
+    : call_(call), plan_(plan), group_(call.group()) {
+  // All the halos first, since deepening one needs room for a second copy.
+  if (group_.size() > 1) {
+    for (ArrayState* array : call.arrays) deepen_halo(*array, Index{plan.depth} * call.radius());
+  }
+  for (int which = 0; which < call.changing; ++which) call.arrays[which]->spare();
+  if (call.options.steps == 0) return;
+  for (int which = call.changing; which < std::ssize(call.arrays); ++which) {
+    exchange(which, false, plan.depth);
+  }
+}
+
+const Shards& Passes::shards_of(int which, bool is_spare) const {
+  ArrayState& array = *call_.arrays[which];
+  return is_spare && which < call_.changing ? array.spare() : array.shards();
+}
+
+int Passes::split_axis() const {
+  const ArrayShape& shape = call_.shape();
+  return axis_of_dimension(shape.split, shape.rank, shape.is_left);
+}
+
+void Passes::exchange(int which, bool is_spare, int depth) const {
+  if (group_.size() == 1) return;
+  const Shards& shards = shards_of(which, is_spare);
+  const Halo halo{Index{depth} * call_.radius(),
+                  call_.is_periodic(call_.shape().split) ? Ends::periodic : Ends::fixed};
+  move_rows(group_, "exchange_halo " + call_.arrays[which]->name(), shards, shards,
+            plan_halo(shards.partition(), halo));
+}
+
+// As in `parallel_for`, the edges follow their halos on the upload queue, so that the next exchange
+// need not wait for the interior.
+std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
+  constexpr Index smallest_interior = Index{1} << 18;
+  const Interval own = call_.arrays.front()->partition().rows_of(device);
+  if (own.empty()) return {};
+  if (group_.size() == 1 || !group_.options().overlap) return {{{device}, own}};
+  Index edge = Index{depth} * call_.radius();
+  // Across the walk, a whole tile costs no more than part of one.
+  if (split_axis() < 2) {
+    const TileShape& tile = plan_.kernel->shape.tile;
+    const Index patch = tile.patch[split_axis()];
+    edge = std::max(edge, tile.cells(split_axis()) - 2 * edge - (patch - 1));
+  }
+  const bool is_periodic = call_.is_periodic(call_.shape().split);
+  const Interval inner{own.begin + (is_periodic || own.begin > 0 ? edge : 0),
+                       own.end - (is_periodic || own.end < call_.shape().rows() ? edge : 0)};
+  if (inner.size() * call_.shape().row_size() < (group_.is_simulated() ? 1 : smallest_interior)) {
+    return {{{device}, own}};
+  }
+  std::vector<Segment> parts;
+  for (const Interval rows : {Interval{own.begin, inner.begin}, Interval{inner.end, own.end}}) {
+    if (!rows.empty()) parts.push_back({{device, Lane::upload}, rows});
+  }
+  parts.push_back({{device}, inner});
+  return parts;
+}
+
+Pass Passes::pass_over(const Segment& segment, const Request& request) const {
+  const ArrayShape& shape = call_.shape();
+  Pass pass;
+  for (int dimension = 0; dimension < shape.rank; ++dimension) {
+    PassAxis& axis = pass.axes[axis_of_dimension(dimension, shape.rank, shape.is_left)];
+    const bool is_split = dimension == shape.split;
+    const Interval cells = is_split ? segment.rows : Interval{0, shape.extents[dimension]};
+    axis.extent = static_cast<int>(shape.extents[dimension]);
+    axis.is_fixed = !call_.is_periodic(dimension);
+    axis.wraps = !axis.is_fixed && (!is_split || group_.size() == 1);
+    axis.written = {static_cast<int>(cells.begin), static_cast<int>(cells.end)};
+  }
+  pass.depth = request.depth;
+  pass.finds_unsettled = request.finds_unsettled;
+  pass.finds_largest = request.finds_largest;
+  pass.tolerance = call_.options.tolerance.value_or(0);
+  pass.report = group_.checker().report();
+
+  const KernelShape& kernel = plan_.kernel->shape;
+  const int on_an_sm =
+      std::min(kernel.tile.blocks, (plan_.shared_bytes + reserved_shared_bytes) /
+                                       (kernel.shared_bytes(pass.depth) + reserved_shared_bytes));
+  cut_into_tiles(pass, kernel, on_an_sm * std::max(group_.info(segment.queue.device).sms, 2));
+  return pass;
+}
+
+void Passes::queue_kernel(const Launch& launch, const Segment& segment, const Request& request,
+                          Findings* findings, std::vector<Access> accesses) const {
+  const DeviceId device = segment.queue.device;
+  const ArrayShape& shape = call_.shape();
+  PassLaunch kernel{launch, segment, pass_over(segment, request), {},
+                    group_.watch_stop_flag(device, accesses)};
+  kernel.pass.findings = findings;
+  const PassAxis& split = kernel.pass.axes[split_axis()];
+  const Interval read = split.wraps ? segment.rows : Interval{split.read.begin, split.read.end};
+  for (int which = 0; which < std::ssize(call_.arrays); ++which) {
+    const ArrayState& array = *call_.arrays[which];
+    const Shards& from = shards_of(which, request.is_from_spare);
+    const Region region = from.region(device, read);
+    const Extents strides = shape.strides(region.pitch / array.element_bytes());
+    PassField& field = kernel.fields.emplace_back();
+    field.from = from.origin(device);
+    field.plane_stride = strides[shape.is_left ? shape.rank - 1 : 0];
+    if (shape.rank == 3) field.row_stride = static_cast<int>(strides[1]);
+    if (group_.checks_indices()) {
+      field.site = group_.checker().site(call_.label, array.name(), Fault::beyond_radius);
+    }
+    accesses.push_back({region, Usage::read});
+    if (which >= call_.changing) continue;
+    const Shards& to = shards_of(which, !request.is_from_spare);
+    field.to = to.origin(device);
+    accesses.push_back({to.region(device, segment.rows), Usage::write});
+  }
+  group_.emit({segment.queue, call_.label, std::move(accesses),
+               plan_.kernel->bind(call_.rule.object, kernel)});
+}
+
+void Passes::queue(const Request& request) const {
+  const Launch launch(call_.arrays.front()->group(), call_.label, Launch::Kind::replicated, {},
+                      call_.rule);
+  for (int which = 0; which < call_.changing; ++which) {
+    exchange(which, request.is_from_spare, request.depth);
+    call_.arrays[which]->mark_written();
+  }
+  const bool finds = request.finds_unsettled || request.finds_largest;
+  for (const DeviceId device : group_.ids()) {
+    if (finds) group_.emit(zero_operation({device}, findings_on(device)));
+    Index offset = 0;
+    for (const Segment& segment : segments(device, request.depth)) {
+      std::vector<Access> accesses = launch.accesses(segment);
+      Findings* findings = nullptr;
+      if (finds) {
+        findings = access<Findings>(findings_on(device).part(offset, sizeof(Findings)), Usage::write,
+                                    accesses);
+        offset += sizeof(Findings);
+      }
+      queue_kernel(launch, segment, request, findings, std::move(accesses));
+    }
+  }
+}
+
+Region Passes::findings_on(DeviceId device) const {
+  constexpr Index bytes = most_segments * sizeof(Findings);
+  return group_.scratch().workspace(device, bytes).part(0, bytes);
+}
+
+Findings Passes::findings() const {
+  std::vector<Findings> parts(most_segments * group_.size());
+  std::vector<HostPiece<std::byte>> pieces;
+  for (const DeviceId device : group_.ids()) {
+    pieces.push_back(
+        {reinterpret_cast<std::byte*>(&parts[most_segments * device.index]), findings_on(device)});
+  }
+  download(group_, call_.label + " changes", pieces);
+  const auto joined = [](const std::vector<Findings>& several) {
+    Findings all;
+    for (const Findings& one : several) {
+      all = {all.unsettled | one.unsettled, std::max(all.largest, one.largest)};
+    }
+    return all;
+  };
+  return group_.spans_ranks() ? joined(group_.ranks().each(joined(parts))) : joined(parts);
+}
+
+void Passes::copy_back_from_spare() const {
+  for (int which = 0; which < call_.changing; ++which) {
+    const Shards& to = shards_of(which, false);
+    move_rows(group_, "copy " + call_.arrays[which]->name(), to, shards_of(which, true),
+              plan_redistribution(to.partition(), to.partition()));
+  }
+}
+
+}  // namespace pk::detail
