@@ -93,6 +93,7 @@ TEST(StencilCalls, ExchangeOnceForSeveralSteps) {
     EXPECT_EQ(to_vector(u), averaged(grid, values, 96));
     return std::pair(result.depth, copies);
   };
+  copies_at(2);  // This proves the route.
   const auto [depth, copies] = copies_at(0);
   EXPECT_GT(depth, 3);
   EXPECT_EQ(copies * depth, copies_at(1).second);
@@ -122,10 +123,10 @@ TEST(StencilCalls, MeasureTheBalanceThemselves) {
 
 KERNEL_TEST(StencilCalls, TakeFieldsAndLambdasBetweenOtherKernels) {
   const SerialGrid<2> grid{{40, 12}};
-  const Group group = devices(3);
-  const Field<double**> u("u", 40, 12, group, AutoHalo{1});
-  const Field<double**> ones("ones", 40, 12, group, Halo{1});
-  const Field<double**> below("below", 40, 12, group);
+  const UseGroup use(devices(3));
+  const Field<double**> u("u", 40, 12, AutoHalo{1});
+  const Field<double**> ones("ones", 40, 12, Halo{1});
+  const Field<double**> below("below", 40, 12);
   const auto values = grid.random_values<double>(4);
   deep_copy(u.array(), values);
   deep_copy(ones, 1.0);

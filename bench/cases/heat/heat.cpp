@@ -66,7 +66,7 @@ class OurHeat {
             [state = state_] { state->steps_done += state->relaxation.run(state->options).steps; }};
   }
 
-  Index steps_done() const { return state_->steps_done; }
+  [[maybe_unused]] Index steps_done() const { return state_->steps_done; }
 
   void check() const {
     expect_near("our largest error", largest_error(state_->relaxation.field(), state_->steps_done),

@@ -30,6 +30,7 @@ Kokkos::MDRangePolicy<Kokkos::Rank<2>> all_of(const WaveGrid& grid) {
 }
 
 void start_wave(const WaveGrid& u, const WaveGrid& before, const WaveGrid& speed) {
+  const UseGroup use(u.group());
   pk::parallel_for(
       "start", all_of(u), KOKKOS_LAMBDA(int i, int j) {
         u(i, j) = before(i, j) = wave_start(i, j);
@@ -38,6 +39,7 @@ void start_wave(const WaveGrid& u, const WaveGrid& before, const WaveGrid& speed
 }
 
 double checksum_of_wave(const WaveGrid& u) {
+  const UseGroup use(u.group());
   double total = 0;
   pk::parallel_reduce(
       "check", all_of(u),

@@ -41,7 +41,7 @@ class ArrayState final : public Resource {
   /// Installs shards that hold the same values under another partition.
   void replace_shards(Shards shards);
   /// The rows of halo that its shards have memory for. A stencil may need more than was declared.
-  Index halo_room() const { return shards_.halo_room(); }
+  Index halo_room() const { return shards_.margin() - Shards::guard_rows(group_state()); }
   /// Shards like its own for a stencil's other step, made at the first call, with any values.
   const Shards& spare();
   void drop_spare() { spare_.reset(); }

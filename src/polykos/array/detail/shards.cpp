@@ -9,12 +9,12 @@ namespace {
 
 constexpr Index shard_alignment = 256;
 
-// A stray read through a plain Kokkos View should meet poison, and not another allocation.
-Index margin_for(const GroupState& group, Index halo_width) {
-  return halo_width + (group.is_simulated() && group.size() > 1 ? 1 : 0);
-}
-
 }  // namespace
+
+// A stray read through a plain Kokkos View should meet poison, and not another allocation.
+Index Shards::guard_rows(const GroupState& group) {
+  return group.is_simulated() && group.size() > 1 ? 1 : 0;
+}
 
 Shards::Shards(GroupState& group, const std::string& name, Partition partition,
                const ArrayShape& shape, Index element_bytes, Index halo_width)
@@ -23,9 +23,8 @@ Shards::Shards(GroupState& group, const std::string& name, Partition partition,
       element_bytes_(element_bytes),
       planes_(shape.planes()),
       run_bytes_(planes_ == 0 ? 0 : shape.run_size() * element_bytes),
-      margin_(margin_for(group, halo_width)),
-      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment),
-      halo_room_(halo_width) {
+      margin_(halo_width + guard_rows(group)),
+      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment) {
   for (const DeviceId device : group.ids()) {
     const Index rows = partition_.rows_of(device).size();
     const Index bytes = front_bytes_ + (planes_ - 1) * pitch_of(device) * element_bytes +

@@ -35,7 +35,8 @@ class Shards {
   std::byte* origin(DeviceId device) const;
   /// The rows of memory on each side of a shard: its halo, and more on simulated devices.
   Index margin() const { return margin_; }
-  Index halo_room() const { return halo_room_; }
+  /// How many more.
+  static Index guard_rows(const GroupState& group);
 
  private:
   Index offset_of(DeviceId device, Index row) const;
@@ -50,7 +51,6 @@ class Shards {
   Index margin_;
   Index front_bytes_;
   std::vector<BufferPtr> buffers_;
-  Index halo_room_;
 };
 
 /// How the items of a row lie in `rows`, counted in units of so many bytes.
