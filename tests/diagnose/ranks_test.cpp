@@ -20,7 +20,7 @@ class RankTraces : public Command {
  protected:
   void SetUp() override { REQUIRE_MPI(); }
 
-  Words heat(const std::string& steps = "20") const {
+  Words heat(const std::string& steps = "160") const {
     return {"heat", dataset("u.h5", std::vector<double>(48 * 32, 1.0), {48, 32}), "--steps", steps};
   }
   /// Runs `command` on each rank in a shell, where it is "$@" and the rank is $r.

@@ -36,18 +36,19 @@ class Costs : public Command {
   }
 };
 
-TEST_F(Costs, HeatSendsARowEachWayAndItsResidualIfAsked) {
+TEST_F(Costs, HeatSendsItsHalosOnceAPassAndItsChangesIfAsked) {
   REQUIRE_MPI();
   std::vector<double> field(60 * 50);
   field[0] = field[1] = 1;
   const Words heat{"heat", dataset("u.h5", field, {60, 50})};
-  const Traffic plain = of_a_step(heat + Words{"--steps", "12"}, heat + Words{"--steps", "22"});
+  // Shards of ten rows fuse two steps, so this is the traffic of a pass.
+  const Traffic plain = of_a_step(heat + Words{"--steps", "12"}, heat + Words{"--steps", "32"});
   EXPECT_EQ(plain.messages, 2 * (rank_count - 1));
-  EXPECT_EQ(plain.bytes, 2 * (rank_count - 1) * 8 * 50);
+  EXPECT_EQ(plain.bytes, 2 * (rank_count - 1) * 2 * 8 * 50);
   const Words testing = heat + Words{"--tolerance", "0", "--steps"};
-  const Traffic tested = of_a_step(testing + Words{"12"}, testing + Words{"22"});
-  EXPECT_EQ(tested.messages, plain.messages + shared);
-  EXPECT_EQ(tested.bytes, plain.bytes + 304 * shared);
+  const Traffic tested = of_a_step(testing + Words{"12"}, testing + Words{"32"});
+  EXPECT_EQ(tested.messages, plain.messages + 2 * rank_pairs);
+  EXPECT_EQ(tested.bytes, plain.bytes + 24 * rank_pairs);
 }
 
 TEST_F(Costs, LatticeSendsOneReductionAShift) {

@@ -45,6 +45,12 @@ TEST(AcrossRanks, FieldsGiveWhatPlainKokkosGives) {
   expect_passes(3, Transport::shared_memory, "field_tests", "*OnAnySplit*", "Fields/Pattern");
 }
 
+TEST(AcrossRanks, StencilsKeepTheBitsOfSingleSteps) {
+  REQUIRE_MPI();
+  expect_passes(3, Transport::shared_memory, "stencil_tests",
+                "*Radius2In2D:*Radius1In3D:*Couples*:*WithinTheTolerance", "Stencil.Couples");
+}
+
 TEST(AcrossRanks, AProgramThatStartsMpiItself) {
   REQUIRE_MPI();
   expect_passes(3, Transport::shared_memory, "tests_on_ranks", "*", "OnRanks.NobodyWaits");
