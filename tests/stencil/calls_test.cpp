@@ -71,6 +71,29 @@ TEST(StencilCalls, StopAtAStepThatIsCalmerThanTheLaterOnes) {
   }
 }
 
+TEST(StencilCalls, GoOnWhileASingleCellChanges) {
+  const SerialGrid<2> grid{{12, 12}};
+  for (const Index at : {3 * 12 + 5, 6 * 12 + 10}) {
+    std::vector values(144, 0.0);
+    values[at] = 1;
+    const auto u = grid.upload(devices(2), "u", values);
+    const StencilResult result = stencil_steps<1>(
+        "dips", {.steps = 99, .tolerance = 0x1p-10, .depth = 4}, Dips{}, u, zeros_like<double>(u, "sum"));
+    EXPECT_EQ(result.steps, 10);
+    EXPECT_EQ(result.largest_change, 0x1p-10);
+  }
+}
+
+// From its 16th time, a call on several devices is a graph.
+TEST(StencilCalls, KeepTheirValuesWhenCalledOften) {
+  const SerialGrid<2> grid{{24, 8}};
+  const auto values = grid.random_values<double>(5);
+  const auto u = grid.upload(devices({.devices = 3, .route = Route::staged}), "u", values);
+  for (int call = 0; call < 60; ++call) stencil_steps<1>("average", 3 + call % 2, Average{}, u);
+  stencil_steps<1>("average", {.steps = 60, .tolerance = 0}, Average{}, u);
+  EXPECT_EQ(to_vector(u), averaged(grid, values, 270));
+}
+
 TEST(StencilCalls, NeverSettleOnNan) {
   const SerialGrid<2> grid{{9, 9}};
   std::vector values(81, 0.0);
@@ -134,9 +157,10 @@ KERNEL_TEST(StencilCalls, TakeFieldsAndLambdasBetweenOtherKernels) {
   const Field<const double**> weight = ones;
   stencil_steps<1>(
       "average", 7, KOKKOS_LAMBDA(Near near, Near w) { return Weighted{}(near, w); }, u, weight);
+  const Field<const double**> in = u;
   pk::parallel_for(
       "shift", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({0, 0}, {39, 12}),
-      KOKKOS_LAMBDA(int i, int j) { below(i, j) = u(i + 1, j) * weight(i + 1, j); });
+      KOKKOS_LAMBDA(int i, int j) { below(i, j) = in(i + 1, j) * weight(i + 1, j); });
   std::vector<double> expected = averaged(grid, values, 7);
   expected.erase(expected.begin(), expected.begin() + 12);
   expected.resize(values.size());

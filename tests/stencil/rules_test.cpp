@@ -117,10 +117,15 @@ TEST(Stencil, Radius2In3D) { expect_single_steps_on_all_splits<2, 3, float, Layo
 TEST(Stencil, Radius4In3D) { expect_single_steps_on_all_splits<4, 3, double, LayoutRight>(); }
 
 TEST(Stencil, TilesMeetWithoutASeam) {
-  const Index more = backend_name() == "host" ? 1 : 2;
-  expect_single_steps_across_tiles<1, 2, double, LayoutRight>({40 * more * more * more * more, 520 * more}, 8);
-  expect_single_steps_across_tiles<2, 2, float, LayoutLeft>({1100 * more, 12 * more * more * more * more * more}, 4);
-  expect_single_steps_across_tiles<1, 3, double, LayoutLeft>({136 * more, 40 * more, 5 * more * more * more}, 4);
+  if (backend_name() == "host") {
+    expect_single_steps_across_tiles<1, 2, double, LayoutRight>({232, 136}, 4);
+    expect_single_steps_across_tiles<2, 2, float, LayoutLeft>({520, 24}, 4);
+    expect_single_steps_across_tiles<1, 3, double, LayoutLeft>({136, 40, 5}, 4);
+    return;
+  }
+  expect_single_steps_across_tiles<1, 2, double, LayoutRight>({1000, 1000}, 16);
+  expect_single_steps_across_tiles<2, 2, float, LayoutLeft>({1200, 1000}, 8);
+  expect_single_steps_across_tiles<1, 3, double, LayoutLeft>({400, 72, 60}, 4);
 }
 
 TEST(Stencil, CouplesFieldsWithCoefficientsAndTables) {

@@ -1,5 +1,8 @@
+#include <bit>
 #include <cmath>
 #include <random>
+
+#include <polykos/heat/sixth.hpp>
 
 #include "workloads/program.hpp"
 
@@ -54,6 +57,21 @@ TEST_F(Heat, MatchesASerialRelaxationBitForBit) {
     EXPECT_EQ(result["steps"], steps);
     EXPECT_EQ(result["residual"], residual);
     EXPECT_EQ(stored("out.h5:/u"), field.cells);
+  }
+}
+
+TEST_F(Heat, ItsSixthIsADivisionBitForBit) {
+  std::mt19937_64 random(1);
+  std::vector<double> values{0, HUGE_VAL, std::numeric_limits<double>::max()};
+  // Shifted, many are subnormal.
+  for (int k = 0; k < 200000; ++k) values.push_back(std::bit_cast<double>(random() >> k % 64));
+  for (const double value : values) {
+    for (const double x : {value, -value}) {
+      if (std::isnan(x)) continue;
+      ASSERT_EQ(std::bit_cast<std::uint64_t>(heat::detail::sixth_of(x)),
+                std::bit_cast<std::uint64_t>(x / 6))
+          << x;
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include <polykos/heat/relaxation.hpp>
+#include <polykos/heat/sixth.hpp>
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/io/series.hpp>
 #include <polykos/polykos.hpp>
@@ -17,7 +18,7 @@ struct Relax {
     return 0.25 * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
   }
   POLYKOS_FUNCTION double operator()(Window<double, 3> u) const {
-    return (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1)) / 6;
+    return sixth_of(u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1));
   }
 };
 

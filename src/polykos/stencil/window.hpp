@@ -1,5 +1,6 @@
 #pragma once
 
+#include <polykos/backend/detail/opaque.hpp>
 #include <polykos/stencil/detail/window_axis.hpp>
 
 namespace pk {
@@ -27,9 +28,12 @@ class Window {
     for (int dimension = 0; dimension < Rank; ++dimension) {
       along[axis_of(dimension)] = checked(dimension, given[dimension]);
     }
+    if (frame_.held.have(along)) {
+      return detail::apart(*static_cast<const T*>(frame_.held.find(along)), frame_.copy);
+    }
     const T* plane = origin_ + axes_[2].offset(along[2]);
     const T* row = plane + axes_[1].offset(along[1]);
-    return row[axes_[0].offset(along[0])];
+    return detail::apart(row[axes_[0].offset(along[0])], frame_.copy);
   }
 
   /// The cell's index in the whole field.

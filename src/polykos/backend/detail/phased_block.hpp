@@ -44,24 +44,6 @@ class PhasedBlock {
 #endif
 };
 
-/// The same value, whose origin nvcc cannot see. Otherwise it may compute it again for each use.
-POLYKOS_FUNCTION int computed_once(int value) {
-#if POLYKOS_ON_GPU
-  asm("" : "+r"(value));
-#endif
-  return value;
-}
-
-/// For an address in the device's main memory.
-template <class T>
-POLYKOS_FUNCTION T* computed_once(T* address) {
-#if POLYKOS_ON_GPU
-  asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
-#endif
-  return address;
-}
-
 // These two look first, since most callers have nothing new.
 
 POLYKOS_FUNCTION void atomic_set_bits(AtomicWord* word, AtomicWord bits) {

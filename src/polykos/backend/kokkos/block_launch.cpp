@@ -51,7 +51,7 @@ void launch_compiled_blocks(const Space& space, const std::string& label, const 
 
 #else
 
-int most_shared_bytes(int /*gpu*/) { return 227 << 10; }
+int most_shared_bytes(int /*gpu*/) { return largest_shared_bytes; }
 
 #endif
 

@@ -116,7 +116,7 @@ StencilPlan plan_of(const StencilCall& call) {
   const StencilKernel& kernel = *std::ranges::find_if(
       call.kernels, [&](const StencilKernel& one) { return serves(one, call, shared_bytes); });
 
-  Index depth = kernel.shape.best_depth(shared_bytes);
+  Index depth = std::min(kernel.shape.tile.depth, kernel.shape.deepest(shared_bytes));
   // A halo is computed again, so it should be thin beside its shard.
   constexpr Index halos_in_a_shard = 4;
   if (group.size() > 1) {

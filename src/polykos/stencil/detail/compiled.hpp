@@ -5,7 +5,8 @@
 
 #include <polykos/backend/kokkos/detail/block_launch.hpp>
 #include <polykos/stencil/detail/call.hpp>
-#include <polykos/stencil/detail/fused_kernel.hpp>
+#include <polykos/stencil/detail/streaming_kernel.hpp>
+#include <polykos/stencil/detail/resident_kernel.hpp>
 #include <polykos/stencil/detail/single_kernel.hpp>
 #include <polykos/stencil/detail/tile_shapes.hpp>
 
@@ -35,7 +36,7 @@ constexpr bool is_valid_stencil() {
 template <class Problem, bool HasPatches>
 struct TilesFor {
   POLYKOS_FUNCTION static constexpr TileShape shape() {
-    return fused_tile(Problem::rank, Problem::radius, Problem::cell_bytes, HasPatches);
+    return HasPatches ? best_tile(Problem::rank, Problem::radius, Problem::cell_bytes) : tile_without_patches(Problem::rank, Problem::radius);
   }
 };
 
@@ -59,8 +60,10 @@ template <class Problem, bool HasPatches>
 void add_fused_kernel(std::vector<StencilKernel>& kernels) {
   using Tiles = TilesFor<Problem, HasPatches>;
   constexpr KernelShape shape = shape_of_kernel<Problem>(Tiles::shape(), true);
-  if constexpr (is_worth_fusing(shape)) {
-    kernels.push_back({shape, true, &bind_pass<FusedTile<Problem, Tiles>, Problem>});
+  if constexpr (shape.tile.is_resident) {
+    kernels.push_back({shape, true, &bind_pass<ResidentTile<Problem, Tiles>, Problem>});
+  } else if constexpr (shape.tile.depth > 0 && shape.deepest(largest_shared_bytes) > 1) {
+    kernels.push_back({shape, true, &bind_pass<StreamingTile<Problem, Tiles>, Problem>});
   }
 }
 

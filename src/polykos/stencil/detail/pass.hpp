@@ -44,11 +44,14 @@ struct PassAxis {
     return {tile == 0 ? written.begin : origin_of(tile) + apron,
             tile == tiles - 1 ? written.end : origin_of(tile + 1) + apron};
   }
-  /// Where in memory a cell is or, if it lies outside `limit`, the nearest one inside.
-  POLYKOS_FUNCTION int source_of(int cell, CellSpan limit) const {
-    const int near = greater(limit.begin, lesser(cell, limit.end - 1));
-    if (!wraps || (near >= 0 && near < extent)) return near;
-    return (near % extent + extent) % extent;
+  /// Where in memory some cells are. For one outside `limit`, it gives the nearest inside.
+  template <int Count>
+  POLYKOS_FUNCTION void find_sources(int cell, int gap, CellSpan limit, int (&sources)[Count]) const {
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) sources[k] = greater(limit.begin, lesser(cell + k * gap, limit.end - 1));
+    if (!wraps || (sources[0] >= 0 && sources[Count - 1] < extent)) return;
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) sources[k] = (sources[k] % extent + extent) % extent;
   }
 };
 
@@ -76,8 +79,8 @@ struct Pass {
   int depth = 1;
   int blocks = 0;
   int shared_bytes = 0;
-  bool finds_unsettled = false;
-  bool finds_largest = false;
+  /// From this step on, findings come from every cell. Before it, a sample may stand for all.
+  int first_full_look = 1;
   double tolerance = 0;
   Findings* findings = nullptr;
   IndexReport* report = nullptr;
@@ -97,22 +100,26 @@ struct TileShape {
   int lanes[3] = {1, 1, 1};
   /// How many blocks an SM should have registers for.
   int blocks = 1;
+  /// The steps that are worth fusing, or 0 if there is no such tile.
+  int depth = 1;
+  /// Whether it stays in registers, rather than walk along the slowest axis.
+  bool is_resident = false;
 
   POLYKOS_FUNCTION constexpr int cells(int axis) const { return patch[axis] * lanes[axis]; }
   POLYKOS_FUNCTION constexpr int threads() const { return lanes[0] * lanes[1] * lanes[2]; }
 };
 
-/// Where a tile's cells lie in shared memory, in elements. Each field has a ring of planes. A row
+/// Where a tile's cells lie in shared memory, in elements. Each field has its own planes. A row
 /// is dealt out to one run for each cell of a patch, so that lanes read neighbouring banks.
-struct RingLayout {
-  POLYKOS_FUNCTION constexpr RingLayout(const TileShape& shape, int rank, int radius, int element)
+struct TileLayout {
+  POLYKOS_FUNCTION constexpr TileLayout(const TileShape& shape, int rank, int radius, int element)
       : run(shape.lanes[0] + (shape.patch[0] > 1 ? greater(128 / element / shape.patch[0], 1) : 0)),
         row(run * shape.patch[0]),
         plane(row * shape.cells(1)),
-        margin(((rank == 3 ? radius * row : 0) + radius + 63) / 64 * 64),
+        margin(((rank == 3 || shape.is_resident ? radius * row : 0) + radius + 63) / 64 * 64),
         batch(shape.cells(2)),
         lag((radius + shape.patch[2] - 1) / shape.patch[2] * shape.patch[2]),
-        kept(lag + radius) {}
+        kept(shape.is_resident ? 0 : lag + radius) {}
 
   POLYKOS_FUNCTION constexpr int slots(int depth) const { return batch + depth * kept; }
   POLYKOS_FUNCTION constexpr int cells(int depth) const {
@@ -122,9 +129,9 @@ struct RingLayout {
   int run;
   int row;
   int plane;
-  /// Lies before and after the ring, for the windows of the outermost cells.
+  /// Lies before and after the planes, for the windows of the outermost cells.
   int margin;
-  /// The planes that a step computes at a time,
+  /// The planes that a streaming step computes at a time,
   int batch;
   /// how far it is behind the step before, which is whole patches,
   int lag;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <polykos/backend/detail/shared_memory.hpp>
@@ -46,6 +47,20 @@ void Passes::exchange(int which, bool is_spare, int depth) const {
             plan_halo(shards.partition(), halo));
 }
 
+Interval Passes::without_edges(Interval own, int depth) const {
+  const Index apron = Index{depth} * call_.radius();
+  Interval inner{own.begin + apron, own.end - apron};
+  // Except along a walk, a whole tile costs no more than part of one.
+  if (const KernelShape& kernel = plan_.kernel->shape; split_axis() < 2 || kernel.tile.is_resident) {
+    const Index patch = kernel.tile.patch[split_axis()];
+    const Index width = kernel.tile.cells(split_axis()) - (kernel.is_fused ? 2 * apron : 0);
+    inner = inner.intersection({own.begin + width - wrap(own.begin - apron, patch),
+                                own.end - width + wrap(-own.end - apron, patch)});
+  }
+  if (call_.is_periodic(call_.shape().split)) return inner;
+  return {own.begin > 0 ? inner.begin : 0, own.end < call_.shape().rows() ? inner.end : own.end};
+}
+
 // As in `parallel_for`, the edges follow their halos on the upload queue, so that the next exchange
 // need not wait for the interior.
 std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
@@ -53,22 +68,13 @@ std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
   const Interval own = call_.arrays.front()->partition().rows_of(device);
   if (own.empty()) return {};
   if (group_.size() == 1 || !group_.options().overlap) return {{{device}, own}};
-  Index edge = Index{depth} * call_.radius();
-  // Across the walk, a whole tile costs no more than part of one.
-  if (split_axis() < 2) {
-    const TileShape& tile = plan_.kernel->shape.tile;
-    const Index patch = tile.patch[split_axis()];
-    edge = std::max(edge, tile.cells(split_axis()) - 2 * edge - (patch - 1));
-  }
-  const bool is_periodic = call_.is_periodic(call_.shape().split);
-  const Interval inner{own.begin + (is_periodic || own.begin > 0 ? edge : 0),
-                       own.end - (is_periodic || own.end < call_.shape().rows() ? edge : 0)};
+  const Interval inner = without_edges(own, depth);
   if (inner.size() * call_.shape().row_size() < (group_.is_simulated() ? 1 : smallest_interior)) {
     return {{{device}, own}};
   }
   std::vector<Segment> parts;
   for (const Interval rows : {Interval{own.begin, inner.begin}, Interval{inner.end, own.end}}) {
-    if (!rows.empty()) parts.push_back({{device, Lane::upload}, rows});
+    if (!rows.empty()) parts.push_back({{device, getenv("TWO") && rows.end == own.end ? Lane::download : Lane::upload}, rows});
   }
   parts.push_back({{device}, inner});
   return parts;
@@ -87,8 +93,7 @@ Pass Passes::pass_over(const Segment& segment, const Request& request) const {
     axis.written = {static_cast<int>(cells.begin), static_cast<int>(cells.end)};
   }
   pass.depth = request.depth;
-  pass.finds_unsettled = request.finds_unsettled;
-  pass.finds_largest = request.finds_largest;
+  pass.first_full_look = request.look == Look::everywhere ? 0 : request.look == Look::last_step ? pass.depth - 1 : pass.depth;
   pass.tolerance = call_.options.tolerance.value_or(0);
   pass.report = group_.checker().report();
 
@@ -131,14 +136,34 @@ void Passes::queue_kernel(const Launch& launch, const Segment& segment, const Re
                plan_.kernel->bind(call_.rule.object, kernel)});
 }
 
-void Passes::queue(const Request& request) const {
+void Passes::queue(const std::vector<Request>& requests) const {
   const Launch launch(call_.arrays.front()->group(), call_.label, Launch::Kind::replicated, {},
                       call_.rule);
+  for (int which = 0; which < call_.changing; ++which) call_.arrays[which]->mark_written();
+  launch.run([&] { return key_of_passes(requests); },
+             [&] {
+               for (const Request& request : requests) queue_pass(launch, request);
+             });
+}
+
+CallKey Passes::key_of_passes(const std::vector<Request>& requests) const {
+  CallKey key{reinterpret_cast<std::uintptr_t>(plan_.kernel->bind), requests.size(),
+              std::bit_cast<std::uint64_t>(call_.options.tolerance.value_or(0))};
+  for (const Request& request : requests) {
+    key.push_back(8 * request.depth + 2 * static_cast<int>(request.look) + (request.is_from_spare ? 1 : 0));
+  }
+  for (const ArrayState* array : call_.arrays) key.push_back(array->id());
+  for (int dimension = 0; dimension < call_.shape().rank; ++dimension) {
+    key.push_back(call_.is_periodic(dimension) ? 1 : 0);
+  }
+  return key;
+}
+
+void Passes::queue_pass(const Launch& launch, const Request& request) const {
   for (int which = 0; which < call_.changing; ++which) {
     exchange(which, request.is_from_spare, request.depth);
-    call_.arrays[which]->mark_written();
   }
-  const bool finds = request.finds_unsettled || request.finds_largest;
+  const bool finds = request.look != Look::nowhere;
   for (const DeviceId device : group_.ids()) {
     if (finds) group_.emit(zero_operation({device}, findings_on(device)));
     Index offset = 0;

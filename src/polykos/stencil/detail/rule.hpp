@@ -35,7 +35,6 @@ POLYKOS_FUNCTION const T& part(const CellPart<Which, T>& cell) {
 template <int Which, class T>
 struct FieldTag {
   static constexpr int which = Which;
-  using Element = T;
 };
 
 /// All that a stencil's kernels know at compile time. Coefficients have const elements, and follow
@@ -112,30 +111,29 @@ struct Stencil {
     apply(window_of, next, All{}, Changing{});
   }
 
-  /// Calls `note` with the size of each field's change.
-  template <class WindowOf, class Note>
-  POLYKOS_FUNCTION static void for_each_change(const WindowOf& window_of, const Cell& next,
-                                               const Note& note) {
+  template <class WindowOf>
+  POLYKOS_FUNCTION void note_change(const WindowOf& window_of, const Cell& next, int step,
+                                    Findings& found) const {
     Cell old;
     keep(window_of, old);
     for_each(Changing{}, [&](auto tag) {
       constexpr int which = decltype(tag)::which;
       if constexpr (std::is_arithmetic_v<Element<which>>) {
-        note(std::fabs(static_cast<double>(part<which>(old)) -
-                       static_cast<double>(part<which>(next))));
+        const double change = std::fabs(static_cast<double>(part<which>(old)) -
+                                        static_cast<double>(part<which>(next)));
+        if (!(change <= pass.tolerance)) found.unsettled |= 1U << step;
+        AtomicWord bits = 0;
+        memcpy(&bits, &change, sizeof(bits));
+        if (step == pass.depth - 1) found.largest = greater(found.largest, bits);
       }
     });
   }
 
-  template <class WindowOf>
-  POLYKOS_FUNCTION void note_change(const WindowOf& window_of, const Cell& next, int step,
-                                    Findings& found) const {
-    for_each_change(window_of, next, [&](double change) {
-      if (!(change <= pass.tolerance)) found.unsettled |= AtomicWord{1} << step;
-      AtomicWord bits = 0;
-      memcpy(&bits, &change, sizeof(bits));
-      if (step == pass.depth - 1) found.largest = greater(found.largest, bits);
-    });
+  template <int Which, class T>
+  POLYKOS_FUNCTION pk::Window<T, Rank> window(FieldTag<Which, T> /*field*/, const T* origin,
+                                              const WindowAxis& fast, const WindowAxis& middle,
+                                              const WindowAxis& slow, const WindowFrame& frame) const {
+    return {origin, fast, middle, slow, frame, fields[Which].site};
   }
 
   POLYKOS_FUNCTION WindowFrame frame_at(int x, int y, int z) const {

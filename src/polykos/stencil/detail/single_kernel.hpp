@@ -42,13 +42,12 @@ class SingleStep {
                                       Findings& found) {
     const auto window_of = [&](auto tag) {
       constexpr int which = decltype(tag)::which;
-      using Element = typename decltype(tag)::Element;
       const PassField& field = problem.fields[which];
       const PassAxis* axes = problem.pass.axes;
-      return pk::Window<Element, Problem::rank>(
+      return problem.window(tag, 
           problem.element_at(tag, field.from, x, y, z),
           axis_at(axes[0], x, 1), axis_at(axes[1], y, field.row_stride),
-          axis_at(axes[2], z, field.plane_stride), problem.frame_at(x, y, z), field.site);
+          axis_at(axes[2], z, field.plane_stride), problem.frame_at(x, y, z));
     };
     typename Problem::Cell next;
     if (problem.keeps(x, y, z)) {

@@ -2,15 +2,17 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include <polykos/repeat/balance.hpp>
-#include <polykos/repeat/repeat_options.hpp>
 #include <polykos/stencil/detail/passes.hpp>
 
 namespace pk::detail {
 namespace {
 
 class Stepper {
+  using Look = Passes::Look;
+
  public:
   explicit Stepper(const StencilCall& call)
       : call_(call), group_(call.arrays.front()->group()), plan_(plan_of(call)) {
@@ -51,47 +53,47 @@ class Stepper {
   }
 
   bool take_all(const Passes& passes, Index count) {
-    constexpr Index fewest_replays = 4;
-    const bool is_measured = call_.options.measures_change && count == left();
+    // A graph joins the devices at its ends, so it should hold several passes.
+    constexpr std::size_t passes_at_once = 4;
+    const bool is_measured = call_.options.measures_change && count > 0 && count == left();
     result_.steps += count;
-    const Index pairs = std::max<Index>(count - 2, 0) / (Index{2} * plan_.depth);
-    const auto pair = [&](const Step& /*step*/) {
-      passes.queue({plan_.depth, false});
-      passes.queue({plan_.depth, true});
-    };
-    if (pairs >= fewest_replays && call_.group().step() == nullptr) {
-      run_loop(group_, pairs, false, pair, {});
-      count -= 2 * pairs * plan_.depth;
-    }
-    // An even number of passes ends in the arrays themselves.
+    // An even number of passes ends in the arrays themselves. Only the last few are less deep.
     Index rest = std::min(count, 2 * divide_up(count, Index{2} * plan_.depth));
     bool is_in_spare = false;
+    std::vector<Passes::Request> requests;
     for (; rest > 0; --rest, is_in_spare = !is_in_spare) {
-      const auto depth = static_cast<int>(divide_up(count, rest));
+      const auto depth = static_cast<int>(
+          rest > 2 ? std::min<Index>(plan_.depth, count - (rest - 1)) : divide_up(count, rest));
       count -= depth;
-      passes.queue({depth, is_in_spare, false, is_measured && count == 0});
-      if (is_measured && count == 0) note_largest(passes.findings());
+      requests.push_back({depth, is_in_spare, is_measured && rest == 1 ? Look::last_step : Look::nowhere});
+      if (requests.size() == passes_at_once || rest == 1) passes.queue(std::exchange(requests, {}));
     }
+    if (is_measured) note_largest(passes.findings());
     return is_in_spare;
   }
 
-  // A pass leaves its input alone, so one that has gone too far is taken again, less deep.
+  // A pass leaves its input alone, so one that is in doubt, or has gone too far, is taken again.
   bool take_until_settled(const Passes& passes, Index count) {
     bool is_in_spare = false;
     for (; count > 0 && !is_settled_; is_in_spare = !is_in_spare) {
       int depth = static_cast<int>(std::min<Index>(count, plan_.depth));
-      const bool is_last = depth == left();
-      passes.queue({depth, is_in_spare, true, is_last});
-      Findings found = passes.findings();
-      if (const int unsettled = std::countr_one(found.unsettled); unsettled < depth) {
-        is_settled_ = true;
-        depth = unsettled + 1;
-        passes.queue({depth, is_in_spare, false, true});
+      Findings found;
+      const auto unsettled_steps = [&](Look look) {
+        passes.queue({{depth, is_in_spare, look}});
         found = passes.findings();
+        return std::countr_one(found.unsettled);
+      };
+      if (trusts_samples_) {
+        trusts_samples_ = unsettled_steps(depth == left() ? Look::last_step : Look::sample) == depth;
       }
-      if (is_last || is_settled_) note_largest(found);
+      if (const int unsettled = trusts_samples_ ? depth : unsettled_steps(Look::everywhere);
+          unsettled < depth) {
+        is_settled_ = true;
+        if (std::exchange(depth, unsettled + 1) > unsettled + 1) unsettled_steps(Look::last_step);
+      }
       result_.steps += depth;
       count -= depth;
+      if (left() == 0) note_largest(found);
     }
     return is_in_spare;
   }
@@ -101,6 +103,7 @@ class Stepper {
   StencilPlan plan_;
   StencilResult result_;
   bool is_settled_ = false;
+  bool trusts_samples_ = true;
 };
 
 bool has_cells_to_update(const StencilCall& call) {

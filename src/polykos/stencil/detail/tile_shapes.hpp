@@ -1,23 +1,25 @@
 #pragma once
 
-#include <polykos/stencil/detail/tiles.hpp>
+#include <polykos/stencil/detail/pass.hpp>
 
-// The tiles that measured best on an H100.
+// The tiles and depths that measured best on an H100.
 namespace pk::detail {
 
-POLYKOS_FUNCTION constexpr TileShape fused_tile(int rank, int /*radius*/, int cell_bytes,
-                                                bool has_patches) {
-  if (rank == 2) {
-    if (!has_patches) return {{1, 1, 1}, {128, 1, 4}, 4};
-    if (cell_bytes <= 8) return {{4, 1, 2}, {64, 1, 4}, 2};
-    return {{2, 1, 2}, {64, 1, 4}, 2};
+POLYKOS_FUNCTION constexpr TileShape best_tile(int rank, int radius, int cell_bytes) {
+  if (rank == 3) {
+    if (radius == 1) return {{1, 8, 1}, {64, 4, 1}, 2, cell_bytes <= 4 ? 4 : 2};
+    if (radius == 2 && cell_bytes <= 8) return {{2, 4, 1}, {32, 8, 1}, 2, 2};
+    return {.depth = 0};
   }
-  if (!has_patches) return {{1, 1, 1}, {32, 32, 1}, 1};
-  return {{1, 8, 1}, {64, 4, 1}, 2};
+  if (radius == 1 && cell_bytes <= 8) return {{4, 1, 8}, {32, 1, 8}, 2, 8, true};
+  if (cell_bytes <= 8) return {{4, 1, 4}, {32, 1, 4}, 3, 4};
+  return {{4, 1, 2}, {32, 1, 4}, 3, radius == 1 ? 6 : radius == 2 ? 4 : 2};
 }
 
-constexpr bool is_worth_fusing(const KernelShape& kernel) {
-  return (kernel.rank == 2 || kernel.radius <= 2) && kernel.deepest(227 << 10) > 1;
+/// For periodic extents that are no multiple of the best tile's patch.
+POLYKOS_FUNCTION constexpr TileShape tile_without_patches(int rank, int radius) {
+  if (rank == 3 || radius > 2) return {.depth = 0};
+  return {{1, 1, 1}, {128, 1, 4}, 2, 4 / radius};
 }
 
 }  // namespace pk::detail

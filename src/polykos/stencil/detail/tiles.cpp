@@ -32,7 +32,7 @@ int best_walk(const Pass& pass, const KernelShape& kernel, int resident) {
   const PassAxis& slow = pass.axes[2];
   const Index columns = Index{pass.axes[0].tiles} * pass.axes[1].tiles;
   const int planes = slow.read.end - slow.read.begin - 2 * slow.apron;
-  const RingLayout ring = kernel.ring();
+  const TileLayout ring = kernel.layout();
   int best = 0;
   Index least = std::numeric_limits<Index>::max();
   for (int waves = 1; waves <= most_waves; ++waves) {
@@ -50,10 +50,6 @@ int best_walk(const Pass& pass, const KernelShape& kernel, int resident) {
 
 }  // namespace
 
-int KernelShape::best_depth(int most_bytes) const {
-  return std::min(deepest(most_bytes), rank == 2 ? std::max(8 / radius, 3) : 3);
-}
-
 void cut_into_tiles(Pass& pass, const KernelShape& kernel, int resident) {
   constexpr int single_walk = 8;
   for (int number = 0; number < 3; ++number) {
@@ -68,7 +64,7 @@ void cut_into_tiles(Pass& pass, const KernelShape& kernel, int resident) {
     }
     if (kernel.is_fused) {
       const int cells =
-          number < 2 ? kernel.tile.cells(number) : best_walk(pass, kernel, resident) + 2 * axis.apron;
+          number < 2 || kernel.tile.is_resident ? kernel.tile.cells(number) : best_walk(pass, kernel, resident) + 2 * axis.apron;
       cut_overlapping(axis, cells, kernel.tile.patch[number]);
     } else {
       cut_apart(axis, number < 2 ? kernel.tile.cells(number) : single_walk);

@@ -15,19 +15,19 @@ struct KernelShape {
   int cell_bytes = 0;
   bool is_fused = false;
 
-  constexpr RingLayout ring() const { return {tile, rank, radius, element_bytes}; }
+  constexpr TileLayout layout() const { return {tile, rank, radius, element_bytes}; }
   constexpr int shared_bytes(int depth) const {
-    return is_fused ? ring().cells(depth) * cell_bytes + static_cast<int>(sizeof(Findings)) : 0;
+    return is_fused ? layout().cells(depth) * cell_bytes : 0;
   }
   /// The most steps that fit a block's shared memory, and leave a tile a quarter of its width.
   constexpr int deepest(int most_bytes) const {
     constexpr int most_steps = 32;
-    const int width = rank == 2 ? tile.cells(0) : lesser(tile.cells(0), tile.cells(1));
+    const int across = rank == 3 ? 1 : tile.is_resident ? 2 : 0;
+    const int width = lesser(tile.cells(0), tile.cells(across));
     int depth = is_fused ? lesser(3 * width / 8 / radius, most_steps) : 1;
     while (depth > 1 && shared_bytes(depth) > most_bytes) --depth;
     return depth;
   }
-  int best_depth(int most_bytes) const;
 };
 
 /// Completes a pass that has its depth and, for each axis, its ends and the cells to write. The

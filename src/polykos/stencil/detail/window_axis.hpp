@@ -55,7 +55,32 @@ struct CellIndex {
   }
 };
 
-/// What the windows of one cell share. Axes run from the fastest in memory to the slowest, and at
+/// A box of elements that a lane has in its registers.
+struct HeldCells {
+  bool exist = false;
+  const void* first = nullptr;
+  int stride_bytes = 0;
+  int extents[3] = {};
+  /// The window's centre, counted from the box's corner.
+  int centre[3] = {};
+
+  POLYKOS_FUNCTION const void* find(const int (&along)[3]) const {
+    int number = 0;
+    POLYKOS_UNROLL()
+    for (int axis = 2; axis >= 0; --axis) number = number * extents[axis] + centre[axis] + along[axis];
+    return static_cast<const std::byte*>(first) + number * stride_bytes;
+  }
+  POLYKOS_FUNCTION bool have(const int (&along)[3]) const {
+    bool is_inside = exist;
+    POLYKOS_UNROLL()
+    for (int axis = 0; axis < 3; ++axis) {
+      is_inside &= static_cast<unsigned>(centre[axis] + along[axis]) < static_cast<unsigned>(extents[axis]);
+    }
+    return is_inside;
+  }
+};
+
+/// What a window knows of its cell. Axes run from the fastest in memory to the slowest, and at
 /// rank 2 the middle one has extent 1.
 struct WindowFrame {
   CellIndex cell[3];
@@ -63,6 +88,9 @@ struct WindowFrame {
   bool is_left = false;
   /// Null unless indices are checked.
   IndexReport* report = nullptr;
+  /// Which compiled copy of the rule has the window.
+  int copy = 0;
+  HeldCells held{};
 };
 
 POLYKOS_FUNCTION constexpr int axis_of_dimension(int dimension, int rank, bool is_left) {
