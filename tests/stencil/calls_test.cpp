@@ -48,7 +48,8 @@ TEST(StencilCalls, StopAtTheFirstStepWithinTheTolerance) {
     const double tolerance = 0.5 / static_cast<double>(1 + drawn.pick(60, 1));
     const Index most = 1 + drawn.pick(40, 2);
     const StencilResult result = stencil_steps<1>(
-        "average", {.steps = most, .tolerance = tolerance, .depth = static_cast<int>(drawn.pick(9, 3))},
+        "average",
+        {.steps = most, .tolerance = tolerance, .depth = static_cast<int>(drawn.pick(9, 3))},
         Average{}, u);
     Index steps = 0;
     double change = HUGE_VAL;
@@ -77,8 +78,9 @@ TEST(StencilCalls, GoOnWhileASingleCellChanges) {
     std::vector values(144, 0.0);
     values[at] = 1;
     const auto u = grid.upload(devices(2), "u", values);
-    const StencilResult result = stencil_steps<1>(
-        "dips", {.steps = 99, .tolerance = 0x1p-10, .depth = 4}, Dips{}, u, zeros_like<double>(u, "sum"));
+    const StencilResult result =
+        stencil_steps<1>("dips", {.steps = 99, .tolerance = 0x1p-10, .depth = 4}, Dips{}, u,
+                         zeros_like<double>(u, "sum"));
     EXPECT_EQ(result.steps, 10);
     EXPECT_EQ(result.largest_change, 0x1p-10);
   }
@@ -98,8 +100,8 @@ TEST(StencilCalls, NeverSettleOnNan) {
   const SerialGrid<2> grid{{9, 9}};
   std::vector values(81, 0.0);
   values[40] = std::nan("");
-  const StencilResult result = stencil_steps<1>("average", {.steps = 20, .tolerance = 1e9}, Average{},
-                                                grid.upload(devices(2), "u", values));
+  const StencilResult result = stencil_steps<1>("average", {.steps = 20, .tolerance = 1e9},
+                                                Average{}, grid.upload(devices(2), "u", values));
   EXPECT_EQ(result.steps, 20);
   EXPECT_TRUE(std::isnan(result.largest_change));
 }
@@ -111,7 +113,8 @@ TEST(StencilCalls, ExchangeOnceForSeveralSteps) {
   const auto copies_at = [&](int depth) {
     const auto u = grid.upload(group, "u", values, {16});
     const Index before = group.counters().copies;
-    const StencilResult result = stencil_steps<1>("average", {.steps = 96, .depth = depth}, Average{}, u);
+    const StencilResult result =
+        stencil_steps<1>("average", {.steps = 96, .depth = depth}, Average{}, u);
     const Index copies = group.counters().copies - before;
     EXPECT_EQ(to_vector(u), averaged(grid, values, 96));
     return std::pair(result.depth, copies);
@@ -196,8 +199,8 @@ TEST(StencilCalls, RefuseWhatTheyCannotHonour) {
   const Array<double, 2> u(group, "u", {20, 20});
   const auto expect_refusal = [&](const StencilOptions& options, const Array<double, 2>& weight,
                                   const std::string& phrase) {
-    expect_error<UsageError>([&] { stencil_steps<1>("k", options, Weighted{}, u, read_only(weight)); },
-                             {phrase});
+    expect_error<UsageError>(
+        [&] { stencil_steps<1>("k", options, Weighted{}, u, read_only(weight)); }, {phrase});
   };
   const Array<double, 2> w(group, "w", {20, 20});
   expect_refusal({.steps = -1}, w, "cannot take -1 steps");
@@ -212,7 +215,8 @@ TEST(StencilCalls, RefuseWhatTheyCannotHonour) {
   expect_error<UsageError>([&] { stencil_steps<1>("k", 1, CapturesArray{w.read()}, u); },
                            {"pk::read_only(w)"});
   const auto in_loop = [&](const StencilOptions& options) {
-    return [&, options] { repeat(group, 2, [&] { stencil_steps<1>("k", options, Average{}, u); }); };
+    return
+        [&, options] { repeat(group, 2, [&] { stencil_steps<1>("k", options, Average{}, u); }); };
   };
   expect_error<UsageError>(in_loop({.steps = 1}), {"gives 'u' a halo", "before"});
   expect_error<UsageError>(in_loop({.steps = 1, .tolerance = 0}), {"waits for the changes"});

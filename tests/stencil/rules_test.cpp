@@ -14,7 +14,8 @@ struct Lopsided2 {
   POLYKOS_FUNCTION T operator()(const Near& u) const {
     T sum = u(Radius, -Radius) * T(0.11) + u(-Radius, 1) * u(1, Radius) * T(0.07);
     for (int k = -Radius; k <= Radius; ++k) {
-      sum += (u(k, 0) * T(0.3 + 0.01 * k) + u(0, k) * T(0.4 - 0.02 * k)) * T(1.0 / (2 * Radius + 1));
+      sum +=
+          (u(k, 0) * T(0.3 + 0.01 * k) + u(0, k) * T(0.4 - 0.02 * k)) * T(1.0 / (2 * Radius + 1));
     }
     return sum + static_cast<T>((u.index(0) + 3 * u.index(1)) % 7) * T(0.01);
   }
@@ -70,7 +71,8 @@ template <int Radius, int Rank, class T, class Layout, class Rule>
 void expect_single_steps(const SerialGrid<Rank>& grid, const Case& drawn, Along along,
                          StencilOptions options, const Rule& rule) {
   std::vector<T> values = grid.template random_values<T>(drawn.seed);
-  const auto fused = grid.template upload<Layout>(drawn.group, "fused", values, {drawn.pick(3, 4)}, along);
+  const auto fused =
+      grid.template upload<Layout>(drawn.group, "fused", values, {drawn.pick(3, 4)}, along);
   const auto single = grid.template upload<Layout>(drawn.alone, "single", values);
   options.ends = grid.ends;
   options.measures_change = true;
@@ -90,10 +92,11 @@ void expect_single_steps_on_all_splits() {
   using Rule = std::conditional_t<Rank == 2, Lopsided2<T, Radius>, Lopsided3<T, Radius>>;
   for_all_splits(Rank == 2 ? 40 : 14, [](const Case& drawn) {
     const Along along{static_cast<int>(drawn.pick(Rank, 1))};
-    expect_single_steps<Radius, Rank, T, Layout>(
-        draw_grid<Rank>(drawn, along.dimension), drawn, along,
-        {.steps = 1 + drawn.pick(Rank == 2 ? 9 : 5, 2), .depth = static_cast<int>(drawn.pick(6, 3))},
-        Rule{});
+    expect_single_steps<Radius, Rank, T, Layout>(draw_grid<Rank>(drawn, along.dimension), drawn,
+                                                 along,
+                                                 {.steps = 1 + drawn.pick(Rank == 2 ? 9 : 5, 2),
+                                                  .depth = static_cast<int>(drawn.pick(6, 3))},
+                                                 Rule{});
   });
 }
 
@@ -158,7 +161,8 @@ TEST(Stencil, CouplesFieldsWithCoefficientsAndTables) {
       const auto old_v = v;
       grid.for_each_updated(2, [&](Index flat, const auto& at) {
         Coupled<const double*>{rates.data()}(grid.near(old_u, at), grid.near(old_v, at),
-                                             grid.near(k, at), grid.near(material, at), u[flat], v[flat]);
+                                             grid.near(k, at), grid.near(material, at), u[flat],
+                                             v[flat]);
       });
     }
     EXPECT_LE(largest_difference(fused.first, u), serial_tolerance<float>());

@@ -85,7 +85,8 @@ void Relaxation<Rank>::restore(const Options& options) {
 template <int Rank>
 Index Relaxation<Rank>::advance_in_stretches(Index first, const Options& options) {
   constexpr Index reports = 40;
-  if (options.frames == nullptr && !options.progress) return advance(options.steps, options.tolerance);
+  if (options.frames == nullptr && !options.progress)
+    return advance(options.steps, options.tolerance);
   const Index every =
       options.frames != nullptr ? options.frame_every : divide_up(options.steps, reports);
   Index done = 0;

@@ -14,7 +14,8 @@ POLYKOS_FUNCTION double sixth_of(double x) {
   const double guess = x * sixth;
   const double excess = std::fma(6.0, guess, -x);
   // The quotient is a sixth of a last place from any tie, or it is subnormal and a tie itself. The
-  // double nearest to 1/6 is too small and leaves such a guess alone; the next one moves an odd guess.
+  // double nearest to 1/6 is too small and leaves such a guess alone; the next one moves an odd
+  // guess.
   std::uint64_t guess_bits = 0;
   std::uint64_t sixth_bits = 0;
   memcpy(&guess_bits, &guess, sizeof(guess));

@@ -66,11 +66,11 @@ class OurHeat {
             [state = state_] { state->steps_done += state->relaxation.run(state->options).steps; }};
   }
 
-  [[maybe_unused]] Index steps_done() const { return state_->steps_done; }
-
-  void check() const {
+  /// Returns the steps so far.
+  Index check() const {
     expect_near("our largest error", largest_error(state_->relaxation.field(), state_->steps_done),
                 0, 1e-9);
+    return state_->steps_done;
   }
 
  private:
@@ -103,11 +103,7 @@ Comparison heat_tolerance() {
   const OurHeat plain(make_field(devices(), n));
   return {testing.side(),
           {plain.side("no_tolerance")},
-          [=] {
-            testing.check();
-            plain.check();
-            expect_equal("the steps with a tolerance", testing.steps_done(), plain.steps_done());
-          },
+          [=] { expect_equal("the steps with a tolerance", testing.check(), plain.check()); },
           steps,
           16.0 * n * n};
 }
@@ -146,8 +142,10 @@ Comparison split(Index n, Index run_steps) {
 }
 
 [[maybe_unused]] const bool registered =
-    register_comparison("heat_vs_copy", [] { return against_copy(make_field(devices(), 8192), steps); }) &&
-    register_comparison("heat_3d_vs_copy", [] { return against_copy(make_cube(devices(), 512), steps / 2); }) &&
+    register_comparison("heat_vs_copy",
+                        [] { return against_copy(make_field(devices(), 8192), steps); }) &&
+    register_comparison("heat_3d_vs_copy",
+                        [] { return against_copy(make_cube(devices(), 512), steps / 2); }) &&
     register_comparison("heat_tolerance", heat_tolerance) &&
     register_comparison("heat_vs_kokkos", heat_vs_kokkos) &&
     register_comparison("heat_split", [] { return split(16384, steps); }) &&

@@ -55,7 +55,9 @@ Comparison wave_vs_kokkos() {
   const WaveGrid before("before", n, n, group);
   const WaveGrid speed("speed", n, n, group);
   start_wave(u, before, speed);
-  const auto run = [=] { stencil_steps<2>("wave", steps, WaveRule{}, u, before, read_only(speed)); };
+  const auto run = [=] {
+    stencil_steps<2>("wave", steps, WaveRule{}, u, before, read_only(speed));
+  };
   Comparison comparison{our_side(group, 1, run), {}, {}, steps, 32.0 * n * n};
   std::vector<std::shared_ptr<WaveRival>> rivals;
   for (const auto tile : heat_tiles) {

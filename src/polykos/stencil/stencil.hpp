@@ -41,17 +41,18 @@ auto operand_of(const Field<Data, Properties...>& field) {
 template <int Radius, class Rule, class First, class... Rest>
 StencilResult step_operands(const std::string& label, const StencilOptions& options,
                             const Rule& rule, const First& first, const Rest&... rest) {
-  constexpr bool are_alike = ((Rest::rank == First::rank && Rest::is_left == First::is_left) && ...);
+  constexpr bool are_alike =
+      ((Rest::rank == First::rank && Rest::is_left == First::is_left) && ...);
   static_assert(are_alike, "a stencil's fields and coefficients must have one rank and one layout");
   using Problem = Stencil<Rule, First::rank, Radius, First::is_left, typename First::Element,
                           typename Rest::Element...>;
   if constexpr (are_alike && is_valid_stencil<Problem>()) {
     return take_steps({label,
-                        options,
-                        AnyFunctor(rule),
-                        {first.array.get(), rest.array.get()...},
-                        Problem::changing,
-                        compiled_kernels<Problem>()});
+                       options,
+                       AnyFunctor(rule),
+                       {first.array.get(), rest.array.get()...},
+                       Problem::changing,
+                       compiled_kernels<Problem>()});
   } else {
     return {};
   }
@@ -69,7 +70,8 @@ auto read_only(const Elements& elements) {
 }
 
 /// Queues steps of a rule that reads no further than `Radius` cells, 1 to 4, in any dimension. It
-/// takes several steps for each trip through memory and each exchange, with the bits of single ones.
+/// takes several steps for each trip through memory and each exchange, with the bits of single
+/// ones.
 ///
 /// `fields` are arrays or fields of rank 2 or 3, with one shape, layout and split: first those that
 /// change, then any coefficients. The rule takes a Window of each. It returns the cell's next value

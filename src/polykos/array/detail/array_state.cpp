@@ -119,7 +119,8 @@ void ArrayState::replace_shards(Shards shards) {
 
 const Shards& ArrayState::spare() {
   if (!spare_) {
-    spare_.emplace(group_state(), name() + " next", partition(), shape_, element_bytes_, halo_room());
+    spare_.emplace(group_state(), name() + " next", partition(), shape_, element_bytes_,
+                   halo_room());
   }
   return *spare_;
 }

@@ -36,7 +36,8 @@ void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval
   }
 }
 
-void move_to_new_shards(ArrayState& array, const char* action, Partition partition, Index halo_room) {
+void move_to_new_shards(ArrayState& array, const char* action, Partition partition,
+                        Index halo_room) {
   array.drop_spare();
   Shards shards(array.group_state(), array.name(), std::move(partition), array.shape(),
                 array.element_bytes(), halo_room);

@@ -45,8 +45,9 @@ void require_valid_arrays(const StencilCall& call) {
     const ArrayState& other = *call.arrays[which];
     first.require_same_group(other, "stencil_steps");
     if (other.extents() != first.extents()) {
-      refuse_stencil(call, fmt::format("needs one shape, but '{}' is {} and '{}' is {}", first.name(),
-                                       first.shape().text(), other.name(), other.shape().text()));
+      refuse_stencil(call,
+                     fmt::format("needs one shape, but '{}' is {} and '{}' is {}", first.name(),
+                                 first.shape().text(), other.name(), other.shape().text()));
     }
     if (other.shape() != first.shape() || !other.partition().is_cut_like(first.partition())) {
       refuse_stencil(call, fmt::format("uses '{}' and '{}', which are split differently; make both "
@@ -84,7 +85,8 @@ void require_valid_captures(const StencilCall& call) {
       refuse_stencil(call, fmt::format("changes '{}', so its rule cannot capture it", name));
     }
     if (writes(spec.mode) && !is_field(spec.mode)) {
-      refuse_stencil(call, fmt::format("has a rule that could write '{}'; capture its read()", name));
+      refuse_stencil(call,
+                     fmt::format("has a rule that could write '{}'; capture its read()", name));
     }
   }
 }
@@ -93,8 +95,10 @@ void require_valid_captures(const StencilCall& call) {
 bool serves(const StencilKernel& kernel, const StencilCall& call, int shared_bytes) {
   const ArrayShape& shape = call.shape();
   for (int dimension = 0; dimension < shape.rank; ++dimension) {
-    const int patch = kernel.shape.tile.patch[axis_of_dimension(dimension, shape.rank, shape.is_left)];
-    if (call.is_periodic(dimension) && (!kernel.may_wrap || shape.extents[dimension] % patch != 0)) {
+    const int patch =
+        kernel.shape.tile.patch[axis_of_dimension(dimension, shape.rank, shape.is_left)];
+    if (call.is_periodic(dimension) &&
+        (!kernel.may_wrap || shape.extents[dimension] % patch != 0)) {
       return false;
     }
   }
@@ -122,7 +126,8 @@ StencilPlan plan_of(const StencilCall& call) {
   if (group.size() > 1) {
     depth = std::min(depth, call.shape().rows() / group.size() / halos_in_a_shard / call.radius());
   }
-  if (call.options.depth > 0) depth = std::min(call.options.depth, kernel.shape.deepest(shared_bytes));
+  if (call.options.depth > 0)
+    depth = std::min(call.options.depth, kernel.shape.deepest(shared_bytes));
   depth = std::max<Index>(depth, 1);
 
   // What a repeated step has recorded so far would not follow an array to deeper halos.

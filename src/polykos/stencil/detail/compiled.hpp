@@ -5,9 +5,9 @@
 
 #include <polykos/backend/kokkos/detail/block_launch.hpp>
 #include <polykos/stencil/detail/call.hpp>
-#include <polykos/stencil/detail/streaming_kernel.hpp>
 #include <polykos/stencil/detail/resident_kernel.hpp>
 #include <polykos/stencil/detail/single_kernel.hpp>
+#include <polykos/stencil/detail/streaming_kernel.hpp>
 #include <polykos/stencil/detail/tile_shapes.hpp>
 
 // The kernels that a rule is compiled into.
@@ -22,7 +22,8 @@ constexpr bool is_valid_stencil() {
   static_assert(Problem::is_in_order(),
                 "a stencil takes the fields that change, at least one, and then its coefficients");
   if constexpr (has_rank && has_radius && Problem::is_in_order()) {
-    constexpr bool fits = Problem::returns_value() || Problem::sets_values(typename Problem::Changing{});
+    constexpr bool fits =
+        Problem::returns_value() || Problem::sets_values(typename Problem::Changing{});
     static_assert(fits,
                   "a stencil's rule is const, and takes a pk::Window<T, Rank> of each field and "
                   "coefficient; it returns the next value or, after the windows, takes a T& for "
@@ -36,14 +37,16 @@ constexpr bool is_valid_stencil() {
 template <class Problem, bool HasPatches>
 struct TilesFor {
   POLYKOS_FUNCTION static constexpr TileShape shape() {
-    return HasPatches ? best_tile(Problem::rank, Problem::radius, Problem::cell_bytes) : tile_without_patches(Problem::rank, Problem::radius);
+    return HasPatches ? best_tile(Problem::rank, Problem::radius, Problem::cell_bytes)
+                      : tile_without_patches(Problem::rank, Problem::radius);
   }
 };
 
 template <class Kernel, class Problem>
 Work bind_pass(const void* rule, const PassLaunch& kernel) {
   using Rule = decltype(Problem::rule);
-  Problem problem{kernel.pass, {}, kernel.launch.bind(*static_cast<const Rule*>(rule), kernel.segment)};
+  Problem problem{
+      kernel.pass, {}, kernel.launch.bind(*static_cast<const Rule*>(rule), kernel.segment)};
   std::copy(kernel.fields.begin(), kernel.fields.end(), problem.fields);
   const BlockRequest request{kernel.pass.blocks, kernel.pass.shared_bytes, kernel.stop_flag};
   return [label = kernel.launch.label(), request, problem](const Space& space) {
@@ -53,7 +56,8 @@ Work bind_pass(const void* rule, const PassLaunch& kernel) {
 
 template <class Problem>
 constexpr KernelShape shape_of_kernel(const TileShape& tile, bool is_fused) {
-  return {tile, Problem::rank, Problem::radius, Problem::bytes_before(1), Problem::cell_bytes, is_fused};
+  return {tile,    Problem::rank, Problem::radius, Problem::bytes_before(1), Problem::cell_bytes,
+          is_fused};
 }
 
 template <class Problem, bool HasPatches>

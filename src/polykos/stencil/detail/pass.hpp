@@ -46,9 +46,11 @@ struct PassAxis {
   }
   /// Where in memory some cells are. For one outside `limit`, it gives the nearest inside.
   template <int Count>
-  POLYKOS_FUNCTION void find_sources(int cell, int gap, CellSpan limit, int (&sources)[Count]) const {
+  POLYKOS_FUNCTION void find_sources(int cell, int gap, CellSpan limit,
+                                     int (&sources)[Count]) const {
     POLYKOS_UNROLL()
-    for (int k = 0; k < Count; ++k) sources[k] = greater(limit.begin, lesser(cell + k * gap, limit.end - 1));
+    for (int k = 0; k < Count; ++k)
+      sources[k] = greater(limit.begin, lesser(cell + k * gap, limit.end - 1));
     if (!wraps || (sources[0] >= 0 && sources[Count - 1] < extent)) return;
     POLYKOS_UNROLL()
     for (int k = 0; k < Count; ++k) sources[k] = (sources[k] % extent + extent) % extent;

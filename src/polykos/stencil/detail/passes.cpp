@@ -51,7 +51,8 @@ Interval Passes::without_edges(Interval own, int depth) const {
   const Index apron = Index{depth} * call_.radius();
   Interval inner{own.begin + apron, own.end - apron};
   // Except along a walk, a whole tile costs no more than part of one.
-  if (const KernelShape& kernel = plan_.kernel->shape; split_axis() < 2 || kernel.tile.is_resident) {
+  if (const KernelShape& kernel = plan_.kernel->shape;
+      split_axis() < 2 || kernel.tile.is_resident) {
     const Index patch = kernel.tile.patch[split_axis()];
     const Index width = kernel.tile.cells(split_axis()) - (kernel.is_fused ? 2 * apron : 0);
     inner = inner.intersection({own.begin + width - wrap(own.begin - apron, patch),
@@ -74,7 +75,9 @@ std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
   }
   std::vector<Segment> parts;
   for (const Interval rows : {Interval{own.begin, inner.begin}, Interval{inner.end, own.end}}) {
-    if (!rows.empty()) parts.push_back({{device, getenv("TWO") && rows.end == own.end ? Lane::download : Lane::upload}, rows});
+    if (!rows.empty())
+      parts.push_back(
+          {{device, getenv("TWO") && rows.end == own.end ? Lane::download : Lane::upload}, rows});
   }
   parts.push_back({{device}, inner});
   return parts;
@@ -93,7 +96,9 @@ Pass Passes::pass_over(const Segment& segment, const Request& request) const {
     axis.written = {static_cast<int>(cells.begin), static_cast<int>(cells.end)};
   }
   pass.depth = request.depth;
-  pass.first_full_look = request.look == Look::everywhere ? 0 : request.look == Look::last_step ? pass.depth - 1 : pass.depth;
+  pass.first_full_look = request.look == Look::everywhere  ? 0
+                         : request.look == Look::last_step ? pass.depth - 1
+                                                           : pass.depth;
   pass.tolerance = call_.options.tolerance.value_or(0);
   pass.report = group_.checker().report();
 
@@ -109,8 +114,8 @@ void Passes::queue_kernel(const Launch& launch, const Segment& segment, const Re
                           Findings* findings, std::vector<Access> accesses) const {
   const DeviceId device = segment.queue.device;
   const ArrayShape& shape = call_.shape();
-  PassLaunch kernel{launch, segment, pass_over(segment, request), {},
-                    group_.watch_stop_flag(device, accesses)};
+  PassLaunch kernel{
+      launch, segment, pass_over(segment, request), {}, group_.watch_stop_flag(device, accesses)};
   kernel.pass.findings = findings;
   const PassAxis& split = kernel.pass.axes[split_axis()];
   const Interval read = split.wraps ? segment.rows : Interval{split.read.begin, split.read.end};
@@ -150,7 +155,8 @@ CallKey Passes::key_of_passes(const std::vector<Request>& requests) const {
   CallKey key{reinterpret_cast<std::uintptr_t>(plan_.kernel->bind), requests.size(),
               std::bit_cast<std::uint64_t>(call_.options.tolerance.value_or(0))};
   for (const Request& request : requests) {
-    key.push_back(8 * request.depth + 2 * static_cast<int>(request.look) + (request.is_from_spare ? 1 : 0));
+    key.push_back(8 * request.depth + 2 * static_cast<int>(request.look) +
+                  (request.is_from_spare ? 1 : 0));
   }
   for (const ArrayState* array : call_.arrays) key.push_back(array->id());
   for (int dimension = 0; dimension < call_.shape().rank; ++dimension) {
@@ -171,8 +177,8 @@ void Passes::queue_pass(const Launch& launch, const Request& request) const {
       std::vector<Access> accesses = launch.accesses(segment);
       Findings* findings = nullptr;
       if (finds) {
-        findings = access<Findings>(findings_on(device).part(offset, sizeof(Findings)), Usage::write,
-                                    accesses);
+        findings = access<Findings>(findings_on(device).part(offset, sizeof(Findings)),
+                                    Usage::write, accesses);
         offset += sizeof(Findings);
       }
       queue_kernel(launch, segment, request, findings, std::move(accesses));

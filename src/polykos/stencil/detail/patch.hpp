@@ -5,8 +5,8 @@
 
 // What the two fused kernels share. Their tiles overlap by the radius for each step, so blocks need
 // nothing from each other. A lane computes a patch of cells, each with its own compiled copy of the
-// rule. The steps are a loop that is never unrolled, and patches start at multiples of their size in
-// the whole field. So a cell meets the same copy at any depth and on any split.
+// rule. The steps are a loop that is never unrolled, and patches start at multiples of their size
+// in the whole field. So a cell meets the same copy at any depth and on any split.
 namespace pk::detail {
 
 /// A cell's place in its patch.
@@ -100,11 +100,14 @@ struct PatchedTile {
       const unsigned bit = first_of_each_layer << cell.number;
       if (written[0].has(moved_x) && written[1].has(y)) at.stored |= bit;
       if (written[0].has(x) && written[1].has(y)) at.written |= bit;
-      if (!axes[0].updated.has(x) || (Problem::rank == 3 && !axes[1].updated.has(y))) at.kept |= bit;
+      if (!axes[0].updated.has(x) || (Problem::rank == 3 && !axes[1].updated.has(y)))
+        at.kept |= bit;
     });
     pass.axes[0].find_sources(origin[0] + at.column, lanes_x, pass.axes[0].read, at.source_x);
-    if (Problem::rank == 2) at.source_y[0] = 0;
-    else pass.axes[1].find_sources(origin[1] + at.y, 1, pass.axes[1].read, at.source_y);
+    if (Problem::rank == 2)
+      at.source_y[0] = 0;
+    else
+      pass.axes[1].find_sources(origin[1] + at.y, 1, pass.axes[1].read, at.source_y);
     const bool has_rows = needed(1, -1).meets(origin[1] + at.y, patch_y);
     at.moves = POLYKOS_ON_GPU || (has_rows && origin[0] + at.column < needed(0, -1).end);
     at.computes = POLYKOS_ON_GPU || (has_rows && origin[0] + at.x < needed(0, -1).end);
@@ -125,16 +128,16 @@ struct PatchedTile {
 
   /// A GPU computes whole patches, so even a cell that nothing needs must see plausible values.
   POLYKOS_FUNCTION void fill(int begin, int end, const Cell& cell, int lane) const {
-    if (!POLYKOS_ON_GPU) return;
     POLYKOS_UNROLL(1)
-    for (int place = begin + lane; place < end; place += threads) {
+    for (int place = begin + lane; place < (POLYKOS_ON_GPU ? end : begin); place += threads) {
       put(typename Problem::All{}, place, cell);
     }
   }
 
   template <class Fields>
   POLYKOS_FUNCTION void put(Fields fields, int place, const Cell& cell) const {
-    Problem::for_each(fields, [&](auto tag) { cells_of(tag)[place] = part<decltype(tag)::which>(cell); });
+    Problem::for_each(fields,
+                      [&](auto tag) { cells_of(tag)[place] = part<decltype(tag)::which>(cell); });
   }
   POLYKOS_FUNCTION void get(int place, Cell& cell) const {
     Problem::for_each(typename Problem::Changing{},
@@ -148,9 +151,9 @@ struct PatchedTile {
     for_each_cell([&](PatchCell cell) {
       Problem::for_each(typename Problem::All{}, [&](auto tag) {
         constexpr int which = decltype(tag)::which;
-        part<which>(into[cell.number]) = load_read_only(
-            problem.element_at(tag, problem.fields[which].from, at.source_x[cell.i],
-                               at.source_y[cell.j], source_z[cell.k]));
+        part<which>(into[cell.number]) =
+            load_read_only(problem.element_at(tag, problem.fields[which].from, at.source_x[cell.i],
+                                              at.source_y[cell.j], source_z[cell.k]));
       });
     });
   }
@@ -168,24 +171,27 @@ struct PatchedTile {
 
   /// One step of the patch whose first plane is `z`. `values` holds the patch that lies `ahead`
   /// planes further on, which spares its windows those loads, and gets the results.
-  /// `window_of(tag, cell, frame)` makes a window on shared memory.
-  template <int Ahead, class WindowOf>
+  /// `window_of(tag, cell, frame)` makes a window on shared memory, with its centre at
+  /// `place_of(cell)`.
+  template <int Ahead, class PlaceOf, class WindowOf>
   POLYKOS_FUNCTION void update(const Position& at, int z, int step, unsigned kept,
-                               Cell (&values)[cells], Findings& found,
+                               Cell (&values)[cells], Findings& found, const PlaceOf& place_of,
                                const WindowOf& window_of) const {
     const int x = origin[0] + at.x;
     const int y = origin[1] + at.y;
     // A copy, so that a rule with offsets that vary sends nothing else to local memory.
     Cell held[cells];
     for_each_cell([&](PatchCell cell) { held[cell.number] = values[cell.number]; });
-    const auto windows = [&](PatchCell cell, bool may_use_held) {
-      return [&, cell, may_use_held](auto tag) {
+    const auto windows = [&](PatchCell cell) {
+      return [&, cell](auto tag) {
         constexpr int which = decltype(tag)::which;
         WindowFrame frame = problem.frame_at(x + cell.i, y + cell.j, z + cell.k);
         frame.copy = cell.number;
         if constexpr (Ahead >= 0 && which < Problem::changing) {
-          frame.held = {may_use_held, &part<which>(held[0]), sizeof(Cell),
-                        {patch_x, patch_y, patch_z}, {cell.i, cell.j, cell.k - Ahead}};
+          frame.held = {&part<which>(held[0]),
+                        sizeof(Cell),
+                        {patch_x, patch_y, patch_z},
+                        {cell.i, cell.j, cell.k - Ahead}};
         }
         return window_of(tag, cell, frame);
       };
@@ -198,18 +204,20 @@ struct PatchedTile {
         return;
       }
 #endif
-      problem.apply(windows(cell, true), values[cell.number]);
+      problem.apply(windows(cell), values[cell.number]);
     });
     if ((kept & all_cells) != 0) {
       for_each_cell([&](PatchCell cell) {
-        if (cell.is_in(kept)) Problem::keep(windows(cell, false), values[cell.number]);
+        if (cell.is_in(kept)) get(place_of(cell), values[cell.number]);
       });
     }
     if (pass.findings == nullptr) return;
     const unsigned measured = at.written & layers_in(written[2], z) & ~kept;
     const auto measure = [&](PatchCell cell) {
       if (!cell.is_in(measured)) return;
-      problem.note_change(windows(cell, false), values[cell.number], step, found);
+      Cell old;
+      get(place_of(cell), old);
+      problem.note_change(old, values[cell.number], step, found);
     };
     if (step < pass.first_full_look) return measure({0, 0, 0, 0});
     for_each_cell(measure);

@@ -22,7 +22,8 @@ class ResidentTile {
     block.run([&](Lane& lane, int lane_number) { load(tile, lane, lane_number); });
     block.run([&](Lane& lane, int /*number*/) {
       if (!lane.at.computes) return;
-      Tile::for_each_cell([&](PatchCell cell) { tile.get(place_of(lane, cell), lane.values[cell.number]); });
+      Tile::for_each_cell(
+          [&](PatchCell cell) { tile.get(place_of(lane, cell), lane.values[cell.number]); });
     });
     POLYKOS_UNROLL(1)
     for (int step = 0; step < tile.pass.depth; ++step) {
@@ -75,7 +76,8 @@ class ResidentTile {
     tile.fill(size, size + layout().margin, lane.values[0], number);
     for (int run = number; POLYKOS_ON_GPU && run < size / layout().run; run += threads) {
       tile.put(typename Problem::All{}, run * layout().run + Tile::lanes_x, lane.values[0]);
-      tile.put(typename Problem::All{}, run * layout().run + Tile::lanes_x + gap - 1, lane.values[0]);
+      tile.put(typename Problem::All{}, run * layout().run + Tile::lanes_x + gap - 1,
+               lane.values[0]);
     }
     static_assert(gap > 0 && Problem::radius <= Tile::patch_x);
   }
@@ -83,11 +85,12 @@ class ResidentTile {
   POLYKOS_FUNCTION static void compute(const Tile& tile, Lane& lane, int step) {
     tile.template update<0>(
         lane.at, tile.origin[2] + lane.at.z, step, lane.kept, lane.values, lane.found,
+        [&](PatchCell cell) { return place_of(lane, cell); },
         [&](auto tag, PatchCell cell, const WindowFrame& frame) {
           using Kind = WindowAxis::Kind;
           return tile.problem.window(tag, tile.cells_of(tag) + lane.place + cell.k * layout().row,
-                                     {Kind::interleaved, layout().run, Tile::patch_x, 0, cell.i}, {},
-                                     {Kind::plain, layout().row}, frame);
+                                     {Kind::interleaved, layout().run, Tile::patch_x, 0, cell.i},
+                                     {}, {Kind::plain, layout().row}, frame);
         });
   }
 

@@ -100,7 +100,8 @@ struct Stencil {
                               std::integer_sequence<int, Which...> /*all*/,
                               std::integer_sequence<int, Changed...> /*changing*/) const {
     if constexpr (returns_value()) {
-      part<0>(next) = static_cast<Element<0>>(rule(window_of(FieldTag<Which, Element<Which>>{})...));
+      part<0>(next) =
+          static_cast<Element<0>>(rule(window_of(FieldTag<Which, Element<Which>>{})...));
     } else {
       keep(window_of, next);
       rule(window_of(FieldTag<Which, Element<Which>>{})..., part<Changed>(next)...);
@@ -111,11 +112,8 @@ struct Stencil {
     apply(window_of, next, All{}, Changing{});
   }
 
-  template <class WindowOf>
-  POLYKOS_FUNCTION void note_change(const WindowOf& window_of, const Cell& next, int step,
+  POLYKOS_FUNCTION void note_change(const Cell& old, const Cell& next, int step,
                                     Findings& found) const {
-    Cell old;
-    keep(window_of, old);
     for_each(Changing{}, [&](auto tag) {
       constexpr int which = decltype(tag)::which;
       if constexpr (std::is_arithmetic_v<Element<which>>) {
@@ -132,7 +130,8 @@ struct Stencil {
   template <int Which, class T>
   POLYKOS_FUNCTION pk::Window<T, Rank> window(FieldTag<Which, T> /*field*/, const T* origin,
                                               const WindowAxis& fast, const WindowAxis& middle,
-                                              const WindowAxis& slow, const WindowFrame& frame) const {
+                                              const WindowAxis& slow,
+                                              const WindowFrame& frame) const {
     return {origin, fast, middle, slow, frame, fields[Which].site};
   }
 

@@ -9,7 +9,9 @@ namespace pk::detail {
 template <class Problem, bool IsPeriodic>
 class SingleStep {
  public:
-  static constexpr TileShape shape() { return {{1, 1, 1}, {lanes_x, threads / lanes_x, 1}, blocks}; }
+  static constexpr TileShape shape() {
+    return {{1, 1, 1}, {lanes_x, threads / lanes_x, 1}, blocks};
+  }
   static constexpr int threads = 256;
   static constexpr int blocks = 1;
 
@@ -44,17 +46,20 @@ class SingleStep {
       constexpr int which = decltype(tag)::which;
       const PassField& field = problem.fields[which];
       const PassAxis* axes = problem.pass.axes;
-      return problem.window(tag, 
-          problem.element_at(tag, field.from, x, y, z),
-          axis_at(axes[0], x, 1), axis_at(axes[1], y, field.row_stride),
-          axis_at(axes[2], z, field.plane_stride), problem.frame_at(x, y, z));
+      return problem.window(tag, problem.element_at(tag, field.from, x, y, z),
+                            axis_at(axes[0], x, 1), axis_at(axes[1], y, field.row_stride),
+                            axis_at(axes[2], z, field.plane_stride), problem.frame_at(x, y, z));
     };
     typename Problem::Cell next;
     if (problem.keeps(x, y, z)) {
       Problem::keep(window_of, next);
     } else {
       problem.apply(window_of, next);
-      if (problem.pass.findings != nullptr) problem.note_change(window_of, next, 0, found);
+      if (problem.pass.findings != nullptr) {
+        typename Problem::Cell old;
+        Problem::keep(window_of, old);
+        problem.note_change(old, next, 0, found);
+      }
     }
     problem.store(next, x, y, z);
   }

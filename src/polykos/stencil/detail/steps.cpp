@@ -65,7 +65,8 @@ class Stepper {
       const auto depth = static_cast<int>(
           rest > 2 ? std::min<Index>(plan_.depth, count - (rest - 1)) : divide_up(count, rest));
       count -= depth;
-      requests.push_back({depth, is_in_spare, is_measured && rest == 1 ? Look::last_step : Look::nowhere});
+      requests.push_back(
+          {depth, is_in_spare, is_measured && rest == 1 ? Look::last_step : Look::nowhere});
       if (requests.size() == passes_at_once || rest == 1) passes.queue(std::exchange(requests, {}));
     }
     if (is_measured) note_largest(passes.findings());
@@ -84,7 +85,8 @@ class Stepper {
         return std::countr_one(found.unsettled);
       };
       if (trusts_samples_) {
-        trusts_samples_ = unsettled_steps(depth == left() ? Look::last_step : Look::sample) == depth;
+        trusts_samples_ =
+            unsettled_steps(depth == left() ? Look::last_step : Look::sample) == depth;
       }
       if (const int unsettled = trusts_samples_ ? depth : unsettled_steps(Look::everywhere);
           unsettled < depth) {

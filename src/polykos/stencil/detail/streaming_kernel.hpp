@@ -5,8 +5,9 @@
 namespace pk::detail {
 
 /// Several steps in one pass, for 3-D and for large cells. A block walks its tile along the slowest
-/// axis, a batch of planes at a time, and each step follows a few planes behind the one before. They
-/// share one ring of planes, where a step's results replace the planes that it no longer needs.
+/// axis, a batch of planes at a time, and each step follows a few planes behind the one before.
+/// They share one ring of planes, where a step's results replace the planes that it no longer
+/// needs.
 template <class Problem, class Tiles>
 class StreamingTile {
   using Tile = PatchedTile<Problem, Tiles>;
@@ -53,7 +54,8 @@ class StreamingTile {
       const int tail = head - depth_ * layout().lag;
       const bool is_done = tail >= tile_.written[2].end;
       block_.run([&](Lane& lane, int /*number*/) {
-        lane.place = planes_after(head_place + lane.at.y * layout().row + lane.at.column, lane.at.z);
+        lane.place =
+            planes_after(head_place + lane.at.y * layout().row + lane.at.column, lane.at.z);
         if (!lane.at.moves) return;
         store(lane, tail - layout().batch);
         if (!is_done) deposit(lane, head + layout().batch);
@@ -70,7 +72,8 @@ class StreamingTile {
   POLYKOS_FUNCTION void store(const Lane& lane, int tail) const {
     tile_.store(lane.at, tail + lane.at.z, [&](PatchCell cell) {
       Cell result = lane.values[cell.number];
-      if (!moves_own) tile_.get(row_place(lane, cell) + Tile::moved_offset(lane.at, cell.i), result);
+      if (!moves_own)
+        tile_.get(row_place(lane, cell) + Tile::moved_offset(lane.at, cell.i), result);
       return result;
     });
   }
@@ -79,7 +82,8 @@ class StreamingTile {
   POLYKOS_FUNCTION void deposit(Lane& lane, int next_head) const {
     Tile::for_each_cell([&](PatchCell cell) {
       lane.values[cell.number] = lane.fetched[cell.number];
-      tile_.put(typename Problem::All{}, row_place(lane, cell) + Tile::moved_offset(lane.at, cell.i),
+      tile_.put(typename Problem::All{},
+                row_place(lane, cell) + Tile::moved_offset(lane.at, cell.i),
                 lane.fetched[cell.number]);
     });
     tile_.fetch(lane.at, next_head + lane.at.z, lane.fetched);
@@ -108,12 +112,18 @@ class StreamingTile {
     const unsigned kept = lane.at.kept | ~Tile::layers_in(tile_.pass.axes[2].updated, z);
     tile_.template update<moves_own ? layout().lag : -1>(
         lane.at, z, step, kept, lane.values, lane.found,
+        [&](PatchCell cell) {
+          return planes_after(lane.place, Problem::radius + cell.k) + cell.j * layout().row +
+                 cell.i * layout().run;
+        },
         [&](auto tag, PatchCell cell, const WindowFrame& frame) {
           using Kind = WindowAxis::Kind;
-          const int place = decltype(tag)::which < Problem::changing ? lane.place : coefficient_place;
+          const int place =
+              decltype(tag)::which < Problem::changing ? lane.place : coefficient_place;
           return tile_.problem.window(
               tag, tile_.cells_of(tag) + cell.j * layout().row,
-              {Kind::interleaved, layout().run, Tile::patch_x, 0, cell.i}, {Kind::plain, layout().row},
+              {Kind::interleaved, layout().run, Tile::patch_x, 0, cell.i},
+              {Kind::plain, layout().row},
               {Kind::ring, layout().plane, size_, place, Problem::radius + cell.k}, frame);
         });
   }

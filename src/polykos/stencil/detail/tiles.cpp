@@ -6,9 +6,7 @@
 namespace pk::detail {
 namespace {
 
-int round_down(int cell, int multiple) {
-  return cell - static_cast<int>(wrap(cell, multiple));
-}
+int round_down(int cell, int multiple) { return cell - static_cast<int>(wrap(cell, multiple)); }
 
 int count_of(int cells, int step) { return static_cast<int>(divide_up(std::max(cells, 1), step)); }
 
@@ -63,8 +61,9 @@ void cut_into_tiles(Pass& pass, const KernelShape& kernel, int resident) {
       axis.updated = {kernel.radius, axis.extent - kernel.radius};
     }
     if (kernel.is_fused) {
-      const int cells =
-          number < 2 || kernel.tile.is_resident ? kernel.tile.cells(number) : best_walk(pass, kernel, resident) + 2 * axis.apron;
+      const int cells = number < 2 || kernel.tile.is_resident
+                            ? kernel.tile.cells(number)
+                            : best_walk(pass, kernel, resident) + 2 * axis.apron;
       cut_overlapping(axis, cells, kernel.tile.patch[number]);
     } else {
       cut_apart(axis, number < 2 ? kernel.tile.cells(number) : single_walk);

@@ -28,10 +28,12 @@ struct WindowAxis {
   int at = 0;
   int shift = 0;
 
-  /// In elements: from the centre, or for the last two kinds from the start of the ring or of the first run.
+  /// In elements: from the centre, or for the last two kinds from the start of the ring or of the
+  /// first run.
   POLYKOS_FUNCTION Index offset(int distance) const {
     if (kind == Kind::plain) return distance * stride;
-    if (kind == Kind::ring) return around_ring(at + (shift + distance) * static_cast<int>(stride), size);
+    if (kind == Kind::ring)
+      return around_ring(at + (shift + distance) * static_cast<int>(stride), size);
     if (kind == Kind::interleaved) {
       const int place = shift + distance + largest_radius * size;
       return place % size * stride + (place / size - largest_radius);
@@ -55,9 +57,8 @@ struct CellIndex {
   }
 };
 
-/// A box of elements that a lane has in its registers.
+/// A box of elements that a lane has in its registers. It may be empty.
 struct HeldCells {
-  bool exist = false;
   const void* first = nullptr;
   int stride_bytes = 0;
   int extents[3] = {};
@@ -67,14 +68,16 @@ struct HeldCells {
   POLYKOS_FUNCTION const void* find(const int (&along)[3]) const {
     int number = 0;
     POLYKOS_UNROLL()
-    for (int axis = 2; axis >= 0; --axis) number = number * extents[axis] + centre[axis] + along[axis];
+    for (int axis = 2; axis >= 0; --axis)
+      number = number * extents[axis] + centre[axis] + along[axis];
     return static_cast<const std::byte*>(first) + number * stride_bytes;
   }
   POLYKOS_FUNCTION bool have(const int (&along)[3]) const {
-    bool is_inside = exist;
+    bool is_inside = true;
     POLYKOS_UNROLL()
     for (int axis = 0; axis < 3; ++axis) {
-      is_inside &= static_cast<unsigned>(centre[axis] + along[axis]) < static_cast<unsigned>(extents[axis]);
+      is_inside &=
+          static_cast<unsigned>(centre[axis] + along[axis]) < static_cast<unsigned>(extents[axis]);
     }
     return is_inside;
   }

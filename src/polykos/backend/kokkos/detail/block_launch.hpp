@@ -34,7 +34,8 @@ template <class Kernel, class Arguments>
 void launch_blocks(const Space& space, const std::string& label, const BlockRequest& request,
                    Arguments arguments) {
 #ifdef KOKKOS_ENABLE_CUDA
-  launch_compiled_blocks(space, label, reinterpret_cast<const void*>(&run_blocks<Kernel, Arguments>),
+  launch_compiled_blocks(space, label,
+                         reinterpret_cast<const void*>(&run_blocks<Kernel, Arguments>),
                          Kernel::threads, request, &arguments);
 #else
   const std::lock_guard turn(launch_turn);
