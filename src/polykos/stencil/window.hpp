@@ -22,28 +22,24 @@ class Window {
   template <class... Offsets>
   POLYKOS_FUNCTION T operator()(Offsets... offsets) const {
     static_assert(sizeof...(Offsets) == Rank, "a window takes one offset for each dimension");
-    const Index given[] = {static_cast<Index>(offsets)...};
-    int along[3] = {};
-    POLYKOS_UNROLL()
-    for (int dimension = 0; dimension < Rank; ++dimension) {
-      along[axis_of(dimension)] = checked(dimension, given[dimension]);
-    }
-    if (frame_.held.have(along)) {
-      return detail::apart(*static_cast<const T*>(frame_.held.find(along)), frame_.copy);
-    }
-    const T* plane = origin_ + axes_[2].offset(along[2]);
-    const T* row = plane + axes_[1].offset(along[1]);
-    return detail::apart(row[axes_[0].offset(along[0])], frame_.copy);
+    const Index given[3] = {static_cast<Index>(offsets)...};
+    const int first = checked(0, given[0]);
+    const int last = checked(Rank - 1, given[Rank - 1]);
+    return detail::apart(read(frame_.is_left ? first : last, Rank == 3 ? checked(1, given[1]) : 0,
+                              frame_.is_left ? last : first), frame_.copy);
   }
 
   /// The cell's index in the whole field.
   POLYKOS_FUNCTION Index index(int dimension) const {
-    return frame_.cell[axis_of(dimension)].inside(frame_.radius);
+    return frame_.cell[detail::axis_of_dimension(dimension, Rank, frame_.is_left)].inside(frame_.radius);
   }
 
  private:
-  POLYKOS_FUNCTION int axis_of(int dimension) const {
-    return detail::axis_of_dimension(dimension, Rank, frame_.is_left);
+  POLYKOS_FUNCTION T read(int x, int y, int z) const {
+    if (frame_.held.have(x, y, z)) return *static_cast<const T*>(frame_.held.find(x, y, z));
+    const T* plane = origin_ + axes_[2].offset(z);
+    const T* row = plane + axes_[1].offset(y);
+    return row[axes_[0].offset(x)];
   }
 
   POLYKOS_FUNCTION int checked([[maybe_unused]] int dimension, Index offset) const {

@@ -13,15 +13,21 @@ namespace pk::detail {
 template <class State, int Lanes>
 class PhasedBlock {
  public:
+  /// `run_apart` has no barrier, for a phase that uses no shared memory.
+  template <class Phase>
+  POLYKOS_FUNCTION void run(const Phase& phase) {
+    run_apart(phase);
+    lanes::barrier();
+  }
+
 #if POLYKOS_ON_GPU
   POLYKOS_FUNCTION explicit PhasedBlock(int /*shared_bytes*/) {}
   POLYKOS_FUNCTION std::byte* shared() { return reinterpret_cast<std::byte*>(team_memory()); }
 
   template <class Phase>
-  POLYKOS_FUNCTION void run(const Phase& phase) {
+  POLYKOS_FUNCTION void run_apart(const Phase& phase) {
     __builtin_assume(threadIdx.x < Lanes);
     phase(state_, static_cast<int>(threadIdx.x));
-    lanes::barrier();
   }
 
  private:
@@ -31,7 +37,7 @@ class PhasedBlock {
   std::byte* shared() { return reinterpret_cast<std::byte*>(shared_.data()); }
 
   template <class Phase>
-  void run(const Phase& phase) {
+  void run_apart(const Phase& phase) {
     for (int lane = 0; lane < Lanes; ++lane) phase(states_[lane], lane);
   }
 
@@ -44,10 +50,15 @@ class PhasedBlock {
 #endif
 };
 
-// These two look first, since most callers have nothing new.
+POLYKOS_FUNCTION unsigned atomic_bits(const unsigned* word) {
+#if POLYKOS_ON_GPU
+  return *static_cast<const volatile unsigned*>(word);
+#else
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
 
-POLYKOS_FUNCTION void atomic_set_bits(AtomicWord* word, AtomicWord bits) {
-  if ((bits & ~atomic_load(word)) == 0) return;
+POLYKOS_FUNCTION void atomic_set_bits(unsigned* word, unsigned bits) {
 #if POLYKOS_ON_GPU
   atomicOr(word, bits);
 #else
@@ -55,6 +66,7 @@ POLYKOS_FUNCTION void atomic_set_bits(AtomicWord* word, AtomicWord bits) {
 #endif
 }
 
+/// It looks first, since most callers have nothing new.
 POLYKOS_FUNCTION void atomic_raise(AtomicWord* word, AtomicWord value) {
   AtomicWord seen = atomic_load(word);
 #if POLYKOS_ON_GPU

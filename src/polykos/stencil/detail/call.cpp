@@ -121,10 +121,14 @@ StencilPlan plan_of(const StencilCall& call) {
       call.kernels, [&](const StencilKernel& one) { return serves(one, call, shared_bytes); });
 
   Index depth = std::min(kernel.shape.tile.depth, kernel.shape.deepest(shared_bytes));
-  // A halo is computed again, so it should be thin beside its shard.
-  constexpr Index halos_in_a_shard = 4;
   if (group.size() > 1) {
-    depth = std::min(depth, call.shape().rows() / group.size() / halos_in_a_shard / call.radius());
+    // Small shards gain more from fewer exchanges than they lose to wider overlaps. But a halo is
+    // computed twice, so it should be thin beside its shard.
+    constexpr Index small_shard_rows = 1024;
+    constexpr Index halos_in_a_shard = 4;
+    const Index rows = call.shape().rows() / group.size();
+    if (kernel.shape.tile.is_resident && rows < small_shard_rows) depth += depth / 2;
+    depth = std::min(depth, rows / halos_in_a_shard / call.radius());
   }
   if (call.options.depth > 0)
     depth = std::min(call.options.depth, kernel.shape.deepest(shared_bytes));

@@ -71,7 +71,7 @@ struct PassField {
 /// What a pass has found out about its steps.
 struct Findings {
   /// Bit k is set if step k, counted from 0, changed an element by more than the tolerance.
-  AtomicWord unsettled = 0;
+  unsigned unsettled = 0;
   /// The bits of the last step's largest change, which order as the numbers do, with NaN on top.
   AtomicWord largest = 0;
 };
@@ -83,7 +83,8 @@ struct Pass {
   int shared_bytes = 0;
   /// From this step on, findings come from every cell. Before it, a sample may stand for all.
   int first_full_look = 1;
-  double tolerance = 0;
+  /// As bits, like `Findings::largest`.
+  AtomicWord tolerance = 0;
   Findings* findings = nullptr;
   IndexReport* report = nullptr;
 

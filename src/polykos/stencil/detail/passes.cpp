@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include <polykos/backend/detail/shared_memory.hpp>
@@ -77,7 +78,7 @@ std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
   for (const Interval rows : {Interval{own.begin, inner.begin}, Interval{inner.end, own.end}}) {
     if (!rows.empty())
       parts.push_back(
-          {{device, getenv("TWO") && rows.end == own.end ? Lane::download : Lane::upload}, rows});
+          {{device, Lane::upload}, rows});
   }
   parts.push_back({{device}, inner});
   return parts;
@@ -99,7 +100,7 @@ Pass Passes::pass_over(const Segment& segment, const Request& request) const {
   pass.first_full_look = request.look == Look::everywhere  ? 0
                          : request.look == Look::last_step ? pass.depth - 1
                                                            : pass.depth;
-  pass.tolerance = call_.options.tolerance.value_or(0);
+  pass.tolerance = std::bit_cast<AtomicWord>(std::fabs(call_.options.tolerance.value_or(0)));
   pass.report = group_.checker().report();
 
   const KernelShape& kernel = plan_.kernel->shape;

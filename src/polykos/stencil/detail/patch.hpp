@@ -62,6 +62,11 @@ struct PatchedTile {
     }
   }
 
+  /// Written out, so that nvcc knows the cell when it decides whether to unroll a rule's own loops.
+  template <class Visit, int... Number>
+  POLYKOS_FUNCTION static void for_each_cell(const Visit& visit, std::integer_sequence<int, Number...> /*all*/) {
+    (visit(PatchCell{Number % patch_x, Number / patch_x % patch_y, Number / layer, Number}), ...);
+  }
   template <class Visit>
   POLYKOS_FUNCTION static void for_each_cell(const Visit& visit) {
     POLYKOS_UNROLL()
@@ -205,7 +210,7 @@ struct PatchedTile {
       }
 #endif
       problem.apply(windows(cell), values[cell.number]);
-    });
+    }, std::make_integer_sequence<int, cells>{});
     if ((kept & all_cells) != 0) {
       for_each_cell([&](PatchCell cell) {
         if (cell.is_in(kept)) get(place_of(cell), values[cell.number]);
@@ -213,14 +218,19 @@ struct PatchedTile {
     }
     if (pass.findings == nullptr) return;
     const unsigned measured = at.written & layers_in(written[2], z) & ~kept;
+    AtomicWord largest = 0;
     const auto measure = [&](PatchCell cell) {
-      if (!cell.is_in(measured)) return;
       Cell old;
       get(place_of(cell), old);
-      problem.note_change(old, values[cell.number], step, found);
+      const AtomicWord change = Problem::change_of(old, values[cell.number]);
+      largest = greater(largest, cell.is_in(measured) ? change : 0);
     };
-    if (step < pass.first_full_look) return measure({0, 0, 0, 0});
-    for_each_cell(measure);
+    if (step < pass.first_full_look) {
+      measure({0, 0, 0, 0});
+    } else {
+      for_each_cell(measure);
+    }
+    problem.note_change(largest, step, found);
   }
 
   /// Joins the lanes' findings in shared memory, which the tile no longer needs.

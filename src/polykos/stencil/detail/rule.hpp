@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -112,19 +111,24 @@ struct Stencil {
     apply(window_of, next, All{}, Changing{});
   }
 
-  POLYKOS_FUNCTION void note_change(const Cell& old, const Cell& next, int step,
-                                    Findings& found) const {
+  /// The bits of the largest change in any field.
+  POLYKOS_FUNCTION static AtomicWord change_of(const Cell& old, const Cell& next) {
+    AtomicWord largest = 0;
     for_each(Changing{}, [&](auto tag) {
       constexpr int which = decltype(tag)::which;
       if constexpr (std::is_arithmetic_v<Element<which>>) {
-        const double change = std::fabs(static_cast<double>(part<which>(old)) -
-                                        static_cast<double>(part<which>(next)));
-        if (!(change <= pass.tolerance)) found.unsettled |= 1U << step;
+        const double change = static_cast<double>(part<which>(old)) - static_cast<double>(part<which>(next));
         AtomicWord bits = 0;
         memcpy(&bits, &change, sizeof(bits));
-        if (step == pass.depth - 1) found.largest = greater(found.largest, bits);
+        largest = greater(largest, bits & ~AtomicWord{0} >> 1);
       }
     });
+    return largest;
+  }
+
+  POLYKOS_FUNCTION void note_change(AtomicWord change, int step, Findings& found) const {
+    if (change > pass.tolerance) found.unsettled |= 1U << step;
+    if (step == pass.depth - 1 && step >= pass.first_full_look) found.largest = greater(found.largest, change);
   }
 
   template <int Which, class T>
@@ -171,8 +175,8 @@ struct Stencil {
 };
 
 POLYKOS_FUNCTION void join_findings(Findings* into, const Findings& found) {
-  atomic_set_bits(&into->unsettled, found.unsettled);
-  atomic_raise(&into->largest, found.largest);
+  if (found.unsettled != 0) atomic_set_bits(&into->unsettled, found.unsettled);
+  if (found.largest != 0) atomic_raise(&into->largest, found.largest);
 }
 
 }  // namespace pk::detail

@@ -26,7 +26,10 @@ class SingleStep {
       if (x >= columns.end || y >= rows.end) return;
       POLYKOS_UNROLL(1)
       for (int z = planes.begin; z < planes.end; ++z) update(problem, x, y, z, found);
-      if (pass.findings != nullptr) join_findings(pass.findings, found);
+      if (pass.findings == nullptr) return;
+      // Nearly all lanes would set the same bit.
+      found.unsettled &= ~atomic_bits(&pass.findings->unsettled);
+      join_findings(pass.findings, found);
     });
   }
 
@@ -58,7 +61,7 @@ class SingleStep {
       if (problem.pass.findings != nullptr) {
         typename Problem::Cell old;
         Problem::keep(window_of, old);
-        problem.note_change(old, next, 0, found);
+        problem.note_change(Problem::change_of(old, next), 0, found);
       }
     }
     problem.store(next, x, y, z);

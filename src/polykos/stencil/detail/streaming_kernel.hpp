@@ -58,9 +58,13 @@ class StreamingTile {
             planes_after(head_place + lane.at.y * layout().row + lane.at.column, lane.at.z);
         if (!lane.at.moves) return;
         store(lane, tail - layout().batch);
-        if (!is_done) deposit(lane, head + layout().batch);
+        if (!is_done) deposit(lane);
       });
       if (is_done) break;
+      // These loads stay in flight during the steps. Before the barrier, nvcc would wait for them.
+      block_.run_apart([&](Lane& lane, int /*number*/) {
+        if (lane.at.moves) tile_.fetch(lane.at, head + layout().batch + lane.at.z, lane.fetched);
+      });
       POLYKOS_UNROLL(1)
       for (int step = 0; step < depth_; ++step) take_step(head, step);
       head_place = planes_after(head_place, layout().batch);
@@ -78,15 +82,13 @@ class StreamingTile {
     });
   }
 
-  /// The next batch's loads stay in flight while this one is computed.
-  POLYKOS_FUNCTION void deposit(Lane& lane, int next_head) const {
+  POLYKOS_FUNCTION void deposit(Lane& lane) const {
     Tile::for_each_cell([&](PatchCell cell) {
       lane.values[cell.number] = lane.fetched[cell.number];
       tile_.put(typename Problem::All{},
                 row_place(lane, cell) + Tile::moved_offset(lane.at, cell.i),
                 lane.fetched[cell.number]);
     });
-    tile_.fetch(lane.at, next_head + lane.at.z, lane.fetched);
   }
 
   POLYKOS_FUNCTION void take_step(int head, int step) {

@@ -65,21 +65,13 @@ struct HeldCells {
   /// The window's centre, counted from the box's corner.
   int centre[3] = {};
 
-  POLYKOS_FUNCTION const void* find(const int (&along)[3]) const {
-    int number = 0;
-    POLYKOS_UNROLL()
-    for (int axis = 2; axis >= 0; --axis)
-      number = number * extents[axis] + centre[axis] + along[axis];
-    return static_cast<const std::byte*>(first) + number * stride_bytes;
+  POLYKOS_FUNCTION bool have(int x, int y, int z) const { return spans(0, x) && spans(1, y) && spans(2, z); }
+  POLYKOS_FUNCTION bool spans(int axis, int distance) const {
+    return static_cast<unsigned>(centre[axis] + distance) < static_cast<unsigned>(extents[axis]);
   }
-  POLYKOS_FUNCTION bool have(const int (&along)[3]) const {
-    bool is_inside = true;
-    POLYKOS_UNROLL()
-    for (int axis = 0; axis < 3; ++axis) {
-      is_inside &=
-          static_cast<unsigned>(centre[axis] + along[axis]) < static_cast<unsigned>(extents[axis]);
-    }
-    return is_inside;
+  POLYKOS_FUNCTION const void* find(int x, int y, int z) const {
+    const int number = ((centre[2] + z) * extents[1] + centre[1] + y) * extents[0] + centre[0] + x;
+    return static_cast<const std::byte*>(first) + Index{number} * stride_bytes;
   }
 };
 
