@@ -26,12 +26,14 @@ class Window {
     const int first = checked(0, given[0]);
     const int last = checked(Rank - 1, given[Rank - 1]);
     return detail::apart(read(frame_.is_left ? first : last, Rank == 3 ? checked(1, given[1]) : 0,
-                              frame_.is_left ? last : first), frame_.copy);
+                              frame_.is_left ? last : first),
+                         frame_.copy);
   }
 
   /// The cell's index in the whole field.
   POLYKOS_FUNCTION Index index(int dimension) const {
-    return frame_.cell[detail::axis_of_dimension(dimension, Rank, frame_.is_left)].inside(frame_.radius);
+    return frame_.cell[detail::axis_of_dimension(dimension, Rank, frame_.is_left)].inside(
+        frame_.radius);
   }
 
  private:

@@ -76,9 +76,7 @@ std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
   }
   std::vector<Segment> parts;
   for (const Interval rows : {Interval{own.begin, inner.begin}, Interval{inner.end, own.end}}) {
-    if (!rows.empty())
-      parts.push_back(
-          {{device, Lane::upload}, rows});
+    if (!rows.empty()) parts.push_back({{device, Lane::upload}, rows});
   }
   parts.push_back({{device}, inner});
   return parts;

@@ -64,7 +64,8 @@ struct PatchedTile {
 
   /// Written out, so that nvcc knows the cell when it decides whether to unroll a rule's own loops.
   template <class Visit, int... Number>
-  POLYKOS_FUNCTION static void for_each_cell(const Visit& visit, std::integer_sequence<int, Number...> /*all*/) {
+  POLYKOS_FUNCTION static void for_each_cell(const Visit& visit,
+                                             std::integer_sequence<int, Number...> /*all*/) {
     (visit(PatchCell{Number % patch_x, Number / patch_x % patch_y, Number / layer, Number}), ...);
   }
   template <class Visit>
@@ -201,16 +202,18 @@ struct PatchedTile {
         return window_of(tag, cell, frame);
       };
     };
-    for_each_cell([&](PatchCell cell) {
+    for_each_cell(
+        [&](PatchCell cell) {
 #if POLYKOS_CHECKS_INDICES
-      // What a rule does in a cell that nothing needs is no fault of its own.
-      if (!needed(0, step).has(x + cell.i) || !needed(1, step).has(y + cell.j) ||
-          !needed(2, step).has(z + cell.k) || cell.is_in(kept)) {
-        return;
-      }
+          // What a rule does in a cell that nothing needs is no fault of its own.
+          if (!needed(0, step).has(x + cell.i) || !needed(1, step).has(y + cell.j) ||
+              !needed(2, step).has(z + cell.k) || cell.is_in(kept)) {
+            return;
+          }
 #endif
-      problem.apply(windows(cell), values[cell.number]);
-    }, std::make_integer_sequence<int, cells>{});
+          problem.apply(windows(cell), values[cell.number]);
+        },
+        std::make_integer_sequence<int, cells>{});
     if ((kept & all_cells) != 0) {
       for_each_cell([&](PatchCell cell) {
         if (cell.is_in(kept)) get(place_of(cell), values[cell.number]);

@@ -117,7 +117,8 @@ struct Stencil {
     for_each(Changing{}, [&](auto tag) {
       constexpr int which = decltype(tag)::which;
       if constexpr (std::is_arithmetic_v<Element<which>>) {
-        const double change = static_cast<double>(part<which>(old)) - static_cast<double>(part<which>(next));
+        const double change =
+            static_cast<double>(part<which>(old)) - static_cast<double>(part<which>(next));
         AtomicWord bits = 0;
         memcpy(&bits, &change, sizeof(bits));
         largest = greater(largest, bits & ~AtomicWord{0} >> 1);
@@ -128,7 +129,8 @@ struct Stencil {
 
   POLYKOS_FUNCTION void note_change(AtomicWord change, int step, Findings& found) const {
     if (change > pass.tolerance) found.unsettled |= 1U << step;
-    if (step == pass.depth - 1 && step >= pass.first_full_look) found.largest = greater(found.largest, change);
+    if (step == pass.depth - 1 && step >= pass.first_full_look)
+      found.largest = greater(found.largest, change);
   }
 
   template <int Which, class T>

@@ -65,7 +65,9 @@ struct HeldCells {
   /// The window's centre, counted from the box's corner.
   int centre[3] = {};
 
-  POLYKOS_FUNCTION bool have(int x, int y, int z) const { return spans(0, x) && spans(1, y) && spans(2, z); }
+  POLYKOS_FUNCTION bool have(int x, int y, int z) const {
+    return spans(0, x) && spans(1, y) && spans(2, z);
+  }
   POLYKOS_FUNCTION bool spans(int axis, int distance) const {
     return static_cast<unsigned>(centre[axis] + distance) < static_cast<unsigned>(extents[axis]);
   }
