@@ -140,10 +140,9 @@ TEST(StencilCalls, MeasureTheBalanceThemselves) {
   const SerialGrid<2> grid{{48, 8}};
   const auto values = grid.random_values<double>(3);
   const Group group = devices({.devices = 3, .measure_balance = true});
-  const std::vector<double> first = group.balance();
   const auto u = grid.upload(group, "u", values);
   stencil_steps<1>("average", {.steps = 31, .tolerance = 0}, Average{}, u);
-  EXPECT_NE(group.balance(), first);
+  EXPECT_THAT(group.balance(), testing::Contains(testing::Ne(group.balance().front())));
   EXPECT_EQ(to_vector(u), averaged(grid, values, 31));
 }
 

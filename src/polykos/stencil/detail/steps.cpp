@@ -54,7 +54,7 @@ class Stepper {
 
   bool take_all(const Passes& passes, Index count) {
     // A graph joins the devices at its ends, so it should hold several passes.
-    const std::size_t passes_at_once = getenv("AT") ? atoi(getenv("AT")) : 8;
+    constexpr std::size_t passes_at_once = 8;
     const bool is_measured = call_.options.measures_change && count > 0 && count == left();
     result_.steps += count;
     // An even number of passes ends in the arrays themselves. Only the last few are less deep.
