@@ -180,9 +180,10 @@ struct PatchedTile {
   /// `window_of(tag, cell, frame)` makes a window on shared memory, with its centre at
   /// `place_of(cell)`.
   template <int Ahead, class PlaceOf, class WindowOf>
-  POLYKOS_FUNCTION void update(const Position& at, int z, int step, unsigned kept,
-                               Cell (&values)[cells], Findings& found, const PlaceOf& place_of,
-                               const WindowOf& window_of) const {
+  POLYKOS_FLATTEN POLYKOS_FUNCTION void update(const Position& at, int z, int step, unsigned kept,
+                                               Cell (&values)[cells], Findings& found,
+                                               const PlaceOf& place_of,
+                                               const WindowOf& window_of) const {
     const int x = origin[0] + at.x;
     const int y = origin[1] + at.y;
     // A copy, so that a rule with offsets that vary sends nothing else to local memory.
@@ -202,18 +203,19 @@ struct PatchedTile {
         return window_of(tag, cell, frame);
       };
     };
-    for_each_cell(
-        [&](PatchCell cell) {
 #if POLYKOS_CHECKS_INDICES
-          // What a rule does in a cell that nothing needs is no fault of its own.
-          if (!needed(0, step).has(x + cell.i) || !needed(1, step).has(y + cell.j) ||
-              !needed(2, step).has(z + cell.k) || cell.is_in(kept)) {
-            return;
-          }
+    // What a rule does in a cell that nothing needs is no fault of its own.
+    const CellSpan columns = needed(0, step);
+    const CellSpan rows = needed(1, step);
+    const unsigned wanted = layers_in(needed(2, step), z) & ~kept;
+    for_each_cell([&](PatchCell cell) {
+      if (!cell.is_in(wanted) || !columns.has(x + cell.i) || !rows.has(y + cell.j)) return;
+      problem.apply(windows(cell), values[cell.number]);
+    });
+#else
+    for_each_cell([&](PatchCell cell) { problem.apply(windows(cell), values[cell.number]); },
+                  std::make_integer_sequence<int, cells>{});
 #endif
-          problem.apply(windows(cell), values[cell.number]);
-        },
-        std::make_integer_sequence<int, cells>{});
     if ((kept & all_cells) != 0) {
       for_each_cell([&](PatchCell cell) {
         if (cell.is_in(kept)) get(place_of(cell), values[cell.number]);

@@ -8,6 +8,13 @@
 #include <polykos/stencil/detail/pass.hpp>
 #include <polykos/stencil/window.hpp>
 
+// A window is cheap only where all of it is inlined, which nvcc does by itself.
+#ifdef __CUDACC__
+#define POLYKOS_FLATTEN
+#else
+#define POLYKOS_FLATTEN [[gnu::flatten]]
+#endif
+
 namespace pk::detail {
 
 template <int Which, class T>

@@ -43,8 +43,8 @@ class SingleStep {
             axis.wraps ? cell : Problem::radius};
   }
 
-  POLYKOS_FUNCTION static void update(const Problem& problem, int x, int y, int z,
-                                      Findings& found) {
+  POLYKOS_FLATTEN POLYKOS_FUNCTION static void update(const Problem& problem, int x, int y, int z,
+                                                      Findings& found) {
     const auto window_of = [&](auto tag) {
       constexpr int which = decltype(tag)::which;
       const PassField& field = problem.fields[which];
