@@ -41,6 +41,11 @@ class ArrayState final : public Resource {
   const Partition& partition() const { return shards_.partition(); }
   /// Installs shards that hold the same values under another partition.
   void replace_shards(Shards shards);
+  /// The rows of halo that its shards have memory for. A stencil may need more than was declared.
+  Index halo_room() const { return shards_.margin() - Shards::guard_rows(group_state()); }
+  /// Shards like its own for a stencil's other step, made at the first call, with any values.
+  const Shards& spare();
+  void drop_spare() { spare_.reset(); }
 
   /// Some rows with the halo on both sides, as far as the array has one.
   Interval widened(Interval some) const;
@@ -86,6 +91,7 @@ class ArrayState final : public Resource {
   bool is_halo_fresh_ = false;
   bool is_halo_unread_ = false;
   bool are_replicas_fresh_ = false;
+  std::optional<Shards> spare_;
 };
 
 }  // namespace pk::detail

@@ -35,6 +35,8 @@ class Shards {
   std::byte* origin(DeviceId device) const;
   /// The rows of memory on each side of a shard: its halo, and more on simulated devices.
   Index margin() const { return margin_; }
+  /// How many more.
+  static Index guard_rows(const GroupState& group);
 
  private:
   Index offset_of(DeviceId device, Index row) const;
