@@ -42,6 +42,7 @@ add_library(polykos_bench_rivals STATIC
   baselines/lattice/lattice.cpp
   baselines/porting/cavity.cpp
   baselines/porting/device_cg.cpp
+  baselines/porting/histogram_cuda.cpp
   baselines/porting/histogram.cpp)
 target_include_directories(polykos_bench_rivals PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(polykos_bench_rivals PRIVATE ${PROJECT_SOURCE_DIR}/apps)

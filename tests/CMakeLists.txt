@@ -76,6 +76,7 @@ polykos_test(library_tests
     kernels/many_devices_test.cpp
     kernels/parallel_for_test.cpp
     kernels/reduce_and_scan_test.cpp
+    kernels/scan_passes_test.cpp
     repeat/repeat_test.cpp
     repeat/steady_state_test.cpp
   LIBRARIES library_tests_host test_devices polykos_workloads)

@@ -14,10 +14,9 @@ namespace {
 using Words = std::array<AtomicWord, UnorderedSum::words>;
 using Limits = std::numeric_limits<double>;
 
-template <bool InTeam = false>
 Words words_of(const std::vector<double>& terms) {
   Words sum{};
-  for (const double term : terms) UnorderedSum::add<InTeam>(sum.data(), term);
+  for (const double term : terms) UnorderedSum::add(sum.data(), term);
   return sum;
 }
 
@@ -41,7 +40,7 @@ TEST(UnorderedSum, DoesNotDependOnOrderOrGrouping) {
     std::vector<double> terms = terms_within(1 + round * 3, 40, random);
     const Words all = words_of(terms);
     std::shuffle(terms.begin(), terms.end(), random);
-    Words merged = words_of<true>({terms.begin(), terms.begin() + 15});
+    Words merged = words_of({terms.begin(), terms.begin() + 15});
     const Words rest = words_of({terms.begin() + 15, terms.end()});
     for (int which = 0; which < UnorderedSum::words; ++which) {
       UnorderedSum::merge(merged.data(), which, rest[which]);

@@ -16,6 +16,13 @@
   TEST(suite, name) { suite##name::body(); } \
   void suite##name::body()
 
+/// A test that `lane_tests` runs again, under another name.
+#ifdef POLYKOS_HOST_LANES
+#define LANES_TEST(suite, name) KERNEL_TEST(suite##InLanes, name)
+#else
+#define LANES_TEST(suite, name) KERNEL_TEST(suite, name)
+#endif
+
 #define SKIP_UNLESS_SIMULATED(reason) \
   if (pk::backend_name() != "host") GTEST_SKIP() << "needs simulated devices: " reason
 #define SKIP_UNLESS_GPU(reason) \

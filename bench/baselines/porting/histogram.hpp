@@ -27,5 +27,7 @@ class HistogramRival : public Rival {
 
 /// With `Kokkos::atomic_add`.
 std::shared_ptr<HistogramRival> make_kokkos_histogram(Index count);
+/// With double atomics in each block's shared memory, in plain CUDA.
+std::shared_ptr<HistogramRival> make_cuda_histogram(Index count);
 
 }  // namespace pk::bench

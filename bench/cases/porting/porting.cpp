@@ -1,4 +1,5 @@
 #include <memory>
+#include <string>
 
 #include <polykos/polykos.hpp>
 
@@ -11,7 +12,8 @@
 namespace pk::bench {
 namespace {
 
-Comparison histogram_vs_kokkos() {
+Comparison histogram_against(const std::string& name,
+ std::shared_ptr<HistogramRival> (*make_rival)(Index)) {
   constexpr Index n = Index{1} << 28;
   constexpr int calls = 4;
   const Group group = devices();
@@ -29,21 +31,24 @@ Comparison histogram_vs_kokkos() {
   const auto kernel = KOKKOS_LAMBDA(Index i) {
     Kokkos::atomic_add(&count(static_cast<int>(x(i) * histogram_bins)), w(i));
   };
-  const auto rival = make_kokkos_histogram(n);
+  const auto rival = make_rival(n);
   return {
       our_side(group, calls,
                [samples, weights, kernel] { scatter_add("histogram", samples.range(), kernel); }),
-      {rival_side("kokkos", rival, calls)},
+      {rival_side(name, rival, calls)},
       [bins, rival] {
         const std::vector<double> ours = to_vector(bins);
         const std::vector<double> theirs = rival->bins();
         for (int bin = 0; bin < histogram_bins; ++bin) {
-          expect_near("a bin over Kokkos's", ours[bin] / theirs[bin], 1, 1e-11);
+          expect_near("a bin over the rival's", ours[bin] / theirs[bin], 1, 1e-11);
         }
       },
       calls,
       16.0 * n};
 }
+
+Comparison histogram_vs_kokkos() { return histogram_against("kokkos", make_kokkos_histogram); }
+Comparison histogram_vs_cuda() { return histogram_against("cuda", make_cuda_histogram); }
 
 /// Seven points, with zero beyond the cube.
 io::CsrMatrix poisson(int side) {
@@ -115,6 +120,7 @@ Comparison cg_split() {
 
 [[maybe_unused]] const bool registered =
     register_comparison("histogram_vs_kokkos", histogram_vs_kokkos) &&
+    register_comparison("histogram_vs_cuda", histogram_vs_cuda) &&
     register_comparison("cg_vs_cusparse", cg_vs_cusparse) &&
     register_comparison("cg_split", cg_split);
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include <polykos/array/detail/ghost_table.hpp>
-#include <polykos/array/detail/unordered_sum.hpp>
+#include <polykos/array/detail/team_table.hpp>
 #include <polykos/array/view.hpp>
 
 namespace pk {
@@ -23,14 +24,7 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
   /// One element, which takes `+=`, `-=`, `++` and `Kokkos::atomic_add(&element, value)`.
   class Element {
    public:
-    POLYKOS_FUNCTION void operator+=(T term) const {
-      if (word_ < 0) return;
-      if (POLYKOS_HAS_LANES && sums_.team_word >= 0) {
-        add<true>(detail::team_memory() + sums_.team_word + static_cast<int>(word_), term);
-      } else {
-        add<false>(reinterpret_cast<detail::AtomicWord*>(sums_.origin) + word_, term);
-      }
-    }
+    POLYKOS_FUNCTION void operator+=(T term) const { view_.add(point_, term); }
     POLYKOS_FUNCTION void operator-=(T term) const { *this += T{} - term; }
     POLYKOS_FUNCTION void operator++() const { *this += 1; }
     POLYKOS_FUNCTION void operator++(int) const { *this += 1; }
@@ -50,19 +44,11 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
 
    private:
     friend ScatterView;
-    POLYKOS_FUNCTION Element(const detail::Binding& sums, Index word) : sums_(sums), word_(word) {}
+    POLYKOS_FUNCTION Element(const ScatterView& view, const Point& point)
+        : view_(view), point_(point) {}
 
-    template <bool InTeam>
-    POLYKOS_FUNCTION static void add(detail::AtomicWord* sum, T term) {
-      if constexpr (std::is_floating_point_v<T>) {
-        detail::UnorderedSum::add<InTeam>(sum, term);
-      } else {
-        detail::atomic_fetch_add(sum, static_cast<detail::AtomicWord>(term));
-      }
-    }
-
-    const detail::Binding& sums_;
-    Index word_;
+    const ScatterView& view_;
+    Point point_;
   };
 
   ScatterView() = default;
@@ -70,20 +56,8 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
   template <class... Columns>
   POLYKOS_FUNCTION Element operator()(Index i, Columns... columns) const {
     static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");
-    constexpr int words = std::is_floating_point_v<T> ? detail::UnorderedSum::words : 1;
-    const Point point{{i, static_cast<Index>(columns)...}};
-    const Index row = point.along(sums_.spec.split);
-    Index slot = row - sums_.rows.begin;
-    if (row < sums_.rows.begin || row >= sums_.rows.end) {
-      slot = detail::find_ghost(table_, row);
-      if (slot < 0) {
-        sums_.reject(detail::IndexReport::row, row, sums_.rows);
-        return {sums_, -1};
-      }
-      slot += sums_.rows.size();
-    }
-    if (this->check_columns(sums_, point) != nullptr) return {sums_, -1};
-    return {sums_, Base::packed_offset(point, strides_, sums_.spec.split, slot) * words};
+    // A test of the index here would keep the term from being loaded together with it.
+    return {*this, Point{{i, static_cast<Index>(columns)...}}};
   }
 
   /// For kernels that were written for Kokkos's ScatterView.
@@ -101,6 +75,23 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
         strides_(Base::packed_strides(shape)) {}
 
  private:
+  POLYKOS_FUNCTION void add(const Point& point, T term) const {
+    const Index row = point.along(sums_.spec.split);
+    const Index own_rows = sums_.rows.end - sums_.rows.begin;
+    Index slot = row - sums_.rows.begin;
+    if (static_cast<std::uint64_t>(slot) >= static_cast<std::uint64_t>(own_rows)) {
+      slot = detail::find_ghost(table_, row);
+      if (slot < 0) {
+        sums_.reject(detail::IndexReport::row, row, sums_.rows);
+        return;
+      }
+      slot += own_rows;
+    }
+    if (this->check_columns(sums_, point) != nullptr) return;
+    detail::add_term(sums_.team, reinterpret_cast<detail::AtomicWord*>(sums_.origin),
+        Base::packed_offset(point, strides_, sums_.spec.split, slot), term);
+  }
+
   detail::SelfBinding sums_;
   detail::SelfBinding table_;
   Point strides_;

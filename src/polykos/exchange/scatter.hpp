@@ -3,9 +3,10 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <polykos/array/array.hpp>
-#include <polykos/exchange/detail/scatter_kernels.hpp>
+#include <polykos/backend/kokkos/detail/wide_launch.hpp>
 #include <polykos/exchange/detail/scatter_plan.hpp>
 #include <polykos/kernels/parallel_for.hpp>
 #include <polykos/kernels/parallel_teams.hpp>
@@ -17,46 +18,51 @@ namespace detail {
 /// A few teams do the work of many, so that their shared sums are seldom cleared and handed in.
 template <int Rank, class Functor>
 struct ScatterKernel {
-  GridOfTeams<Rank, Functor> work;
-  Index teams;
+  Functor functor;
+  Grid grid;
+  bool is_left;
   TeamSums sums;
-  int shared_bytes;
 
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    AtomicWord* shared = team_memory();
-    for (int word = team.lane(); word < sums.words; word += Team::size) shared[word] = 0;
-    Team::barrier();
+  POLYKOS_FUNCTION void operator()(const WideTeam& team) const {
+    sums.clear(team);
+    const auto blocks = static_cast<unsigned>(grid.blocks());
+    unsigned round = 0;
     POLYKOS_UNROLL(1)
-    for (Index rank = team.rank(); rank < work.grid.blocks(); rank += teams) {
-      work(Team(rank, team.lane()));
-      // Lanes that had to retry an addition would otherwise run on apart.
-      lanes::warp_barrier();
-    }
-    Team::barrier();
-    for (int k = 0; k < sums.count; ++k) {
-      const TeamSums::Target& target = sums.targets[k];
-      for (int word = team.lane(); word < target.words; word += Team::size) {
-        merge_word(target.sums, word, shared[target.first_word + word], target.is_real);
+    for (unsigned first = team.rank * team.parts(); first < blocks;
+         first += team.count * team.parts()) {
+      if (first + team.part() < blocks) {
+        grid.run_threads<Rank, false>(first + team.part(), team.lane_in_part(), Team::size,
+                                      InDimensions<Functor>{functor, is_left});
       }
+      // Lanes that took a slow path would otherwise run on apart.
+      lanes::warp_barrier();
+      sums.renew_after(++round, team);
     }
+    sums.hand_in(team);
   }
 };
 
 template <int Rank, class Functor>
-void emit_scatter(const Launch& launch, const Segment& segment, const Functor& functor,
-                  const TeamSums& sums) {
-  constexpr Index teams_per_sm = 32;
-  const int sms = launch.group().info(segment.queue.device).sms;
-  const GridWork work = launch.grid_work(segment);
-  const Grid grid(work, usual_block(work, sms, Block::anchored_width));
-  const Index teams =
-      sums.words > 0 ? lesser(grid.blocks(), teams_per_sm * greater(sms, 1)) : grid.blocks();
-  emit_teams(
-      launch.group(), segment.queue, launch.label(), launch.accesses(segment), teams,
-      ScatterKernel<Rank, Functor>{{launch.bind(functor, segment), grid, launch.box().is_left},
-                                   teams,
-                                   sums,
-                                   sums.words * int{sizeof(AtomicWord)}});
+void emit_scatter(const Launch& launch, const ScatterPlan& plan, DeviceId device,
+                  const Functor& functor) {
+  using Kernel = ScatterKernel<Rank, Functor>;
+  GroupState& group = launch.group();
+  const int sms = group.info(device).sms;
+  const int gpu = group.info(group.is_local(device) ? device : group.first_local()).gpu;
+  const Index rows = launch.partition().rows_of(device).intersection(launch.box().rows()).size();
+  const TeamSums sums =
+      plan.share(device, wide_team_memory<Kernel>(gpu), rows * launch.box().row_size());
+  for (const Segment& segment : launch.segments(device)) {
+    const Grid grid = scatter_grid(launch.grid_work(segment), sms);
+    std::vector<Access> accesses = launch.accesses(segment);
+    const WideRequest request{grid.blocks(), sums.bytes(), sms,
+                              group.watch_stop_flag(device, accesses)};
+    const Kernel kernel{launch.bind(functor, segment), grid, launch.box().is_left, sums};
+    group.emit({segment.queue, launch.label(), std::move(accesses),
+                Work([label = launch.label(), request, kernel](const Space& space) {
+                  launch_wide_teams(space, label, request, kernel);
+                })});
+  }
 }
 
 }  // namespace detail
@@ -71,11 +77,9 @@ void scatter_add(const std::string& label, const Range<Rank>& range, const Funct
   if constexpr (is_for_functor<Functor, Rank>()) {
     const Box& box = Internals::state(range);
     Launch launch(range.group(), label, Launch::Kind::scatter, box, AnyFunctor(functor));
-    const ScatterPlan plan(launch, Team::size > 1);
+    const ScatterPlan plan(launch);
     for (const DeviceId device : launch.group().ids()) {
-      for (const Segment& segment : launch.segments(device)) {
-        emit_scatter<Rank>(launch, segment, functor, plan.team_sums(device));
-      }
+      emit_scatter<Rank>(launch, plan, device, functor);
     }
     plan.deliver();
   }
@@ -88,7 +92,7 @@ void scatter_add(const std::string& label, const TeamPolicy& policy, const Funct
     const LeaguePlan league = plan_for(policy, functor);
     Launch launch(policy.group(), label, Launch::Kind::scatter, league.checked_rows(label, 0),
                   AnyFunctor(functor), league.rows_per_team);
-    const ScatterPlan plan(launch, false);
+    const ScatterPlan plan(launch);
     emit_for_teams(launch, league, functor);
     plan.deliver();
   }

@@ -4,162 +4,70 @@
 #include <utility>
 #include <vector>
 
+#include <polykos/kernels/detail/scan_kernel.hpp>
 #include <polykos/kernels/parallel_reduce.hpp>
 
-// Three kernels on each device: the totals of its tiles, the prefixes of all tiles, and the scan
-// within each tile. None waits for another while it runs.
 namespace pk {
 namespace detail {
 
-POLYKOS_BEGIN_ANY_INDEX_TYPE
+inline int scan_knob() { const char* t = getenv("LAG"); return t ? atoi(t) : 128; } // KNOB
+
+/// One kernel, on a group of one device.
 template <class Functor, class Reducer>
-struct TileTotalsKernel {
-  using Value = typename Reducer::value_type;
-  Functor functor;
-  Reducer reducer;
-  TileWalk<1> walk;
-  Index first_tile;
-  Value* totals;
-
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    Value value = reducer.identity();
-    const bool is_final = false;
-    if constexpr (HoldsFunctor<Reducer>) {
-      // Kokkos lets a scan's join depend on the order of its operands.
-      const Interval items = walk.items_of(first_tile + team.rank());
-      for (Index start = items.begin; start < items.end; start += Team::size) {
-        Value own[1] = {reducer.identity()};
-        if (start + team.lane() < items.end) functor(start + team.lane(), own[0], is_final);
-        team.scan_chunk(reducer, own, value);
-      }
-    } else {
-      walk.run<8>(team, first_tile + team.rank(), functor, value, is_final);
-      value = team.reduce(reducer, value);
-    }
-    if (team.lane() == 0) totals[team.rank()] = value;
-  }
-};
-POLYKOS_END_ANY_INDEX_TYPE
-
-/// What comes before a tile: the blocks of tiles before its own, then the tiles in its block.
-template <class Value>
-struct TilePrefixes {
-  static constexpr int block_size = Team::fan_in;
-  Value* of_block;
-  Value* in_block;
-};
-
-template <class Reducer>
-struct TilePrefixesKernel {
-  using Value = typename Reducer::value_type;
-  static constexpr int block_size = TilePrefixes<Value>::block_size;
-  Reducer reducer;
-  MailboxTable table;
-  TilePrefixes<Value> prefixes;
-  unsigned* arrivals;
-  int blocks;
-  Outlet total;
-
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const int first = static_cast<int>(team.rank()) * block_size;
-    const int end = lesser(first + block_size, table.first_tile[table.devices]);
-    for (int tile = first + team.lane(); tile < end; tile += Team::size) {
-      prefixes.in_block[tile] = table.of_tile<Value>(tile);
-    }
-    const Value block_total = scan_in_place(team, prefixes.in_block + first, end - first);
-    if (team.lane() == 0) prefixes.of_block[team.rank()] = block_total;
-    if (!team.arrives_last(arrivals, blocks)) return;
-    const Value all = scan_in_place(team, prefixes.of_block, blocks);
-    if (team.lane() == 0) total.put(all);
-  }
-
-  POLYKOS_FUNCTION Value scan_in_place(const Team& team, Value* values, int count) const {
-    Value carry = reducer.identity();
-    for (int start = 0; start < count; start += Team::size) {
-      const int at = start + team.lane();
-      Value own[1] = {at < count ? values[at] : reducer.identity()};
-      team.scan_chunk(reducer, own, carry);
-      if (at < count) values[at] = own[0];
-    }
-    return carry;
-  }
-};
-
-POLYKOS_BEGIN_ANY_INDEX_TYPE
-template <class Functor, class Reducer>
-struct ScanKernel {
-  using Value = typename Reducer::value_type;
-  static constexpr int per_lane = sizeof(Value) <= 8 ? 8 : sizeof(Value) <= 32 ? 2 : 1;
-  static constexpr int chunk = Team::size * per_lane;
-  Functor functor;
-  Reducer reducer;
-  TileWalk<1> walk;
-  Index last_tile;
-  TilePrefixes<Value> prefixes;
-
-  // Backwards, because the tiles that the first kernel read last are still in the cache.
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index tile = last_tile - team.rank();
-    Value carry = prefixes.of_block[tile / prefixes.block_size];
-    reducer.join(carry, prefixes.in_block[tile]);
-    const Interval items = walk.items_of(tile);
-    Index start = items.begin;
-    for (; start + chunk <= items.end; start += chunk) {
-      scan_chunk<per_lane, false>(team, start, items.end, carry);
-    }
-    for (; start < items.end; start += Team::size)
-      scan_chunk<1, true>(team, start, items.end, carry);
-  }
-
-  template <int Items, bool MayEnd>
-  POLYKOS_FUNCTION void scan_chunk(const Team& team, Index start, Index end, Value& carry) const {
-    Value values[Items];
-    POLYKOS_UNROLL(Items)
-    for (int item = 0; item < Items; ++item) {
-      const Index i = start + team.position_in_chunk<Items>(item);
-      values[item] = reducer.identity();
-      if (!MayEnd || i < end) functor(i, values[item], false);
-    }
-    team.scan_chunk(reducer, values, carry);
-    POLYKOS_UNROLL(Items)
-    for (int item = 0; item < Items; ++item) {
-      const Index i = start + team.position_in_chunk<Items>(item);
-      if (!MayEnd || i < end) functor(i, values[item], true);
-    }
-  }
-};
-POLYKOS_END_ANY_INDEX_TYPE
-
-template <class Functor, class Reducer>
-Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
-                                          const Functor& functor, const Reducer& reducer,
-                                          const Placement& placement = {}) {
-  using Value = typename Reducer::value_type;
-  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
-                      AnyFunctor(functor), 1, placement);
+void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor& functor,
+                      const Reducer& reducer, const Results& results) {
+  using Board = ScanBoard<typename Reducer::value_type>;
   GroupState& group = launch.group();
-  // Measured: tiles of two chunks stream faster than longer or shorter ones.
-  const Tiling tiling = launch.tiling().refined(4096);
-  const TileWalk<1> walk(tiling, launch.box());
+  const DeviceId device{0};
+  const auto tiles = static_cast<int>(tiling.count());
+  const Region board =
+      group.scratch().workspace(device, Board::words_for(tiles) * Index{sizeof(AtomicWord)});
+  group.emit(zero_operation({device}, board));
+
+  const Segment all{{device}, launch.partition().rows_of(device)};
+  std::vector<Access> accesses = launch.accesses(all);
+  ScanKernel<Functor, Reducer> kernel{launch.bind(functor, all),
+                                      launch.bind_reducer(reducer, device, accesses),
+                                      {tiling, launch.box()},
+                                      ScanPass::both,
+                                      0,
+                                      tiles};
+  kernel.board = {access<AtomicWord>(board, Usage::write, accesses), tiles};
+  kernel.lag = scan_knob();
+  results.open(device, &kernel.total, accesses);
+  emit_teams(group, all.queue, launch.label(), std::move(accesses), tiles + kernel.lag, kernel);
+}
+
+/// Three kernels on each device: the totals of its tiles, the prefixes of all tiles, and the scan
+/// within each tile. None waits for another while it runs.
+template <class Functor, class Reducer>
+void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functor& functor,
+                        const Reducer& reducer, const Results& results) {
+  using Value = typename Reducer::value_type;
+  GroupState& group = launch.group();
+  const std::string& label = launch.label();
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, sizeof(Value));
-  Scalar<Value> total = unset_scalar<Value>(range.group(), label);
-  const Results results({&state_of(total)});
+  const auto kernel_for = [&](ScanPass pass, const Segment& segment, std::vector<Access>& accesses) {
+    const Interval tiles = tiling.tiles_of(segment.rows);
+    return ScanKernel<Functor, Reducer>{launch.bind(functor, segment),
+                                        launch.bind_reducer(reducer, segment.queue.device, accesses),
+                                        {tiling, launch.box()},
+                                        pass,
+                                        static_cast<int>(tiles.begin),
+                                        static_cast<int>(tiles.size())};
+  };
 
   for (const DeviceId device : group.ids()) {
     for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses = launch.accesses(segment);
-      const Interval tiles = tiling.tiles_of(segment.rows);
-      Value* totals = access<Value>(mailboxes.of(device), Usage::write, accesses) +
-                      (tiles.begin - mailboxes.tiles_of(device).begin);
-      const TileTotalsKernel<Functor, Reducer> kernel{
-          launch.bind(functor, segment), launch.bind_reducer(reducer, device, accesses), walk,
-          tiles.begin, totals};
-      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), tiles.size(),
-                 kernel);
+      auto kernel = kernel_for(ScanPass::totals, segment, accesses);
+      kernel.totals = access<Value>(mailboxes.of(device), Usage::write, accesses) +
+                      (kernel.first_tile - mailboxes.tiles_of(device).begin);
+      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), kernel.tiles, kernel);
     }
   }
   mailboxes.share(label);
-  const Index blocks = greater<Index>(divide_up(tiling.count(), Team::fan_in), 1);
+  const Index blocks = greater<Index>(divide_up(tiling.count(), tiles_per_scan_block), 1);
   for (const DeviceId device : group.ids()) {
     const auto prefixes_for = [&](std::vector<Access>& accesses) {
       Value* room = group.scratch().partials<Value>(device, blocks + tiling.count(), accesses);
@@ -179,11 +87,27 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
     const Segment all{{device}, launch.partition().rows_of(device)};
     if (all.rows.empty()) continue;
     accesses = launch.accesses(all);
-    const Interval tiles = mailboxes.tiles_of(device);
-    const ScanKernel<Functor, Reducer> last{launch.bind(functor, all),
-                                            launch.bind_reducer(reducer, device, accesses), walk,
-                                            tiles.end - 1, prefixes_for(accesses)};
-    emit_teams(group, all.queue, label, std::move(accesses), tiles.size(), last);
+    auto last = kernel_for(ScanPass::items, all, accesses);
+    last.prefixes = prefixes_for(accesses);
+    emit_teams(group, all.queue, label, std::move(accesses), last.tiles, last);
+  }
+}
+
+template <class Functor, class Reducer>
+Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<1>& range,
+                                          const Functor& functor, const Reducer& reducer,
+                                          const Placement& placement = {}) {
+  using Value = typename Reducer::value_type;
+  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                      AnyFunctor(functor), 1, placement);
+  // Measured: tiles of two chunks stream faster than longer or shorter ones.
+  const Tiling tiling = launch.tiling().refined(4096);
+  Scalar<Value> total = unset_scalar<Value>(range.group(), label);
+  const Results results({&state_of(total)});
+  if (ScanKernel<Functor, Reducer>::may_do_both && launch.group().size() == 1 && tiling.count() > 0 && scan_knob() >= 0) {
+    scan_in_one_pass(launch, tiling, functor, reducer, results);
+  } else {
+    scan_in_two_passes(launch, tiling, functor, reducer, results);
   }
   results.close(false);
   return total;

@@ -49,12 +49,18 @@ struct ViewSpec {
   friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
 };
 
+/// The first elements of an adding view, which a team sums in its shared memory.
+struct TeamWindow {
+  /// In words of 32 bits.
+  std::uint16_t first_word = 0;
+  std::uint16_t elements = 0;
+};
+
 /// A view's spec and, once it is bound, where that is on one device.
 struct Binding {
   ViewSpec spec;
   int site = 0;
-  /// Where in a team's shared memory the team adds first, or -1.
-  int team_word = -1;
+  TeamWindow team{};
   /// Where global row 0 would be. Only `rows` may be used.
   std::byte* origin = nullptr;
   Interval rows{};

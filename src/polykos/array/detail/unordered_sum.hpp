@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <limits>
+#include <type_traits>
 
 #include <polykos/backend/detail/atomics.hpp>
 #include <polykos/backend/detail/math.hpp>
@@ -23,35 +25,60 @@ struct UnorderedSum {
   /// In word 0 this tag means +infinity, in word 1 -infinity, and in both NaN.
   static constexpr AtomicWord not_finite = tag_mask;
 
-  /// `InTeam` says that the words are in a team's shared memory.
-  template <bool InTeam = false>
-  POLYKOS_FUNCTION static void add(AtomicWord* sum, double term) {
-    std::uint64_t bits = 0;
-    memcpy(&bits, &term, sizeof(bits));
-    const auto exponent = static_cast<unsigned>(bits >> 52) & 0x7FFU;
-    if (exponent == 0x7FFU) {
+  /// The digits of a finite term's magnitude, from the place `first` up.
+  template <class T>
+  struct Digits {
+    static constexpr unsigned count = sizeof(T) == sizeof(float) ? 2 : 3;
+    unsigned first;
+    unsigned at[count];
+    int sign;
+    bool is_finite;
+
+    POLYKOS_FUNCTION explicit Digits(T term) {
+      constexpr unsigned fraction_bits = std::numeric_limits<T>::digits - 1;
+      constexpr unsigned top_exponent = 2 * std::numeric_limits<T>::max_exponent - 1;
+      // Bit 0 is the least that a double can hold.
+      constexpr unsigned least_bit = count == 2 ? 1074 - 149 : 0;
+      using Bits = std::conditional_t<count == 2, std::uint32_t, std::uint64_t>;
+      constexpr Bits leading_one = Bits{1} << fraction_bits;
+      Bits bits = 0;
+      memcpy(&bits, &term, sizeof(bits));
+      const auto exponent = static_cast<unsigned>(bits >> fraction_bits) & top_exponent;
+      const Bits mantissa = (bits & (leading_one - 1)) | (exponent > 0 ? leading_one : 0);
+      const unsigned lowest_bit = greater(exponent, 1U) - 1 + least_bit;
+      first = lowest_bit / digit_bits;
+      const unsigned shift = lowest_bit - first * digit_bits;
+      constexpr unsigned mask = (1U << digit_bits) - 1;
+      at[0] = static_cast<unsigned>(mantissa) << shift & mask;
+      at[1] = static_cast<unsigned>(mantissa >> (digit_bits - shift)) & mask;
+      if constexpr (count > 2) at[2] = static_cast<unsigned>(mantissa >> (2 * digit_bits - shift));
+      sign = static_cast<int>(bits >> (8 * sizeof(T) - 32)) >> 31 | 1;
+      is_finite = exponent != top_exponent;
+    }
+
+    POLYKOS_FUNCTION int with_sign(unsigned k) const {
+      return static_cast<int>(at[k]) * sign;
+    }
+  };
+
+  template <class T>
+  POLYKOS_FUNCTION static void add(AtomicWord* sum, T term) {
+    const Digits<T> digits(term);
+    if (!digits.is_finite) {
       if (!(term < 0)) merge(sum, 0, not_finite);
       if (!(term > 0)) merge(sum, 1, not_finite);
       return;
     }
-    constexpr std::uint64_t leading_one = std::uint64_t{1} << 52;
-    const std::uint64_t mantissa = (bits & (leading_one - 1)) | (exponent > 0 ? leading_one : 0);
-    const unsigned lowest_bit = exponent > 0 ? exponent - 1 : 0;
-    const unsigned shift = lowest_bit % digit_bits;
-    const std::uint64_t shifted[] = {mantissa << shift, mantissa >> (digit_bits - shift),
-                                     mantissa >> (2 * digit_bits - shift)};
     POLYKOS_UNROLL(3)
-    for (unsigned k = 0; k < 3; ++k) {
-      const AtomicWord digit = static_cast<unsigned>(shifted[k]) & ((1U << digit_bits) - 1);
-      const unsigned place = lowest_bit / digit_bits + k;
-      const AtomicWord piece = (term < 0 ? -digit : digit) << tag_bits | (place / words + 1);
-      if (digit == 0) continue;
-      if constexpr (InTeam) {
-        merge_in_team(sum + place % words, piece);
-      } else {
-        merge(sum, static_cast<int>(place % words), piece);
-      }
+    for (unsigned k = 0; k < digits.count; ++k) {
+      if (digits.at[k] != 0) add_at(sum, digits.first + k, digits.with_sign(k));
     }
+  }
+
+  /// Adds the sum of some digits at one place. Even if that is 0, the place has then been seen.
+  POLYKOS_FUNCTION static void add_at(AtomicWord* sum, unsigned place, std::int64_t count) {
+    merge(sum, static_cast<int>(place % words),
+          static_cast<AtomicWord>(count) << tag_bits | (place / words + 1));
   }
 
   /// Adds word `which` of another sum. One that overflows, after 2^32 terms or more, becomes NaN.
@@ -86,14 +113,6 @@ struct UnorderedSum {
   }
 
  private:
-  // Shared memory has no 64-bit addition, so there every change is a replacement.
-  POLYKOS_FUNCTION static void merge_in_team(AtomicWord* word, AtomicWord piece) {
-    const AtomicWord tag = piece & tag_mask;
-    for (AtomicWord seen = atomic_load(word); (seen & tag_mask) <= tag;) {
-      if (atomic_replace(word, seen, (seen & tag_mask) == tag ? seen + piece - tag : piece)) return;
-    }
-  }
-
   // Adds rather than replaces, so that threads that meet on one word need not retry.
   POLYKOS_FUNCTION static bool merge_fits(AtomicWord* word, AtomicWord piece) {
     AtomicWord tag = piece & tag_mask;

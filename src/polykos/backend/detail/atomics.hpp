@@ -1,22 +1,36 @@
 #pragma once
 
+#include <type_traits>
+
 #include <polykos/backend/detail/lanes.hpp>
 #include <polykos/support/portability.hpp>
 
-// Relaxed atomics on memory of the kernel's own device, for headers that do not see Kokkos.
+// Relaxed atomics on memory of the kernel's own device, for headers that do not see Kokkos. A word
+// is an AtomicWord or an `unsigned`.
 namespace pk::detail {
 
 using AtomicWord = unsigned long long;
 
-POLYKOS_FUNCTION AtomicWord atomic_load(const AtomicWord* word) {
+template <class Word>
+POLYKOS_FUNCTION Word atomic_load(const Word* word) {
 #if POLYKOS_ON_GPU
-  return *static_cast<const volatile AtomicWord*>(word);
+  return *static_cast<const volatile Word*>(word);
 #else
   return __atomic_load_n(word, __ATOMIC_RELAXED);
 #endif
 }
 
-POLYKOS_FUNCTION AtomicWord atomic_fetch_add(AtomicWord* word, AtomicWord amount) {
+template <class Word>
+POLYKOS_FUNCTION void atomic_store(Word* word, std::type_identity_t<Word> value) {
+#if POLYKOS_ON_GPU
+  *static_cast<volatile Word*>(word) = value;
+#else
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class Word>
+POLYKOS_FUNCTION Word atomic_fetch_add(Word* word, std::type_identity_t<Word> amount) {
 #if POLYKOS_ON_GPU
   return atomicAdd(word, amount);
 #else
@@ -25,9 +39,10 @@ POLYKOS_FUNCTION AtomicWord atomic_fetch_add(AtomicWord* word, AtomicWord amount
 }
 
 /// Stores `wanted` if the word is still `seen`. Otherwise updates `seen`, and returns false.
-POLYKOS_FUNCTION bool atomic_replace(AtomicWord* word, AtomicWord& seen, AtomicWord wanted) {
+template <class Word>
+POLYKOS_FUNCTION bool atomic_replace(Word* word, Word& seen, std::type_identity_t<Word> wanted) {
 #if POLYKOS_ON_GPU
-  const AtomicWord expected = seen;
+  const Word expected = seen;
   seen = atomicCAS(word, expected, wanted);
   return seen == expected;
 #else

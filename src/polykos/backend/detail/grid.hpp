@@ -129,14 +129,14 @@ class Grid {
   }
 
   /// The same for the threads from `first` on, in steps, for a team that stands in for the block.
-  template <int Rank, class Visit>
+  template <int Rank, bool MayAnchor = true, class Visit>
   POLYKOS_FUNCTION void run_threads(unsigned block, int first, int step, const Visit& visit) const {
     POLYKOS_UNROLL(1)
     for (int thread = first; thread < block_size_; thread += step) {
       unsigned rest = thread;
       const unsigned x = Rank > 1 ? threads_along_[0].take_remainder(rest) : rest;
       const unsigned y = Rank > 2 ? threads_along_[1].take_remainder(rest) : rest;
-      run_thread<Rank, true, false>(block, x, y, rest, visit);
+      run_thread<Rank, MayAnchor, false>(block, x, y, rest, visit);
       if (POLYKOS_ON_GPU) return;  // No block is larger than a GPU's team.
     }
   }

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdint>
+
 #include <polykos/array/detail/replicated_state.hpp>
 #include <polykos/exchange/detail/ghost_plan.hpp>
 #include <polykos/exchange/detail/row_moves.hpp>
@@ -8,8 +11,8 @@
 
 namespace pk::detail {
 
-ScatterPlan::ScatterPlan(Launch& launch, bool has_team_memory)
-    : group_(launch.group()), label_(launch.label()), team_sums_(group_.size()) {
+ScatterPlan::ScatterPlan(Launch& launch)
+    : group_(launch.group()), label_(launch.label()) {
   for (Launch::Use& use : launch.uses()) {
     if (!adds(use.spec.mode)) continue;
     Target& target = targets_.emplace_back(target_of(use));
@@ -21,7 +24,7 @@ ScatterPlan::ScatterPlan(Launch& launch, bool has_team_memory)
       plan_halos(target);
     }
   }
-  for (const DeviceId device : group_.ids()) place(device, has_team_memory);
+  for (const DeviceId device : group_.ids()) place(device);
 }
 
 ScatterPlan::Target ScatterPlan::target_of(Launch::Use& use) const {
@@ -93,7 +96,7 @@ void ScatterPlan::plan_ghosts(Target& target) const {
   }
 }
 
-void ScatterPlan::place(DeviceId device, bool has_team_memory) {
+void ScatterPlan::place(DeviceId device) {
   const auto sum_bytes = [&](const Target& target) {
     const Holder& holder = target.holders[device.index];
     return (holder.reach.size() + holder.ghosts) * target.layout.row_bytes();
@@ -112,7 +115,6 @@ void ScatterPlan::place(DeviceId device, bool has_team_memory) {
 
   Index next_sums = 0;
   Index next_inbox = all_sums;
-  TeamSums& shared = team_sums_[device.index];
   for (Target& target : targets_) {
     Holder& holder = target.holders[device.index];
     holder.sums = target.layout;
@@ -122,18 +124,54 @@ void ScatterPlan::place(DeviceId device, bool has_team_memory) {
     next_sums += holder.sums.words.size();
     next_inbox += holder.inbox.size();
 
-    std::byte* memory = holder.sums.words.data();
-    Launch::Sums& view = target.use->sums.emplace_back();
-    view.window = {memory, holder.reach, holder.sums.words};
-    const Index words = holder.sums.words.size() / Index{sizeof(AtomicWord)};
-    if (has_team_memory && shared.count < TeamSums::most &&
-        shared.words + words <= most_team_memory / Index{sizeof(AtomicWord)}) {
-      view.team_word = shared.words;
-      shared.targets[shared.count++] = {reinterpret_cast<AtomicWord*>(memory), shared.words,
-                                        static_cast<int>(words), target.layout.is_real};
-      shared.words += static_cast<int>(words);
-    }
+    target.use->sums.push_back({{holder.sums.words.data(), holder.reach, holder.sums.words}});
   }
+}
+
+TeamSums ScatterPlan::share(DeviceId device, int bytes, Index items) const {
+  // A table that crowds out other teams must be added to often, and hold a fair part of the sums.
+  constexpr Index fewest_items_an_element = 8;
+  constexpr Index smallest_part = 4;
+  const auto elements_of = [&](const Target* target) {
+    const Holder& holder = target->holders[device.index];
+    return (holder.reach.size() + holder.ghosts) * target->layout.row_size;
+  };
+  std::vector<const Target*> by_size;
+  by_size.reserve(targets_.size());
+  for (const Target& target : targets_) by_size.push_back(&target);
+  std::ranges::stable_sort(by_size, {}, elements_of);
+
+  TeamSums shared;
+  for (const Target* target : by_size) {
+    const Index elements = elements_of(target);
+    const RowSums& sums = target->holders[device.index].sums;
+    const int each = sums.is_real ? RealTable::element_words : static_cast<int>(sums.element_bytes / 4);
+    const int room = items >= fewest_items_an_element * elements ? std::min(bytes, TeamSums::most_bytes)
+                                                                 : std::min(bytes, most_team_memory);
+    const int first = std::max(shared.words, RealTable::reserved_words);
+    const Index held = std::min<Index>(elements, (room / 4 - first) / each);
+    if (held <= 0 || held * smallest_part < elements || shared.count == TeamSums::most) continue;
+    const TeamWindow window{static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(held)};
+    target->use->sums[device.index].team = window;
+    shared.targets[shared.count++] = {reinterpret_cast<AtomicWord*>(sums.words.data()), window, each};
+    shared.words = first + static_cast<int>(held) * each;
+  }
+  return shared;
+}
+
+Grid scatter_grid(GridWork work, int sms) {
+  // No load moves above an addition, so several items at once would only cost registers.
+  work.is_anchored = false;
+  Block block = usual_block(work, sms, Block::anchored_width);
+  Grid grid(work, block);
+  // Longer loops start less often, as long as each team still has many to even out its time.
+  const int deepest = getenv("DEPTH") ? atoi(getenv("DEPTH")) : 16; // KNOB
+  constexpr Index fewest_blocks_an_sm = 256;
+  while (block.depth < deepest && grid.blocks() >= fewest_blocks_an_sm * std::max(sms, 1)) {
+    block.depth *= 2;
+    grid = Grid(work, block);
+  }
+  return grid;
 }
 
 void ScatterPlan::deliver() const {

@@ -3,31 +3,20 @@
 #include <vector>
 
 #include <polykos/exchange/detail/scatter_kernels.hpp>
+#include <polykos/exchange/detail/team_sums.hpp>
 #include <polykos/kernels/detail/launch.hpp>
 
 namespace pk::detail {
-
-/// The small sums that each team keeps in shared memory, and where it hands them in.
-struct TeamSums {
-  struct Target {
-    AtomicWord* sums = nullptr;
-    int first_word = 0;
-    int words = 0;
-    bool is_real = false;
-  };
-  static constexpr int most = 4;
-  Target targets[most];
-  int count = 0;
-  int words = 0;
-};
 
 /// Where each device keeps its sums for one launch, and how they reach the rows' owners.
 class ScatterPlan {
  public:
   /// Queues the clearing of the sums, and points the launch's adding views at them.
-  ScatterPlan(Launch& launch, bool has_team_memory);
+  explicit ScatterPlan(Launch& launch);
 
-  const TeamSums& team_sums(DeviceId device) const { return team_sums_[device.index]; }
+  /// Points them at as many sums as fit in `bytes` of a team's shared memory, and are worth it for
+  /// a device that runs so many items.
+  TeamSums share(DeviceId device, int bytes, Index items) const;
   /// Call after the launch's kernels. Queues the copies, the merging and the last addition.
   void deliver() const;
 
@@ -71,13 +60,15 @@ class ScatterPlan {
   static void plan_anywhere(Target& target);
   static void plan_halos(Target& target);
   void plan_ghosts(Target& target) const;
-  void place(DeviceId device, bool has_team_memory);
+  void place(DeviceId device);
 
   GroupState& group_;
   std::string label_;
   std::vector<Target> targets_;
-  std::vector<TeamSums> team_sums_;
 };
+
+/// Blocks that a FixedTeam can stand in for. They are never anchored.
+Grid scatter_grid(GridWork work, int sms);
 
 /// Throws UsageError unless the three arrays fit together.
 void scatter_rows(ArrayState& to, const ArrayState& values, const ArrayState& indices,

@@ -18,7 +18,7 @@ void launch_planned(const std::string& label, const AnyPlan& plan, const Functor
     Launch launch(plan.inner.group(), label, kind, box, AnyFunctor(kernel), rows_per_team,
                   plan.placement);
     std::optional<ScatterPlan> sums;
-    if (launch.has_adding_views()) sums.emplace(launch, false);
+    if (launch.has_adding_views()) sums.emplace(launch);
     emit(launch, league...);
     if (sums) sums->deliver();
   };

@@ -210,7 +210,7 @@ void Launch::SegmentBinder::bind(Binding& copy) {
     copy.copies_above = static_cast<int>(window.rows.end - own.end);
   }
   const bool is_adding = adds(use->spec.mode);
-  if (is_adding) copy.team_word = use->sums[segment_.queue.device.index].team_word;
+  if (is_adding) copy.team = use->sums[segment_.queue.device.index].team;
   // Rows that come from the data are checked in every build.
   if (group.checks_indices() || is_adding || use->spec.plan != 0) watch(fault_of(use->spec));
 }

@@ -53,7 +53,7 @@ class Launch {
   /// Where an adding view keeps its sums on one device.
   struct Sums {
     Window window;
-    int team_word = -1;
+    TeamWindow team{};
   };
 
   struct Use {

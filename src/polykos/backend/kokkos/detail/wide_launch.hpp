@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <polykos/backend/detail/atomics.hpp>
+#include <polykos/backend/detail/wide_team.hpp>
+#include <polykos/backend/kokkos/detail/grid_launch.hpp>
+
+// Runs a body in teams that are as wide as their shared memory asks for. On a GPU this is a kernel
+// of our own, because Kokkos gives a team at most 48 KiB.
+namespace pk::detail {
+
+struct WideRequest {
+  /// The work, in FixedTeams. There may be fewer parts than that, so the body must loop.
+  Index parts = 0;
+  int shared_bytes = 0;
+  int sms = 0;
+  const int* stop_flag = nullptr;
+};
+
+/// Wide teams of one part.
+template <class Body>
+struct NarrowTeams {
+  Body body;
+  unsigned count;
+  int shared_bytes;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    body(WideTeam{static_cast<unsigned>(team.rank()), count, static_cast<unsigned>(team.lane()),
+                  Team::size, Team::size});
+  }
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+template <class Body>
+struct WideArguments {
+  const int* stop_flag;
+  Body body;
+};
+
+template <class Body>
+inline constexpr bool may_be_wide = sizeof(WideArguments<Body>) <= most_argument_bytes;
+
+template <class Body>
+__device__ __forceinline__ void run_wide_team(const WideArguments<Body>& arguments) {
+  choose_marked_loads();
+  if (arguments.stop_flag != nullptr && __ldg(arguments.stop_flag) != 0) return;
+  arguments.body(WideTeam{blockIdx.x, gridDim.x, threadIdx.x, blockDim.x, Team::size});
+}
+
+template <class Body>
+static __global__ void run_wide(const __grid_constant__ WideArguments<Body> arguments) {
+  run_wide_team(arguments);
+}
+
+// No load moves above an atomic's branches, so only more threads put more loads in flight.
+template <class Body>
+static __global__ void __maxnreg__(32)
+    run_wide_lightly(const __grid_constant__ WideArguments<Body> arguments) {
+  run_wide_team(arguments);
+}
+
+/// The light kernel, unless it spills much more. This depends on the compiled code alone.
+const void* better_wide_kernel(const void* light, const void* unbounded);
+int shared_memory_limit(int gpu);
+void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
+                        void* arguments, const WideRequest& request);
+
+#endif
+
+/// The most shared memory that this body can have on the GPU with this CUDA ordinal.
+template <class Body>
+int wide_team_memory([[maybe_unused]] int gpu) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (may_be_wide<Body>) return shared_memory_limit(gpu);
+#endif
+  return Team::size > 1 ? most_team_memory : 0;
+}
+
+/// Queues `body(wide_team)`, unless the stop flag is set when the kernel starts.
+template <class Body>
+void launch_wide_teams(const Space& space, const std::string& label, const WideRequest& request,
+                       const Body& body) {
+  if (request.parts == 0) return;
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (may_be_wide<Body>) {
+    static const void* const kernel =
+        better_wide_kernel(reinterpret_cast<const void*>(&run_wide_lightly<Body>),
+                           reinterpret_cast<const void*>(&run_wide<Body>));
+    desul::ensure_cuda_lock_arrays_on_device();
+    WideArguments<Body> arguments{request.stop_flag, body};
+    launch_wide_kernel(space, label, kernel, &arguments, request);
+  } else
+#endif
+  {
+    constexpr Index teams_per_sm = 8;
+    const Index teams = request.shared_bytes > 0
+                            ? lesser(request.parts, teams_per_sm * greater(request.sms, 1))
+                            : request.parts;
+    launch_teams(instance_of(space), label, teams,
+                 NarrowTeams<Body>{body, static_cast<unsigned>(teams), request.shared_bytes},
+                 request.stop_flag);
+  }
+}
+
+}  // namespace pk::detail
