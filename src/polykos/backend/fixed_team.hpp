@@ -100,30 +100,12 @@ class FixedTeam {
     if constexpr (Items == 1) {
       values[0] = scan_lanes(reducer, values[0], carry);
     } else {
-      // Through shared memory, each lane takes consecutive values, so that only their total needs
-      // the costly scan across lanes. The gap after each lane's values avoids bank conflicts.
-      T* slots = shared<T, size*(Items + 1), FixedTeam>();
-      const auto slot_of = [&](int item) -> T& {
-        const auto position = static_cast<unsigned>(position_in_chunk<Items>(item));
-        return slots[position + position / Items];
-      };
-      T* own = slots + lane_ * (Items + 1);
-      T total = reducer.identity();
+      T* slots = shared<T, slot_count<Items>, FixedTeam>();
       POLYKOS_UNROLL()
-      for (int item = 0; item < Items; ++item) slot_of(item) = values[item];
-      detail::lanes::warp_barrier();
+      for (int item = 0; item < Items; ++item) slots[slot_of<Items>(item)] = values[item];
+      scan_slots<Items>(reducer, slots, carry);
       POLYKOS_UNROLL()
-      for (int item = 0; item < Items; ++item) reducer.join(total, own[item]);
-      T running = scan_lanes(reducer, total, carry);
-      POLYKOS_UNROLL()
-      for (int item = 0; item < Items; ++item) {
-        const T value = own[item];
-        own[item] = running;
-        reducer.join(running, value);
-      }
-      detail::lanes::warp_barrier();
-      POLYKOS_UNROLL()
-      for (int item = 0; item < Items; ++item) values[item] = slot_of(item);
+      for (int item = 0; item < Items; ++item) values[item] = slots[slot_of<Items>(item)];
     }
 #else
     for (T& value : values) {
@@ -132,6 +114,43 @@ class FixedTeam {
       reducer.join(carry, own);
     }
 #endif
+  }
+
+  /// A chunk in shared memory takes so many slots. A gap after each run avoids bank conflicts.
+  template <int Items>
+  static constexpr int slot_count = size * (Items + 1);
+
+  /// Where this lane's element `item` lies among those.
+  template <int Items>
+  POLYKOS_FUNCTION int slot_of(int item) const {
+    // Where it can, this leaves the compiler a constant for each item.
+    constexpr bool is_regular = warp_size % Items == 0;
+    const auto position = static_cast<unsigned>(position_in_chunk<Items>(is_regular ? 0 : item));
+    const int further = is_regular ? item * (warp_size + warp_size / Items) : 0;
+    return static_cast<int>(position + position / Items) + further;
+  }
+
+  /// `scan_chunk` for a chunk in shared memory. Each lane takes a run of consecutive values, so
+  /// that only their total needs the costly scan across lanes.
+  template <int Items, class Reducer, class T>
+  POLYKOS_FUNCTION void scan_slots(const Reducer& reducer, T* slots, T& carry) const {
+    T* own = slots + lane_ * (Items + 1);
+#if POLYKOS_HAS_LANES
+    T total = reducer.identity();
+    detail::lanes::warp_barrier();
+    POLYKOS_UNROLL()
+    for (int item = 0; item < Items; ++item) reducer.join(total, own[item]);
+    T running = scan_lanes(reducer, total, carry);
+#else
+    T& running = carry;
+#endif
+    POLYKOS_UNROLL()
+    for (int item = 0; item < Items; ++item) {
+      const T value = own[item];
+      own[item] = running;
+      reducer.join(running, value);
+    }
+    detail::lanes::warp_barrier();
   }
 
   /// True in the last of `expected` teams to get here, which then sees all that the others wrote.

@@ -26,17 +26,18 @@ struct ScatterKernel {
   POLYKOS_FUNCTION void operator()(const WideTeam& team) const {
     sums.clear(team);
     const auto blocks = static_cast<unsigned>(grid.blocks());
-    unsigned round = 0;
-    POLYKOS_UNROLL(1)
-    for (unsigned first = team.rank * team.parts(); first < blocks;
-         first += team.count * team.parts()) {
-      if (first + team.part() < blocks) {
-        grid.run_threads<Rank, false>(first + team.part(), team.lane_in_part(), Team::size,
+    unsigned block = team.rank * team.parts() + team.part();
+    // The warps meet only when counts need renewing, or when they have finished.
+    for (;;) {
+      POLYKOS_UNROLL(1)
+      while (block < blocks) {
+        grid.run_threads<Rank, false>(block, team.lane_in_part(), Team::size,
                                       InDimensions<Functor>{functor, is_left});
+        block += team.count * team.parts();
+        if (sums.needs_renewing()) break;
       }
-      // Lanes that took a slow path would otherwise run on apart.
-      lanes::warp_barrier();
-      sums.renew_after(++round, team);
+      if (!lanes::any(block < blocks)) break;
+      sums.renew(team);
     }
     sums.hand_in(team);
   }

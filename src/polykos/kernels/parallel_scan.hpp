@@ -12,8 +12,11 @@ namespace detail {
 
 inline int scan_knob() { const char* t = getenv("LAG"); return t ? atoi(t) : 128; } // KNOB
 
+#ifdef VARIANTS
+template<int O,class K> static __global__ __launch_bounds__(256,O) void own_ScanKernel(const __grid_constant__ K k){choose_marked_loads(); k(Team(blockIdx.x,threadIdx.x));}
+#endif
 /// One kernel, on a group of one device.
-template <class Functor, class Reducer>
+template <int OCC, class Functor, class Reducer>
 void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor& functor,
                       const Reducer& reducer, const Results& results) {
   using Board = ScanBoard<typename Reducer::value_type>;
@@ -26,7 +29,7 @@ void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor&
 
   const Segment all{{device}, launch.partition().rows_of(device)};
   std::vector<Access> accesses = launch.accesses(all);
-  ScanKernel<Functor, Reducer> kernel{launch.bind(functor, all),
+  ScanKernel<Functor, Reducer, OCC> kernel{launch.bind(functor, all),
                                       launch.bind_reducer(reducer, device, accesses),
                                       {tiling, launch.box()},
                                       ScanPass::both,
@@ -35,6 +38,9 @@ void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor&
   kernel.board = {access<AtomicWord>(board, Usage::write, accesses), tiles};
   kernel.lag = scan_knob();
   results.open(device, &kernel.total, accesses);
+#ifdef VARIANTS
+  if constexpr (OCC > 10) { group.emit({all.queue, launch.label(), std::move(accesses), Work([kernel](const Space& s) { own_ScanKernel<OCC - 10><<<kernel.tiles + kernel.lag, 256, 0, instance_of(s).cuda_stream()>>>(kernel); })}); } else
+#endif
   emit_teams(group, all.queue, launch.label(), std::move(accesses), tiles + kernel.lag, kernel);
 }
 
@@ -105,7 +111,13 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
   Scalar<Value> total = unset_scalar<Value>(range.group(), label);
   const Results results({&state_of(total)});
   if (ScanKernel<Functor, Reducer>::may_do_both && launch.group().size() == 1 && tiling.count() > 0 && scan_knob() >= 0) {
-    scan_in_one_pass(launch, tiling, functor, reducer, results);
+#ifdef VARIANTS
+    const int occ = getenv("OCC") ? atoi(getenv("OCC")) : 4;
+    if (occ == 3) scan_in_one_pass<3>(launch, tiling, functor, reducer, results); else
+    if (occ == 14) scan_in_one_pass<14>(launch, tiling, functor, reducer, results); else
+    if (occ == 15) scan_in_one_pass<15>(launch, tiling, functor, reducer, results); else
+#endif
+    scan_in_one_pass<4>(launch, tiling, functor, reducer, results);
   } else {
     scan_in_two_passes(launch, tiling, functor, reducer, results);
   }

@@ -52,7 +52,7 @@ class RealTable {
   POLYKOS_FUNCTION RealTable(TeamWindow window, unsigned element)
       : words_(team_words() + window.first_word + element * element_words) {}
 
-  /// Returns false, having added nothing, if the term needs `add_slowly`.
+  /// Returns false, having added nothing, if the term is not finite or must claim a count.
   template <class T>
   POLYKOS_FUNCTION bool try_add(T term) const {
     UnorderedSum::Digits<T> digits(term);
@@ -89,21 +89,13 @@ class RealTable {
     return true;
   }
 
-  /// `sum` is the element's on the device.
-  template <class T>
-  POLYKOS_FUNCTION void add_slowly(T term, AtomicWord* sum) const {
-    const UnorderedSum::Digits<T> digits(term);
-    POLYKOS_UNROLL(3)
-    for (unsigned k = 0; k < digits.count; ++k) {
-      if (digits.at[k] == 0) continue;
-      const unsigned place = digits.first + k;
-      const unsigned held = claim(place);
-      if (held == code_of(place) - 1) {
-        UnorderedSum::add_at(sum, place, digits.with_sign(k));
-      } else if (held == code_of(place) && add_low(low_word(place), digits.with_sign(k)) < 0) {
-        carry(low_word(place), digits.sign);
-      }
+  /// Returns false if the digit must go to the device's sum instead.
+  POLYKOS_FUNCTION bool add_digit(unsigned place, int digit) const {
+    const unsigned held = claim(place);
+    if (held == code_of(place) && add_low(low_word(place), digit) < 0) {
+      carry(low_word(place), digit < 0 ? -1 : 1);
     }
+    return held >= code_of(place);
   }
 
   /// Starts the outgrown counts afresh at their new places. Nobody may be adding.
@@ -170,12 +162,10 @@ POLYKOS_FUNCTION bool holds(TeamWindow window, Index element) {
 template <class T>
 POLYKOS_OUTLINED_FUNCTION void add_unusual_term(TeamWindow window, AtomicWord* sums, Index element,
                                                 T term) {
-  AtomicWord* sum = sums + element * UnorderedSum::words;
-  if (holds(window, element) && UnorderedSum::Digits<T>(term).is_finite) {
-    RealTable(window, static_cast<unsigned>(element)).add_slowly(term, sum);
-  } else {
-    UnorderedSum::add(sum, term);
-  }
+  const bool is_held = holds(window, element);
+  const RealTable table(window, is_held ? static_cast<unsigned>(element) : 0);
+  UnorderedSum::add(sums + element * UnorderedSum::words, term,
+                    [&](unsigned place, int digit) { return is_held && table.add_digit(place, digit); });
 }
 
 /// Adds to the team's sum for an element if it has one, and otherwise to the device's in `sums`.

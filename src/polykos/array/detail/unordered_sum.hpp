@@ -63,15 +63,28 @@ struct UnorderedSum {
 
   template <class T>
   POLYKOS_FUNCTION static void add(AtomicWord* sum, T term) {
+    add(sum, term, [](unsigned /*place*/, int /*digit*/) { return false; });
+  }
+
+  /// The same, but for the digits that `takes(place, digit)` has added elsewhere.
+  template <class T, class Takes>
+  POLYKOS_FUNCTION static void add(AtomicWord* sum, T term, const Takes& takes) {
     const Digits<T> digits(term);
     if (!digits.is_finite) {
-      if (!(term < 0)) merge(sum, 0, not_finite);
-      if (!(term > 0)) merge(sum, 1, not_finite);
+      if (!(term < 0)) merge_fits(sum, not_finite);
+      if (!(term > 0)) merge_fits(sum + 1, not_finite);
       return;
     }
-    POLYKOS_UNROLL(3)
-    for (unsigned k = 0; k < digits.count; ++k) {
-      if (digits.at[k] != 0) add_at(sum, digits.first + k, digits.with_sign(k));
+    // A loop that shifts the digits down needs the fewest registers.
+    int digit = digits.with_sign(0);
+    int next = digits.with_sign(1);
+    int last = digits.count > 2 ? digits.with_sign(digits.count - 1) : 0;
+    POLYKOS_UNROLL(1)
+    for (unsigned place = digits.first; (digit | next | last) != 0; ++place) {
+      if (digit != 0 && !takes(place, digit)) add_at(sum, place, digit);
+      digit = next;
+      next = last;
+      last = 0;
     }
   }
 

@@ -20,6 +20,21 @@ POLYKOS_FUNCTION Word atomic_load(const Word* word) {
 #endif
 }
 
+/// Each word is loaded atomically, but not all at one time. Two must be aligned as one.
+template <int Count>
+POLYKOS_FUNCTION void atomic_load_each(const AtomicWord (&words)[Count], AtomicWord (&seen)[Count]) {
+#if POLYKOS_ON_GPU
+  if constexpr (Count == 2) {
+    asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(seen[0]), "=l"(seen[1])
+                 : "l"(__cvta_generic_to_global(words)));
+  } else
+#endif
+  {
+    for (int k = 0; k < Count; ++k) seen[k] = atomic_load(words + k);
+  }
+}
+
 template <class Word>
 POLYKOS_FUNCTION void atomic_store(Word* word, std::type_identity_t<Word> value) {
 #if POLYKOS_ON_GPU

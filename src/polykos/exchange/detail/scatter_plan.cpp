@@ -165,7 +165,7 @@ Grid scatter_grid(GridWork work, int sms) {
   Block block = usual_block(work, sms, Block::anchored_width);
   Grid grid(work, block);
   // Longer loops start less often, as long as each team still has many to even out its time.
-  const int deepest = getenv("DEPTH") ? atoi(getenv("DEPTH")) : 16; // KNOB
+  const int deepest = getenv("DEPTH") ? atoi(getenv("DEPTH")) : 8; // KNOB
   constexpr Index fewest_blocks_an_sm = 256;
   while (block.depth < deepest && grid.blocks() >= fewest_blocks_an_sm * std::max(sms, 1)) {
     block.depth *= 2;

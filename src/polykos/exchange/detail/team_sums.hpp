@@ -32,11 +32,13 @@ struct TeamSums {
     lanes::barrier();
   }
 
-  /// Most counts are outgrown by their first few terms, so the early rounds look more often.
-  POLYKOS_FUNCTION void renew_after(unsigned round, const WideTeam& team) const {
-    constexpr unsigned longest_wait = 16;
-    if (count == 0 || (round & (round - 1)) % longest_wait != 0) return;
-    if (!lanes::any(atomic_load(team_words()) != 0)) return;
+  /// For a whole warp, whose lanes it also brings together again after their slow paths.
+  POLYKOS_FUNCTION bool needs_renewing() const {
+    return lanes::ballot(count > 0 && atomic_load(team_words()) != 0) != 0;
+  }
+
+  /// This and `hand_in` follow a barrier.
+  POLYKOS_FUNCTION void renew(const WideTeam& team) const {
     POLYKOS_UNROLL(1)
     for (int k = 0; k < count; ++k) {
       if (!targets[k].is_real()) continue;
@@ -50,7 +52,6 @@ struct TeamSums {
   }
 
   POLYKOS_FUNCTION void hand_in(const WideTeam& team) const {
-    lanes::barrier();
     POLYKOS_UNROLL(1)
     for (int k = 0; k < count; ++k) {
       const Target& target = targets[k];

@@ -15,18 +15,15 @@ namespace pk::detail {
 inline constexpr int tiles_per_scan_block = Team::fan_in;
 
 template <class Value>
-struct TilePrefix {
-  Value of_block;
-  Value in_block;
-};
-
-template <class Value>
 struct TilePrefixes {
   Value* of_block = nullptr;
   Value* in_block = nullptr;
 
-  POLYKOS_FUNCTION TilePrefix<Value> of(int tile) const {
-    return {of_block[tile / tiles_per_scan_block], in_block[tile]};
+  template <class Reducer>
+  POLYKOS_FUNCTION Value of(const Reducer& reducer, int tile) const {
+    Value prefix = of_block[tile / tiles_per_scan_block];
+    SteadyReducer<Reducer>{reducer}.join(prefix, in_block[tile]);
+    return prefix;
   }
 };
 
@@ -71,7 +68,7 @@ struct TilePrefixesKernel {
 template <class Value>
 struct Notice {
   static constexpr int count = static_cast<int>(divide_up(sizeof(Value), sizeof(unsigned)));
-  AtomicWord words[count];
+  alignas(count == 2 ? 16 : 8) AtomicWord words[count];
 
   POLYKOS_FUNCTION void post(const Value& value) {
     unsigned pieces[count] = {};
@@ -84,11 +81,12 @@ struct Notice {
   POLYKOS_FUNCTION bool read(Value& value) const {
     unsigned pieces[count];
     unsigned marks = 1;
+    AtomicWord seen[count];
+    atomic_load_each(words, seen);
     POLYKOS_UNROLL()
     for (int k = 0; k < count; ++k) {
-      const AtomicWord word = atomic_load(words + k);
-      pieces[k] = static_cast<unsigned>(word);
-      marks &= static_cast<unsigned>(word >> 32);
+      pieces[k] = static_cast<unsigned>(seen[k]);
+      marks &= static_cast<unsigned>(seen[k] >> 32);
     }
     memcpy(static_cast<void*>(&value), pieces, sizeof(Value));
     return marks != 0;
@@ -119,51 +117,87 @@ struct ScanBoard {
     return *turn;
   }
 
-  POLYKOS_FUNCTION Notice<Value>& of_tile(int tile) const {
-    return reinterpret_cast<Notice<Value>*>(turns + first_notice)[tile];
-  }
-  POLYKOS_FUNCTION Notice<Value>& of_block(int block) const { return of_tile(tiles + block); }
-
-  /// Needs a lane for each tile of a block. A block's last tile posts the block's total before it
-  /// waits for other blocks, so that no chain of waits grows. The last of all puts the `total`.
+  /// The last tile of a block also posts the block's total, and the last of all puts the `total`.
   template <class Reducer>
-  POLYKOS_FUNCTION TilePrefix<Value> prefix_of(const Team& team, const Reducer& reducer, int tile,
-                                               const Outlet& total) const {
-    const SteadyReducer<Reducer> steady{reducer};
-    auto* prefix = Team::shared<TilePrefix<Value>, 1, ScanBoard>();
-    const int lane = team.lane();
-    const int block = static_cast<int>(static_cast<unsigned>(tile) / tiles_per_scan_block);
-    const int place = tile - block * tiles_per_scan_block;
-    const bool is_last = tile == tiles - 1;
-    const bool ends_block = is_last || place == tiles_per_scan_block - 1;
-    const int blocks = is_last ? block + 1 : block;
-
-    // Asked for early, so that the two trips to memory overlap.
-    Value block_total[1] = {reducer.identity()};
-    bool has_block_total = lane < blocks && of_block(lane).read(block_total[0]);
-    Value own[1] = {reducer.identity()};
-    if (lane < (ends_block ? place + 1 : place)) of_tile(tile - place + lane).await(own[0]);
-    Value carry = reducer.identity();
-    team.scan_chunk(steady, own, carry);
-    if (lane == place) prefix->in_block = own[0];
-    if (lane == place && ends_block) of_block(block).post(carry);
-    if (is_last) Team::barrier();
-
-    carry = reducer.identity();
-    POLYKOS_UNROLL(1)
-    for (int start = 0; start <= block; start += Team::size) {
-      if (start + lane < blocks && !has_block_total) of_block(start + lane).await(block_total[0]);
-      team.scan_chunk(steady, block_total, carry);
-      if (start + lane == block) prefix->of_block = block_total[0];
-      block_total[0] = reducer.identity();
-      has_block_total = false;
-    }
-    if (is_last && lane == 0) total.put(carry);
+  POLYKOS_FUNCTION void post(const Team& team, const Reducer& reducer, int tile, const Value& value,
+                             const Outlet& total) const {
+    if (team.lane() == 0) notices()[tile].post(value);
+    const int block = block_of(tile);
+    const int first = block * tiles_per_scan_block;
+    if (tile + 1 < lesser(first + tiles_per_scan_block, tiles)) return;
     Team::barrier();
-    return *prefix;
+    const Value block_total = joined(team, reducer, notices() + first, tile + 1 - first);
+    if (team.lane() == 0) block_notices()[block].post(block_total);
+    if (tile + 1 < tiles) return;
+    Team::barrier();
+    const Value all = joined(team, reducer, block_notices(), block + 1);
+    if (team.lane() == 0) total.put(all);
+  }
+
+  /// The blocks before a tile that `prefix_of` has no lanes for.
+  template <class Reducer>
+  POLYKOS_FUNCTION Value far_prefix_of(const Team& team, const Reducer& reducer, int tile) const {
+    return joined(team, reducer, block_notices(), block_of(tile) & -Team::size);
+  }
+
+  /// Waits for the totals before a tile. nvcc keeps the caller's loads in registers only across a
+  /// few branches, so this has one loop and no other.
+  template <class Reducer>
+  POLYKOS_FUNCTION Value prefix_of(const Team& team, const Reducer& reducer, int tile, Value far) const {
+    const int lane = team.lane();
+    const int block = block_of(tile);
+    const int tile_place = tile & (Team::size - 1);
+    const int block_place = block & (Team::size - 1);
+    const bool wants_tile = lane < tile_place;
+    const bool wants_block = lane < block_place;
+    // The other lanes read the tile's own total, and drop it.
+    const Notice<Value>& of_tile = notices()[wants_tile ? tile - tile_place + lane : tile];
+    const Notice<Value>& of_block = notices()[wants_block ? tiles + block - block_place + lane : tile];
+    Value in_block[1] = {reducer.identity()};
+    Value of_blocks[1] = {reducer.identity()};
+    for (bool has_both = false; !has_both;) {
+      const bool has_tile = of_tile.read(in_block[0]);
+      const bool has_block = of_block.read(of_blocks[0]);
+      has_both = has_tile && has_block;
+    }
+    in_block[0] = wants_tile ? in_block[0] : reducer.identity();
+    of_blocks[0] = wants_block ? of_blocks[0] : reducer.identity();
+
+    const SteadyReducer<Reducer> steady{reducer};
+    Value carry = reducer.identity();
+    team.scan_chunk(steady, in_block, carry);
+    team.scan_chunk(steady, of_blocks, far);
+    Value* found = Team::shared<Value, 2, ScanBoard>();
+    if (lane == block_place) found[0] = of_blocks[0];
+    if (lane == tile_place) found[1] = in_block[0];
+    Team::barrier();
+    Value prefix = found[0];
+    steady.join(prefix, found[1]);
+    return prefix;
   }
 
  private:
+  POLYKOS_FUNCTION static int block_of(int tile) {
+    return static_cast<int>(static_cast<unsigned>(tile) / tiles_per_scan_block);
+  }
+  POLYKOS_FUNCTION Notice<Value>* notices() const {
+    return reinterpret_cast<Notice<Value>*>(turns + first_notice);
+  }
+  POLYKOS_FUNCTION Notice<Value>* block_notices() const { return notices() + tiles; }
+
+  template <class Reducer>
+  POLYKOS_FUNCTION static Value joined(const Team& team, const Reducer& reducer,
+                                       const Notice<Value>* some, int count) {
+    Value carry = reducer.identity();
+    POLYKOS_UNROLL(1)
+    for (int start = 0; start < count; start += Team::size) {
+      Value own[1] = {reducer.identity()};
+      if (start + team.lane() < count) some[start + team.lane()].await(own[0]);
+      team.scan_chunk(SteadyReducer<Reducer>{reducer}, own, carry);
+    }
+    return carry;
+  }
+
   /// The turns have a cache line to themselves.
   static constexpr int first_notice = 16;
 };
