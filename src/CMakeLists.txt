@@ -64,6 +64,7 @@ add_library(polykos_core STATIC
   polykos/kernels/detail/league_plan.cpp
   polykos/kernels/detail/mailboxes.cpp
   polykos/kernels/detail/results.cpp
+  polykos/kernels/detail/scan_lag.cpp
   polykos/kernels/detail/segments.cpp
   polykos/repeat/detail/balance.cpp
   polykos/repeat/detail/recorder.cpp

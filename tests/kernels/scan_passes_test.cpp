@@ -15,7 +15,8 @@ namespace pk::test {
 
 /// The sums of squares up to each item of a part, and then their total.
 template <class T>
-std::vector<T> running_squares(const Group& group, const std::vector<T>& values, detail::Interval part) {
+std::vector<T> running_squares(const Group& group, const std::vector<T>& values,
+                               detail::Interval part) {
   const Array<T> array(group, "values", std::ssize(values));
   const Array<T> sums = zeros_like<T>(array, "sums");
   deep_copy(array, values);
@@ -105,7 +106,8 @@ LANES_TEST(ScanPasses, AreReplayedInPlace) {
     sum += x(i);
     if (is_final) x(i) = sum;
   };
-  repeat(array.group(), steps, [&] { parallel_scan("again", array.range(), kernel, Sum<std::uint64_t>{}); });
+  repeat(array.group(), steps,
+         [&] { parallel_scan("again", array.range(), kernel, Sum<std::uint64_t>{}); });
   for (int step = 0; step < steps; ++step) {
     std::partial_sum(expected.begin(), expected.end(), expected.begin());
   }
@@ -134,7 +136,8 @@ inline std::vector<double> harmonic_numbers(const Group& group, Index count) {
 LANES_TEST(ScanPasses, FinishOnASmallSlice) {
   SKIP_UNLESS_GPU("2^29 items take too long on the host");
   constexpr Index count = (Index{1} << 29) - 5;
-  const std::vector<double> found = harmonic_numbers(devices({.devices = 1, .slice_sms = {8}}), count);
+  const std::vector<double> found =
+      harmonic_numbers(devices({.devices = 1, .slice_sms = {8}}), count);
   EXPECT_NEAR(found[0], std::log(count) + std::numbers::egamma + 0.5 / count, 1e-12);
   EXPECT_EQ(found, harmonic_numbers(devices(1), count));
   EXPECT_EQ(found, harmonic_numbers(devices(3), count));

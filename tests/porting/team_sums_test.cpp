@@ -45,7 +45,8 @@ void expect_serial_bits(Index bins, const std::vector<T>& terms) {
   for (const int device_count : {1, 3}) {
     const std::vector<T> found = bins_of(device_count, bins, terms);
     for (Index bin = 0; bin < bins; ++bin) {
-      ASSERT_EQ(bits_of(found[bin]), bits_of(static_cast<T>(Sum::total(&words[bin * Sum::words], 0))))
+      ASSERT_EQ(bits_of(found[bin]),
+                bits_of(static_cast<T>(Sum::total(&words[bin * Sum::words], 0))))
           << "bin " << bin << " of " << bins << " on " << device_count;
     }
   }
@@ -60,8 +61,10 @@ std::vector<T> cancelling_terms(Index bins, int lowest, int octaves, bool rises,
   const Index half = divide_up(team_terms() / 2, bins) * bins;
   std::vector<T> terms(2 * half);
   for (Index i = 0; i < half; ++i) {
-    const auto octave = static_cast<int>(rises ? i * octaves / half : static_cast<Index>(random() % octaves));
-    const double fraction = static_cast<double>(static_cast<std::int64_t>(random()) >> 10) * 0x1p-53;
+    const auto octave =
+        static_cast<int>(rises ? i * octaves / half : static_cast<Index>(random() % octaves));
+    const double fraction =
+        static_cast<double>(static_cast<std::int64_t>(random()) >> 10) * 0x1p-53;
     terms[i] = static_cast<T>(std::ldexp(fraction, lowest + octave));
     terms[half + i] = octave > octaves - 70 && octaves > 70 ? -terms[i] : terms[i] / 3;
   }

@@ -13,7 +13,7 @@ namespace pk::bench {
 namespace {
 
 Comparison histogram_against(const std::string& name,
- std::shared_ptr<HistogramRival> (*make_rival)(Index)) {
+                             std::shared_ptr<HistogramRival> (*make_rival)(Index)) {
   constexpr Index n = Index{1} << 28;
   constexpr int calls = 4;
   const Group group = devices();

@@ -89,7 +89,7 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
     }
     if (this->check_columns(sums_, point) != nullptr) return;
     detail::add_term(sums_.team, reinterpret_cast<detail::AtomicWord*>(sums_.origin),
-        Base::packed_offset(point, strides_, sums_.spec.split, slot), term);
+                     Base::packed_offset(point, strides_, sums_.spec.split, slot), term);
   }
 
   detail::SelfBinding sums_;

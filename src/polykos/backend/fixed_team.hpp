@@ -118,7 +118,7 @@ class FixedTeam {
 
   /// A chunk in shared memory takes so many slots. A gap after each run avoids bank conflicts.
   template <int Items>
-  static constexpr int slot_count = size * (Items + 1);
+  static constexpr int slot_count = size*(Items + 1);
 
   /// Where this lane's element `item` lies among those.
   template <int Items>

@@ -36,12 +36,6 @@ struct TeamKernel {
 #endif
 };
 
-/// A body may ask for so few registers that an SM holds this many of its teams.
-template <class Body>
-inline constexpr unsigned teams_per_sm_of = 0;
-template <class Body>
-requires(Body::teams_per_sm > 0) inline constexpr unsigned teams_per_sm_of<Body> = Body::teams_per_sm;
-
 /// The caller holds `launch_turn`.
 template <class Policy, class Kernel>
 void launch_lightly(const std::string& label, const Policy& policy, const Kernel& kernel) {
@@ -77,8 +71,8 @@ void launch_teams(const ExecutionSpace& space, const std::string& label, Index t
   if (teams == 0) return;
   const std::lock_guard turn(detail::launch_turn);
 #ifdef KOKKOS_ENABLE_CUDA
-  using Bounds = Kokkos::LaunchBounds<FixedTeam::size, detail::teams_per_sm_of<Body>>;
-  Kokkos::TeamPolicy<Kokkos::Cuda, Bounds> policy(space, static_cast<int>(teams), FixedTeam::size);
+  Kokkos::TeamPolicy<Kokkos::Cuda, Kokkos::LaunchBounds<FixedTeam::size>> policy(
+      space, static_cast<int>(teams), FixedTeam::size);
   if constexpr (requires { body.shared_bytes; }) {
     policy.set_scratch_size(0, Kokkos::PerTeam(body.shared_bytes));
   }

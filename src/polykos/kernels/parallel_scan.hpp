@@ -4,20 +4,29 @@
 #include <utility>
 #include <vector>
 
+#include <polykos/backend/kokkos/detail/wide_launch.hpp>
 #include <polykos/kernels/detail/scan_kernel.hpp>
+#include <polykos/kernels/detail/scan_lag.hpp>
 #include <polykos/kernels/parallel_reduce.hpp>
 
 namespace pk {
 namespace detail {
 
-inline int scan_knob() { const char* t = getenv("LAG"); return t ? atoi(t) : 128; } // KNOB
+template <class Kernel>
+void emit_scan(GroupState& group, QueueId queue, const std::string& label,
+               std::vector<Access> accesses, const Kernel& kernel) {
+  const int* stop_flag = group.watch_stop_flag(queue.device, accesses);
+  group.emit(
+      {queue, label, std::move(accesses), Work([label, kernel, stop_flag](const Space& space) {
+         Kernel launched = kernel;
+         launched.is_light = kernel.is_light && fits_its_registers<Kernel>(space);
+         launch_bounded_teams(space, label, kernel.tiles + kernel.lag, launched, stop_flag);
+       })});
+}
 
-#ifdef VARIANTS
-template<int O,class K> static __global__ __launch_bounds__(256,O) void own_ScanKernel(const __grid_constant__ K k){choose_marked_loads(); k(Team(blockIdx.x,threadIdx.x));}
-#endif
 /// One kernel, on a group of one device.
-template <int OCC, class Functor, class Reducer>
-void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor& functor,
+template <class Functor, class Reducer>
+void scan_in_one_pass(Launch& launch, const Tiling& tiling, const Functor& functor,
                       const Reducer& reducer, const Results& results) {
   using Board = ScanBoard<typename Reducer::value_type>;
   GroupState& group = launch.group();
@@ -29,19 +38,16 @@ void scan_in_one_pass(const Launch& launch, const Tiling& tiling, const Functor&
 
   const Segment all{{device}, launch.partition().rows_of(device)};
   std::vector<Access> accesses = launch.accesses(all);
-  ScanKernel<Functor, Reducer, OCC> kernel{launch.bind(functor, all),
+  ScanKernel<Functor, Reducer> kernel{launch.bind(functor, all),
                                       launch.bind_reducer(reducer, device, accesses),
                                       {tiling, launch.box()},
                                       ScanPass::both,
                                       0,
                                       tiles};
   kernel.board = {access<AtomicWord>(board, Usage::write, accesses), tiles};
-  kernel.lag = scan_knob();
+  kernel.lag = scan_lag(launch, tiling);
   results.open(device, &kernel.total, accesses);
-#ifdef VARIANTS
-  if constexpr (OCC > 10) { group.emit({all.queue, launch.label(), std::move(accesses), Work([kernel](const Space& s) { own_ScanKernel<OCC - 10><<<kernel.tiles + kernel.lag, 256, 0, instance_of(s).cuda_stream()>>>(kernel); })}); } else
-#endif
-  emit_teams(group, all.queue, launch.label(), std::move(accesses), tiles + kernel.lag, kernel);
+  emit_scan(group, all.queue, launch.label(), std::move(accesses), kernel);
 }
 
 /// Three kernels on each device: the totals of its tiles, the prefixes of all tiles, and the scan
@@ -53,14 +59,13 @@ void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functo
   GroupState& group = launch.group();
   const std::string& label = launch.label();
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, sizeof(Value));
-  const auto kernel_for = [&](ScanPass pass, const Segment& segment, std::vector<Access>& accesses) {
+  const auto kernel_for = [&](ScanPass pass, const Segment& segment,
+                              std::vector<Access>& accesses) {
     const Interval tiles = tiling.tiles_of(segment.rows);
-    return ScanKernel<Functor, Reducer>{launch.bind(functor, segment),
-                                        launch.bind_reducer(reducer, segment.queue.device, accesses),
-                                        {tiling, launch.box()},
-                                        pass,
-                                        static_cast<int>(tiles.begin),
-                                        static_cast<int>(tiles.size())};
+    return ScanKernel<Functor, Reducer>{
+        launch.bind(functor, segment), launch.bind_reducer(reducer, segment.queue.device, accesses),
+        {tiling, launch.box()},        pass,
+        static_cast<int>(tiles.begin), static_cast<int>(tiles.size())};
   };
 
   for (const DeviceId device : group.ids()) {
@@ -69,7 +74,7 @@ void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functo
       auto kernel = kernel_for(ScanPass::totals, segment, accesses);
       kernel.totals = access<Value>(mailboxes.of(device), Usage::write, accesses) +
                       (kernel.first_tile - mailboxes.tiles_of(device).begin);
-      emit_teams(group, segment.queue, label + " (totals)", std::move(accesses), kernel.tiles, kernel);
+      emit_scan(group, segment.queue, label + " (totals)", std::move(accesses), kernel);
     }
   }
   mailboxes.share(label);
@@ -95,7 +100,7 @@ void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functo
     accesses = launch.accesses(all);
     auto last = kernel_for(ScanPass::items, all, accesses);
     last.prefixes = prefixes_for(accesses);
-    emit_teams(group, all.queue, label, std::move(accesses), last.tiles, last);
+    emit_scan(group, all.queue, label, std::move(accesses), last);
   }
 }
 
@@ -104,20 +109,14 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
                                           const Functor& functor, const Reducer& reducer,
                                           const Placement& placement = {}) {
   using Value = typename Reducer::value_type;
-  const Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
-                      AnyFunctor(functor), 1, placement);
-  // Measured: tiles of two chunks stream faster than longer or shorter ones.
-  const Tiling tiling = launch.tiling().refined(4096);
+  Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+                AnyFunctor(functor), 1, placement);
+  const Tiling tiling = launch.tiling().refined(usual_scan_tile);
   Scalar<Value> total = unset_scalar<Value>(range.group(), label);
   const Results results({&state_of(total)});
-  if (ScanKernel<Functor, Reducer>::may_do_both && launch.group().size() == 1 && tiling.count() > 0 && scan_knob() >= 0) {
-#ifdef VARIANTS
-    const int occ = getenv("OCC") ? atoi(getenv("OCC")) : 4;
-    if (occ == 3) scan_in_one_pass<3>(launch, tiling, functor, reducer, results); else
-    if (occ == 14) scan_in_one_pass<14>(launch, tiling, functor, reducer, results); else
-    if (occ == 15) scan_in_one_pass<15>(launch, tiling, functor, reducer, results); else
-#endif
-    scan_in_one_pass<4>(launch, tiling, functor, reducer, results);
+  if (ScanKernel<Functor, Reducer>::may_do_both && launch.group().size() == 1 &&
+      tiling.count() > 0) {
+    scan_in_one_pass(launch, tiling, functor, reducer, results);
   } else {
     scan_in_two_passes(launch, tiling, functor, reducer, results);
   }

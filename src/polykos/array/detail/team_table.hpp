@@ -59,7 +59,8 @@ class RealTable {
     constexpr unsigned count = UnorderedSum::Digits<T>::count;
     constexpr unsigned used_bytes = (1U << 8 * count) - 1;
     const unsigned all = atomic_load(places());
-    const auto held = static_cast<unsigned>((std::uint64_t{all} << 32 | all) >> (8 * digits.first & 31));
+    const auto held =
+        static_cast<unsigned>((std::uint64_t{all} << 32 | all) >> (8 * digits.first & 31));
     const unsigned wanted = code_of(digits.first) * 0x010101U + 0x040200U;
     if (((held ^ wanted) & used_bytes) != 0 || !digits.is_finite) {
       bool is_ready = digits.is_finite;
@@ -164,8 +165,9 @@ POLYKOS_OUTLINED_FUNCTION void add_unusual_term(TeamWindow window, AtomicWord* s
                                                 T term) {
   const bool is_held = holds(window, element);
   const RealTable table(window, is_held ? static_cast<unsigned>(element) : 0);
-  UnorderedSum::add(sums + element * UnorderedSum::words, term,
-                    [&](unsigned place, int digit) { return is_held && table.add_digit(place, digit); });
+  UnorderedSum::add(sums + element * UnorderedSum::words, term, [&](unsigned place, int digit) {
+    return is_held && table.add_digit(place, digit);
+  });
 }
 
 /// Adds to the team's sum for an element if it has one, and otherwise to the device's in `sums`.

@@ -56,9 +56,7 @@ struct UnorderedSum {
       is_finite = exponent != top_exponent;
     }
 
-    POLYKOS_FUNCTION int with_sign(unsigned k) const {
-      return static_cast<int>(at[k]) * sign;
-    }
+    POLYKOS_FUNCTION int with_sign(unsigned k) const { return static_cast<int>(at[k]) * sign; }
   };
 
   template <class T>

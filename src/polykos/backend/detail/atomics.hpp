@@ -22,7 +22,8 @@ POLYKOS_FUNCTION Word atomic_load(const Word* word) {
 
 /// Each word is loaded atomically, but not all at one time. Two must be aligned as one.
 template <int Count>
-POLYKOS_FUNCTION void atomic_load_each(const AtomicWord (&words)[Count], AtomicWord (&seen)[Count]) {
+POLYKOS_FUNCTION void atomic_load_each(const AtomicWord (&words)[Count],
+                                       AtomicWord (&seen)[Count]) {
 #if POLYKOS_ON_GPU
   if constexpr (Count == 2) {
     asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <mutex>
 
 #include <polykos/backend/kokkos/detail/wide_launch.hpp>
@@ -8,8 +7,6 @@
 
 namespace pk::detail {
 namespace {
-
-int knob(const char* name, int usual) { const char* t = std::getenv(name); return t ? std::atoi(t) : usual; } // KNOB
 
 void require_wide(cudaError_t status, const std::string& label) {
   if (status == cudaSuccess) return;
@@ -25,32 +22,38 @@ struct WideShape {
 /// The width that keeps the most lanes at work. Of equals, the widest has the fewest memories.
 WideShape shape_for(const void* kernel, const WideRequest& request, const std::string& label) {
   if (request.shared_bytes == 0) return {1, request.parts};
-  const int most_parts = knob("PARTS", 4);
+  constexpr int most_parts = most_wide_lanes / Team::size;
   WideShape best;
   int most_resident = 0;
-  for (int parts = 1; parts <= most_parts && (parts == 1 || parts * request.sms <= request.parts); ++parts) {
+  for (int parts = 1; parts <= most_parts && (parts == 1 || parts * request.sms <= request.parts);
+       ++parts) {
     int teams = 0;
     require_wide(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, kernel, parts * Team::size,
                                                                request.shared_bytes),
                  label);
     if (teams == 0 || teams * parts < most_resident) continue;
     most_resident = teams * parts;
-    best = {parts, std::min(divide_up(request.parts, parts), Index{teams} * request.sms * knob("WAVES", 1))};
+    best = {parts, std::min(divide_up(request.parts, parts), Index{teams} * request.sms)};
   }
   return best;
 }
 
 }  // namespace
 
-const void* better_wide_kernel(const void* light, const void* unbounded) {
-  const std::size_t harmless_spill_bytes = knob("SPILL", 128);
-  if (harmless_spill_bytes == 0) return unbounded; // KNOB
-  const auto local_bytes = [](const void* kernel) {
-    cudaFuncAttributes attributes{};
-    require_wide(cudaFuncGetAttributes(&attributes, kernel), "scatter_add");
-    return attributes.localSizeBytes;
-  };
-  return local_bytes(light) <= local_bytes(unbounded) + harmless_spill_bytes ? light : unbounded;
+std::size_t local_bytes_of(const Space& space, const void* kernel) {
+  // Asking for the stream makes its GPU the current one.
+  static_cast<void>(instance_of(space).cuda_stream());
+  cudaFuncAttributes attributes{};
+  require_wide(cudaFuncGetAttributes(&attributes, kernel), "parallel_scan or scatter_add");
+  return attributes.localSizeBytes;
+}
+
+const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded) {
+  // Measured: somewhat above this, the spills cost what the threads gain.
+  constexpr std::size_t harmless_bytes = 16;
+  const bool spills =
+      local_bytes_of(space, light) > local_bytes_of(space, unbounded) + harmless_bytes;
+  return spills ? unbounded : light;
 }
 
 int shared_memory_limit(int gpu) {
@@ -75,9 +78,10 @@ void launch_wide_kernel(const Space& space, const std::string& label, const void
   const WideShape shape = shape_for(kernel, request, label);
   std::uint64_t number = 0;
   Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance), &number);
-  require_wide(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.teams)),
-                                dim3(shape.parts * Team::size), &arguments, request.shared_bytes, stream),
-               label);
+  require_wide(
+      cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.teams)),
+                       dim3(shape.parts * Team::size), &arguments, request.shared_bytes, stream),
+      label);
   Kokkos::Tools::endParallelFor(number);
 }
 

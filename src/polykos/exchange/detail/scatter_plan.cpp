@@ -11,8 +11,7 @@
 
 namespace pk::detail {
 
-ScatterPlan::ScatterPlan(Launch& launch)
-    : group_(launch.group()), label_(launch.label()) {
+ScatterPlan::ScatterPlan(Launch& launch) : group_(launch.group()), label_(launch.label()) {
   for (Launch::Use& use : launch.uses()) {
     if (!adds(use.spec.mode)) continue;
     Target& target = targets_.emplace_back(target_of(use));
@@ -145,15 +144,18 @@ TeamSums ScatterPlan::share(DeviceId device, int bytes, Index items) const {
   for (const Target* target : by_size) {
     const Index elements = elements_of(target);
     const RowSums& sums = target->holders[device.index].sums;
-    const int each = sums.is_real ? RealTable::element_words : static_cast<int>(sums.element_bytes / 4);
-    const int room = items >= fewest_items_an_element * elements ? std::min(bytes, TeamSums::most_bytes)
-                                                                 : std::min(bytes, most_team_memory);
+    const int each =
+        sums.is_real ? RealTable::element_words : static_cast<int>(sums.element_bytes / 4);
+    const int room = items >= fewest_items_an_element * elements
+                         ? std::min(bytes, TeamSums::most_bytes)
+                         : std::min(bytes, most_team_memory);
     const int first = std::max(shared.words, RealTable::reserved_words);
     const Index held = std::min<Index>(elements, (room / 4 - first) / each);
     if (held <= 0 || held * smallest_part < elements || shared.count == TeamSums::most) continue;
     const TeamWindow window{static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(held)};
     target->use->sums[device.index].team = window;
-    shared.targets[shared.count++] = {reinterpret_cast<AtomicWord*>(sums.words.data()), window, each};
+    shared.targets[shared.count++] = {reinterpret_cast<AtomicWord*>(sums.words.data()), window,
+                                      each};
     shared.words = first + static_cast<int>(held) * each;
   }
   return shared;
@@ -165,7 +167,7 @@ Grid scatter_grid(GridWork work, int sms) {
   Block block = usual_block(work, sms, Block::anchored_width);
   Grid grid(work, block);
   // Longer loops start less often, as long as each team still has many to even out its time.
-  const int deepest = getenv("DEPTH") ? atoi(getenv("DEPTH")) : 8; // KNOB
+  constexpr int deepest = 8;
   constexpr Index fewest_blocks_an_sm = 256;
   while (block.depth < deepest && grid.blocks() >= fewest_blocks_an_sm * std::max(sms, 1)) {
     block.depth *= 2;

@@ -43,7 +43,8 @@ struct TeamSums {
     for (int k = 0; k < count; ++k) {
       if (!targets[k].is_real()) continue;
       POLYKOS_UNROLL(1)
-      for (unsigned element = team.lane; element < targets[k].window.elements; element += team.size) {
+      for (unsigned element = team.lane; element < targets[k].window.elements;
+           element += team.size) {
         RealTable(targets[k].window, element).renew();
       }
     }
@@ -60,8 +61,10 @@ struct TeamSums {
       for (unsigned word = team.lane; word < each * target.window.elements; word += team.size) {
         if (target.is_real()) {
           const unsigned which = word % RealTable::counts;
-          RealTable(target.window, word / RealTable::counts).hand_in(which, target.sums + word - which);
-        } else if (const AtomicWord total = IntegerTable{target.window}.total(word, target.element_words > 1)) {
+          RealTable(target.window, word / RealTable::counts)
+              .hand_in(which, target.sums + word - which);
+        } else if (const AtomicWord total =
+                       IntegerTable{target.window}.total(word, target.element_words > 1)) {
           atomic_fetch_add(target.sums + word, total);
         }
       }

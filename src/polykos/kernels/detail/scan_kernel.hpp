@@ -1,5 +1,6 @@
 #pragma once
 
+#include <polykos/kernels/detail/functor.hpp>
 #include <polykos/kernels/detail/scan_prefixes.hpp>
 #include <polykos/kernels/detail/tile_walk.hpp>
 
@@ -10,15 +11,17 @@ enum class ScanPass { totals, items, both };
 POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Adds up tiles, scans the items within tiles, or does both. It is one kernel, so that an item
 /// meets the same compiled copies of the functor on one device as on several.
-template <class Functor, class Reducer, int OCC = 4>
+template <class Functor, class Reducer>
 struct ScanKernel {
   using Value = typename Reducer::value_type;
   static constexpr int per_lane = sizeof(Value) <= 8 ? 8 : sizeof(Value) <= 32 ? 2 : 1;
   static constexpr int chunk = Team::size * per_lane;
   /// A team cannot hold a tile of larger values, so it would read them twice anyway.
   static constexpr bool may_do_both = Team::size == tiles_per_scan_block && sizeof(Value) <= 8;
+  /// The chunks that a team has in flight, which make the usual tile.
   static constexpr int held_chunks = may_do_both ? 2 : 1;
-  static constexpr int teams_per_sm = may_do_both ? OCC : 0;
+  /// As many as have the registers for that.
+  static constexpr int teams_per_sm = sizeof(Value) <= 4 ? 5 : sizeof(Value) <= 32 ? 4 : 1;
   Functor functor;
   Reducer reducer;
   TileWalk<1> walk;
@@ -33,6 +36,8 @@ struct ScanKernel {
   ScanBoard<Value> board{};
   int lag = 0;
   Outlet total{};
+  /// Otherwise it takes fewer items at once, so that its loops fit in the instruction cache.
+  bool is_light = !ComputeBound<Functor>;
 
   POLYKOS_FUNCTION bool does_both() const { return may_do_both && pass == ScanPass::both; }
 
@@ -65,8 +70,8 @@ struct ScanKernel {
       return value;
     } else {
       Index i = items.begin + team.lane();
-      add_batches<held_chunks * 8>(i, items.end, value);
-      if constexpr (held_chunks > 1) add_batches<4>(i, items.end, value);
+      if (is_light) add_batches<held_chunks * 8>(i, items.end, value);
+      add_batches<4>(i, items.end, value);
       add_batches<1>(i, items.end, value);
       return team.reduce(reducer, value);
     }
@@ -91,11 +96,11 @@ struct ScanKernel {
     auto left = static_cast<int>(items.size());
     bool must_wait = does_both();
     Value carry = must_wait ? board.far_prefix_of(team, reducer, tile) : prefixes.of(reducer, tile);
-    if constexpr (per_lane > 1) {
+    if constexpr (held_chunks > 1) {
       // The items are loaded before the wait for the prefix, while they are still in the cache.
       // What the functor's last call needs of them stays in registers.
       POLYKOS_UNROLL(1)
-      for (; left >= held_chunks * chunk; left -= held_chunks * chunk) {
+      for (; is_light && left >= held_chunks * chunk; left -= held_chunks * chunk) {
         load_chunks<held_chunks>(team, first);
         if (must_wait) carry = board.prefix_of(team, reducer, tile, carry);
         must_wait = false;
@@ -104,12 +109,12 @@ struct ScanKernel {
       }
     }
     if (must_wait) carry = board.prefix_of(team, reducer, tile, carry);
-    if constexpr (held_chunks > 1) {
-      if (left >= chunk) {
+    if constexpr (per_lane > 1) {
+      POLYKOS_UNROLL(1)
+      for (; left >= chunk; left -= chunk) {
         load_chunks<1>(team, first);
         finish_chunks<1>(team, first, carry);
         first += chunk;
-        left -= chunk;
       }
     }
     Index i = first - team.position_in_chunk<per_lane>(0) + team.lane();

@@ -107,7 +107,8 @@ struct ScanBoard {
   int tiles = 0;
 
   static Index words_for(Index tile_count) {
-    return first_notice + (tile_count + divide_up(tile_count, tiles_per_scan_block)) * Notice<Value>::count;
+    return first_notice +
+           (tile_count + divide_up(tile_count, tiles_per_scan_block)) * Notice<Value>::count;
   }
 
   POLYKOS_FUNCTION int take_turn(const Team& team) const {
@@ -143,7 +144,8 @@ struct ScanBoard {
   /// Waits for the totals before a tile. nvcc keeps the caller's loads in registers only across a
   /// few branches, so this has one loop and no other.
   template <class Reducer>
-  POLYKOS_FUNCTION Value prefix_of(const Team& team, const Reducer& reducer, int tile, Value far) const {
+  POLYKOS_FUNCTION Value prefix_of(const Team& team, const Reducer& reducer, int tile,
+                                   Value far) const {
     const int lane = team.lane();
     const int block = block_of(tile);
     const int tile_place = tile & (Team::size - 1);
@@ -152,7 +154,8 @@ struct ScanBoard {
     const bool wants_block = lane < block_place;
     // The other lanes read the tile's own total, and drop it.
     const Notice<Value>& of_tile = notices()[wants_tile ? tile - tile_place + lane : tile];
-    const Notice<Value>& of_block = notices()[wants_block ? tiles + block - block_place + lane : tile];
+    const Notice<Value>& of_block =
+        notices()[wants_block ? tiles + block - block_place + lane : tile];
     Value in_block[1] = {reducer.identity()};
     Value of_blocks[1] = {reducer.identity()};
     for (bool has_both = false; !has_both;) {

@@ -7,8 +7,8 @@
 #include <polykos/backend/detail/wide_team.hpp>
 #include <polykos/backend/kokkos/detail/grid_launch.hpp>
 
-// Runs a body in teams that are as wide as their shared memory asks for. On a GPU this is a kernel
-// of our own, because Kokkos gives a team at most 48 KiB.
+// Teams that Kokkos's policies cannot give, so on a GPU these are kernels of our own: wide ones
+// with more than 48 KiB of shared memory, and FixedTeams that have every register for their body.
 namespace pk::detail {
 
 struct WideRequest {
@@ -34,6 +34,15 @@ struct NarrowTeams {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
+inline constexpr int most_wide_lanes = 1024;
+/// Two leave each lane 32 registers. Only the GPUs for data centres hold that many.
+#if defined(__CUDA_ARCH__) && \
+    (__CUDA_ARCH__ == 750 || (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ > 1030)
+inline constexpr int widest_teams_per_sm = 1;
+#else
+inline constexpr int widest_teams_per_sm = 2;
+#endif
+
 template <class Body>
 struct WideArguments {
   const int* stop_flag;
@@ -57,13 +66,24 @@ static __global__ void run_wide(const __grid_constant__ WideArguments<Body> argu
 
 // No load moves above an atomic's branches, so only more threads put more loads in flight.
 template <class Body>
-static __global__ void __maxnreg__(32)
+static __global__ void __launch_bounds__(most_wide_lanes, widest_teams_per_sm)
     run_wide_lightly(const __grid_constant__ WideArguments<Body> arguments) {
   run_wide_team(arguments);
 }
 
+template <class Body>
+static __global__ void __launch_bounds__(Team::size,
+                                         lesser(Body::teams_per_sm, 4 * widest_teams_per_sm))
+    run_bounded(const __grid_constant__ WideArguments<Body> arguments) {
+  choose_marked_loads();
+  if (arguments.stop_flag != nullptr && __ldg(arguments.stop_flag) != 0) return;
+  arguments.body(Team(blockIdx.x, static_cast<int>(threadIdx.x)));
+}
+
+/// What each lane keeps outside its registers.
+std::size_t local_bytes_of(const Space& space, const void* kernel);
 /// The light kernel, unless it spills much more. This depends on the compiled code alone.
-const void* better_wide_kernel(const void* light, const void* unbounded);
+const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded);
 int shared_memory_limit(int gpu);
 void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
                         void* arguments, const WideRequest& request);
@@ -87,7 +107,7 @@ void launch_wide_teams(const Space& space, const std::string& label, const WideR
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (may_be_wide<Body>) {
     static const void* const kernel =
-        better_wide_kernel(reinterpret_cast<const void*>(&run_wide_lightly<Body>),
+        better_wide_kernel(space, reinterpret_cast<const void*>(&run_wide_lightly<Body>),
                            reinterpret_cast<const void*>(&run_wide<Body>));
     desul::ensure_cuda_lock_arrays_on_device();
     WideArguments<Body> arguments{request.stop_flag, body};
@@ -102,6 +122,39 @@ void launch_wide_teams(const Space& space, const std::string& label, const WideR
     launch_teams(instance_of(space), label, teams,
                  NarrowTeams<Body>{body, static_cast<unsigned>(teams), request.shared_bytes},
                  request.stop_flag);
+  }
+}
+
+/// Whether `launch_bounded_teams` runs this body with hardly any local memory.
+template <class Body>
+bool fits_its_registers([[maybe_unused]] const Space& space) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (may_be_wide<Body>) {
+    static const std::size_t bytes =
+        local_bytes_of(space, reinterpret_cast<const void*>(&run_bounded<Body>));
+    return bytes <= 24;
+  } else
+#endif
+  {
+    return true;
+  }
+}
+
+/// `launch_teams`, with so few registers that an SM holds `Body::teams_per_sm` teams.
+template <class Body>
+void launch_bounded_teams(const Space& space, const std::string& label, Index teams,
+                          const Body& body, const int* stop_flag) {
+  if (teams == 0) return;
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (may_be_wide<Body>) {
+    desul::ensure_cuda_lock_arrays_on_device();
+    WideArguments<Body> arguments{stop_flag, body};
+    launch_wide_kernel(space, label, reinterpret_cast<const void*>(&run_bounded<Body>), &arguments,
+                       {.parts = teams});
+  } else
+#endif
+  {
+    launch_teams(instance_of(space), label, teams, body, stop_flag);
   }
 }
 
