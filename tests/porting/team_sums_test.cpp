@@ -95,7 +95,7 @@ LANES_TEST(TeamSums, CarryBothWays) {
   const double all_ones = std::nextafter(1.0, 0.0);
   std::vector<double> terms(count, all_ones);
   for (Index i = 1; i < count; i += 2) terms[i] = -all_ones;
-  const double sum = all_ones * static_cast<double>(count / 2);
+  const double sum = all_ones * static_cast<double>(count) / 2;
   EXPECT_EQ(bins_of(1, 2, terms), (std::vector{sum, -sum}));
 }
 
