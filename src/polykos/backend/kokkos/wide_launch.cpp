@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+#include <polykos/backend/kokkos/detail/wide_launch.hpp>
+#include <polykos/support/error.hpp>
+
+namespace pk::detail {
+namespace {
+
+void require_wide(cudaError_t status, const std::string& label) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw DeviceError("kernel '" + label + "' cannot be launched: " + cudaGetErrorString(status));
+}
+
+struct WideShape {
+  int parts = 1;
+  Index teams = 0;
+};
+
+/// The width that keeps the most lanes at work. Of equals, the widest has the fewest memories.
+WideShape shape_for(const void* kernel, const WideRequest& request, const std::string& label) {
+  if (request.shared_bytes == 0) return {1, request.parts};
+  constexpr int most_parts = most_wide_lanes / Team::size;
+  WideShape best;
+  int most_resident = 0;
+  for (int parts = 1; parts <= most_parts && (parts == 1 || parts * request.sms <= request.parts);
+       ++parts) {
+    int teams = 0;
+    require_wide(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, kernel, parts * Team::size,
+                                                               request.shared_bytes),
+                 label);
+    if (teams == 0 || teams * parts < most_resident) continue;
+    most_resident = teams * parts;
+    best = {parts, std::min(divide_up(request.parts, parts), Index{teams} * request.sms)};
+  }
+  return best;
+}
+
+}  // namespace
+
+std::size_t local_bytes_of(const Space& space, const void* kernel) {
+  // Asking for the stream makes its GPU the current one.
+  static_cast<void>(instance_of(space).cuda_stream());
+  cudaFuncAttributes attributes{};
+  require_wide(cudaFuncGetAttributes(&attributes, kernel), "parallel_scan or scatter_add");
+  return attributes.localSizeBytes;
+}
+
+const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded) {
+  // Measured: somewhat above this, the spills cost what the threads gain.
+  constexpr std::size_t harmless_bytes = 16;
+  const bool spills =
+      local_bytes_of(space, light) > local_bytes_of(space, unbounded) + harmless_bytes;
+  return spills ? unbounded : light;
+}
+
+int shared_memory_limit(int gpu) {
+  int bytes = 0;
+  require_wide(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
+               "scatter_add");
+  return bytes;
+}
+
+void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
+                        void* arguments, const WideRequest& request) {
+  constexpr int usual_shared_bytes = 48 << 10;
+  const ExecutionSpace& instance = instance_of(space);
+  const cudaStream_t stream = instance.cuda_stream();
+  const std::lock_guard turn(launch_turn);
+  if (request.shared_bytes > usual_shared_bytes) {
+    // Always the most, since a recorded launch may need more than this one.
+    require_wide(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      shared_memory_limit(instance.cuda_device())),
+                 label);
+  }
+  const WideShape shape = shape_for(kernel, request, label);
+  std::uint64_t number = 0;
+  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance), &number);
+  require_wide(
+      cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.teams)),
+                       dim3(shape.parts * Team::size), &arguments, request.shared_bytes, stream),
+      label);
+  Kokkos::Tools::endParallelFor(number);
+}
+
+}  // namespace pk::detail
