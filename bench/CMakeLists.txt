@@ -33,6 +33,7 @@ add_library(polykos_bench_rivals STATIC
   baselines/exchange/two_phase.cpp
   baselines/exchange/two_phase_loop.cpp
   baselines/filter/filter_cub.cpp
+  baselines/filter/filter_fused.cpp
   baselines/filter/filter_kokkos.cpp
   baselines/heat/heat.cpp
   baselines/kernels/add.cpp

@@ -26,30 +26,64 @@ struct DrawFirstState {
   }
 };
 
-template <class Model>
+template <class Model, int Batch = 4>
 struct MoveAndWeigh {
+  static constexpr int batch = Batch;
+  using State = StateOf<Model>;
   Model model;
   std::uint64_t seed;
   Step step;
   View<const ObservationOf<Model>> series;
-  View<const StateOf<Model>> parents;
-  View<StateOf<Model>> particles;
+  View<const State> parents;
+  View<State> particles;
 
   POLYKOS_FUNCTION Sample operator()(Index i) const {
-    StateOf<Model> x = parents(i);
+    const Index items[1] = {i};
+    Sample samples[1];
+    (*this)(items, samples);
+    return samples[0];
+  }
+
+  // Stage by stage, so that no branch lies between the particles' arithmetic.
+  template <int Count>
+  POLYKOS_FUNCTION void operator()(const Index (&items)[Count], Sample (&samples)[Count]) const {
+    State x[Count];
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) x[k] = parents(items[k]);
     const Index t = step();
     const ObservationOf<Model> y = series(t);
+    if (t > 0) {
+      POLYKOS_UNROLL()
+      for (int k = 0; k < Count; ++k) x[k] = moved(x[k], t, items[k]);
+    }
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) {
+      particles(items[k]) = x[k];
+      samples[k].log_weight = 0;
+    }
+    if (!is_missing(y)) {
+      POLYKOS_UNROLL()
+      for (int k = 0; k < Count; ++k) samples[k].log_weight = log_density(y, x[k], t);
+    }
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) samples[k].value = first_quantity(x[k]);
+  }
+
+  POLYKOS_FUNCTION State moved(State& x, Index t, Index i) const {
     Random random(seed, t, i);
     if constexpr (MovesWithoutTime<Model>) {
-      if (t > 0) x = model.move(x, random);
+      return model.move(x, random);
     } else {
-      if (t > 0) x = model.move(x, random, t);
+      return model.move(x, random, t);
     }
-    particles(i) = x;
+  }
+
+  POLYKOS_FUNCTION double log_density(const ObservationOf<Model>& y, State& x,
+                                      [[maybe_unused]] Index t) const {
     if constexpr (WeighsWithoutTime<Model>) {
-      return {is_missing(y) ? 0 : model.log_density(y, x), first_quantity(x)};
+      return model.log_density(y, x);
     } else {
-      return {is_missing(y) ? 0 : model.log_density(y, x, t), first_quantity(x)};
+      return model.log_density(y, x, t);
     }
   }
 

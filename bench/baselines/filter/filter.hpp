@@ -17,8 +17,8 @@ struct FilterStep {
 };
 
 /// A bootstrap particle filter for the model in sv_model.hpp, with systematic resampling at every
-/// step and one library call a stage. `run` filters the whole series from scratch, waits only at
-/// the end, and leaves the results on the device.
+/// step. `run` filters the whole series from scratch, waits only at the end, and leaves the results
+/// on the device.
 class FilterRival : public Rival {
  public:
   virtual std::vector<FilterStep> steps() const = 0;
@@ -30,10 +30,21 @@ class FilterRival : public Rival {
   }
 };
 
+// These two make one library call a stage.
 std::shared_ptr<FilterRival> make_kokkos_filter(const std::vector<double>& series,
                                                 std::int64_t particles, std::uint64_t seed);
 
 std::shared_ptr<FilterRival> make_cub_filter(const std::vector<double>& series,
                                              std::int64_t particles, std::uint64_t seed);
+
+enum class Fusion {
+  graph,      ///< Two kernels a step, in a graph that is built beforehand.
+  persistent  ///< One cooperative kernel for the whole series.
+};
+
+/// Hand-written CUDA, for a multiple of 1024 particles.
+std::shared_ptr<FilterRival> make_fused_filter(const std::vector<double>& series,
+                                               std::int64_t particles, std::uint64_t seed,
+                                               Fusion fusion);
 
 }  // namespace pk::bench

@@ -1,8 +1,13 @@
 #include "baselines/filter/filter.hpp"
 
+#include <map>
+#include <memory>
+#include <string>
+
 #include <polykos/filter/models.hpp>
 #include <polykos/filter/particle_filter.hpp>
 
+#include "baselines/exchange/copies.hpp"
 #include "baselines/filter/filter_problem.hpp"
 #include "cases/common/devices.hpp"
 #include "harness/expect.hpp"
@@ -25,16 +30,43 @@ class OurFilter {
 
 Comparison against_rivals(const FilterProblem& problem) {
   const auto ours = std::make_shared<OurFilter>(devices(), problem);
-  const auto kokkos = make_kokkos_filter(problem.series, problem.particles, problem.seed);
-  const auto cub = make_cub_filter(problem.series, problem.particles, problem.seed);
+  const auto fused = [&](Fusion fusion) {
+    return make_fused_filter(problem.series, problem.particles, problem.seed, fusion);
+  };
+  const std::map<std::string, std::shared_ptr<FilterRival>> rivals{
+      {"kokkos", make_kokkos_filter(problem.series, problem.particles, problem.seed)},
+      {"cub", make_cub_filter(problem.series, problem.particles, problem.seed)},
+      {"fused_graph", fused(Fusion::graph)},
+      {"fused_persistent", fused(Fusion::persistent)}};
+  Comparison comparison{{"polykos", [=] { ours->run(); }},
+                        {},
+                        [=] {
+                          problem.check("Polykos", ours->result().log_likelihood);
+                          for (const auto& [name, rival] : rivals) {
+                            problem.check(name, rival->log_likelihood());
+                          }
+                        },
+                        static_cast<double>(problem.series.size())};
+  for (const auto& [name, rival] : rivals) comparison.rivals.push_back(rival_side(name, rival, 1));
+  return comparison;
+}
+
+// No copy can be placed before the total weight is known, so a step makes two passes. One reads the
+// parents, and writes the particles and their weights; the other reads those and writes the parents.
+Comparison filter_vs_bytes() {
+  const FilterProblem problem = large_filter_problem();
+  const auto ours = std::make_shared<OurFilter>(devices(), problem);
+  const auto steps = static_cast<int>(problem.series.size());
+  constexpr Index arrays = 3;
+  const auto copy = make_device_copy(arrays * problem.particles);
   return {{"polykos", [=] { ours->run(); }},
-          {rival_side("kokkos", kokkos, 1), rival_side("cub", cub, 1)},
+          {rival_side("copy", copy, steps)},
           [=] {
             problem.check("Polykos", ours->result().log_likelihood);
-            problem.check("Kokkos", kokkos->log_likelihood());
-            problem.check("CUB", cub->log_likelihood());
+            expect_equal("wrong values in the copy", copy->mismatches(), 0);
           },
-          static_cast<double>(problem.series.size())};
+          static_cast<double>(steps),
+          2.0 * sizeof(double) * static_cast<double>(arrays * problem.particles)};
 }
 
 Comparison filter_split() {
@@ -55,6 +87,7 @@ Comparison filter_split() {
     register_comparison("filter_vs_best", [] { return against_rivals(large_filter_problem()); }) &&
     register_comparison("filter_small_vs_best",
                         [] { return against_rivals(small_filter_problem()); }) &&
+    register_comparison("filter_vs_bytes", filter_vs_bytes) &&
     register_comparison("filter_split", filter_split);
 
 }  // namespace

@@ -62,7 +62,7 @@ class Random {
   POLYKOS_FUNCTION static std::uint32_t high(std::uint64_t word) { return low(word >> 32); }
 
   POLYKOS_FUNCTION Block next() {
-    const philox4x32_ctr_t out = philox4x32_R(10, counter_, key_);
+    const philox4x32_ctr_t out = detail::philox(counter_, key_);
     counter_.v[3] += draw_unit;
     return {std::uint64_t{out.v[0]} << 32 | out.v[1], std::uint64_t{out.v[2]} << 32 | out.v[3]};
   }

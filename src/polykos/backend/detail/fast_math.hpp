@@ -10,6 +10,14 @@
 // polynomials are Chebyshev fits. The host uses its maths library.
 namespace pk::detail {
 
+/// Keeps nvcc from moving the value's arithmetic past a branch, to where it is used.
+POLYKOS_FUNCTION double computed_here(double value) {
+#if POLYKOS_ON_GPU
+  asm volatile("" : "+d"(value));
+#endif
+  return value;
+}
+
 /// The coefficients start at the highest power.
 template <class... Rest>
 POLYKOS_FUNCTION double polynomial(double x, double highest, Rest... rest) {

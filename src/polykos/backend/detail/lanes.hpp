@@ -92,6 +92,19 @@ POLYKOS_FUNCTION T shuffle(T value, [[maybe_unused]] int source) {
   return value;
 }
 
+/// The highest of the warp's values.
+POLYKOS_FUNCTION unsigned warp_max(unsigned value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0U, value);
+#else
+  for (unsigned higher = 1;;) {
+    const unsigned highest = shuffle(value, first_of(higher));
+    higher = ballot(value > highest);
+    if (higher == 0) return highest;
+  }
+#endif
+}
+
 /// Counts an arrival, releases this team's writes and acquires the others'. Returns how many came
 /// before. The arrival after `last` others leaves the counter at zero.
 POLYKOS_FUNCTION unsigned arrive(unsigned* counter, unsigned last) {

@@ -43,6 +43,14 @@ struct WeightSums {
     first_moment += other.first_moment;
     second_moment += other.second_moment;
   }
+
+  POLYKOS_FUNCTION void add(double w, double d) {
+    const double moment = w * d;
+    weight += w;
+    squared_weight = std::fma(w, w, squared_weight);
+    first_moment += moment;
+    second_moment = std::fma(moment, d, second_moment);
+  }
 };
 
 struct AnchoredSums {
@@ -62,21 +70,46 @@ struct AnchoredSums {
 
   /// The log weight must be finite.
   POLYKOS_FUNCTION void add(const Sample& sample) {
-    // A somewhat heavier sample keeps the anchor, so that this branch is rare.
-    constexpr double slack = 8;
-    if (sample.log_weight > anchor.log_weight + slack) {
-      if (sums.weight > 0) sums = relative_to(sample);
-      anchor = sample;
+    if (outweighs(sample.log_weight, anchor.log_weight)) {
+      move_anchor(sample);
       sums += {1, 1, 0, 0};
-      return;
+    } else {
+      sums.add(bounded_exp(sample.log_weight - anchor.log_weight), sample.value - anchor.value);
     }
-    const double weight = bounded_exp(sample.log_weight - anchor.log_weight);
-    const double distance = sample.value - anchor.value;
-    const double moment = weight * distance;
-    sums.weight += weight;
-    sums.squared_weight = std::fma(weight, weight, sums.squared_weight);
-    sums.first_moment += moment;
-    sums.second_moment = std::fma(moment, distance, sums.second_moment);
+  }
+
+  /// The same as `add` for each sample that has weight, in turn, with the exponentials side by side.
+  template <int Count>
+  POLYKOS_FUNCTION void add_all(const Sample (&samples)[Count]) {
+    bool moves[Count];
+    double weights[Count];
+    double reference = anchor.log_weight;
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) {
+      moves[k] = outweighs(samples[k].log_weight, reference);
+      if (moves[k]) reference = samples[k].log_weight;
+      weights[k] = computed_here(bounded_exp(samples[k].log_weight - reference));
+    }
+    POLYKOS_UNROLL()
+    for (int k = 0; k < Count; ++k) {
+      double distance = samples[k].log_weight > no_weight ? samples[k].value - anchor.value : 0;
+      if (moves[k]) {
+        move_anchor(samples[k]);
+        distance = 0;
+      }
+      sums.add(weights[k], distance);
+    }
+  }
+
+  /// A somewhat heavier sample keeps the anchor, so that it seldom moves.
+  POLYKOS_FUNCTION static bool outweighs(double log_weight, double reference) {
+    constexpr double slack = 8;
+    return log_weight > reference + slack;
+  }
+
+  POLYKOS_FUNCTION void move_anchor(const Sample& sample) {
+    if (sums.weight > 0) sums = relative_to(sample);
+    anchor = sample;
   }
 
   POLYKOS_FUNCTION WeightSummary summary(Index count) const {
