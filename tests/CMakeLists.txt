@@ -67,6 +67,7 @@ polykos_test(library_tests
     array/layouts_test.cpp
     exchange/halo_and_gather_test.cpp
     io/complex_arrays_test.cpp
+    resample/batches_test.cpp
     resample/filter_models_test.cpp
     resample/resample_test.cpp
     kernels/checking_test.cpp

@@ -26,10 +26,11 @@ struct DrawFirstState {
   }
 };
 
-template <class Model, int Batch = 4>
+template <class Model>
 struct MoveAndWeigh {
-  static constexpr int batch = Batch;
   using State = StateOf<Model>;
+  /// As many as the registers hold.
+  static constexpr int batch = sizeof(State) <= 16 ? 4 : 1;
   Model model;
   std::uint64_t seed;
   Step step;

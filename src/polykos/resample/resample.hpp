@@ -14,7 +14,7 @@ namespace pk {
 /// weight (j + offset) / n falls, for an offset in [0, 1). Only ancestors whose copies change
 /// device are sent, and the host does not wait, except once between ranks. If no item has any
 /// weight, `to` becomes a copy of `from`.
-template <class Tu = detail::SpreadTuning<4,0,1,1>, class T>
+template <class T>
 void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
               const Scalar<double>& offset) {
   using namespace detail;
@@ -40,13 +40,12 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
     const auto read = [&]<class U>(const Array<U>& array) {
       return access<const U>(state_of(array).shards().own_region(device), Usage::read, accesses);
     };
-    const SpreadKernel<T, Others, Tu> kernel{shard_on(device, Usage::scatter, accesses), read(from),
+    const SpreadKernel<T, Others> kernel{shard_on(device, Usage::scatter, accesses), read(from),
                                          read(state.log_weights()), others};
     emit_chained(group, {device}, label, std::move(accesses), kernel.shard.tiles.size(), kernel);
   };
   if (group.size() == 1) return spread({}, {}, NoOtherDevices{});
 
-  if constexpr (Tu::teams == 0) {
   OtherDevices<T> others{Owners(target.partition())};
   const std::vector<DeviceId> local = to.group().local_devices();
   std::vector<Inbox> inboxes(group.size());
@@ -71,6 +70,6 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
     emit_chained(group, {device}, label + " (expand)", std::move(accesses), kernel.shard.tiles.size(),
                kernel);
   }
-}}
+}
 
 }  // namespace pk

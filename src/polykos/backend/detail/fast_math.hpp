@@ -10,7 +10,7 @@
 // polynomials are Chebyshev fits. The host uses its maths library.
 namespace pk::detail {
 
-/// Keeps nvcc from moving the value's arithmetic past a branch, to where it is used.
+/// Keeps nvcc from moving the value's loads and arithmetic into a branch that uses it.
 POLYKOS_FUNCTION double computed_here(double value) {
 #if POLYKOS_ON_GPU
   asm volatile("" : "+d"(value));
@@ -25,8 +25,8 @@ POLYKOS_FUNCTION double polynomial(double x, double highest, Rest... rest) {
   return highest;
 }
 
-/// exp(x) for x up to 700. It is 0 below -700, and for NaN.
-POLYKOS_FUNCTION double bounded_exp(double x) {
+/// exp(x) for x from -700 to 700.
+POLYKOS_FUNCTION double moderate_exp(double x) {
 #if POLYKOS_ON_GPU
   // Adding this rounds to a whole number, and leaves it in the low word.
   constexpr double rounder = 0x1.8p52;
@@ -37,11 +37,26 @@ POLYKOS_FUNCTION double bounded_exp(double x) {
       rest, 2.5100472505694996e-08, 2.7620201591031547e-07, 2.7557268276905696e-06,
       2.4801521057868204e-05, 0.00019841269863171557, 0.0013888888917367081, 0.008333333333330039,
       0.041666666666623824, 0.16666666666666669, 0.5000000000000001, 1.0, 1.0);
-  const double value = __hiloint2double(__double2hiint(mantissa) + (__double2loint(rounded) << 20),
-                                        __double2loint(mantissa));
-  return x > -700 ? value : 0;
+  return __hiloint2double(__double2hiint(mantissa) + (__double2loint(rounded) << 20),
+                          __double2loint(mantissa));
 #else
-  return x > -700 ? std::exp(x) : 0;
+  return std::exp(x);
+#endif
+}
+
+/// exp(x) for x up to 700. It is 0 below -700, and for NaN.
+POLYKOS_FUNCTION double bounded_exp(double x) {
+  const double value = moderate_exp(x);
+  return x > -700 ? value : 0;
+}
+
+/// Whether `low < x < high`, for a negative and a positive bound of at most 21 significant bits.
+POLYKOS_FUNCTION bool lies_between(double low, double x, double high) {
+#if POLYKOS_ON_GPU
+  return (__double2hiint(x) < __double2hiint(high)) &
+         (static_cast<unsigned>(__double2hiint(x)) < static_cast<unsigned>(__double2hiint(low)));
+#else
+  return low < x && x < high;
 #endif
 }
 

@@ -35,13 +35,6 @@ POLYKOS_FUNCTION T load_read_only(const T* address) {
 #endif
 }
 
-/// Starts to bring the bytes into a GPU's second-level cache.
-POLYKOS_FUNCTION void prefetch([[maybe_unused]] const void* address) {
-#if POLYKOS_ON_GPU
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
-#endif
-}
-
 // A view has two ways to load, which give the same values. nvcc optimises a plain load like any
 // other, and mostly finds it to be read-only, but never in a kernel that has barriers. The load
 // above is always read-only, but nvcc unrolls no loop around it, which halves a sparse product's

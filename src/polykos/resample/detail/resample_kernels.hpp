@@ -36,10 +36,6 @@ class Comb {
   POLYKOS_FUNCTION Index unbounded_positions(double weight) const {
     return static_cast<Index>(std::ceil(std::fma(weight, scale_.items_per_unit, -offset_)));
   }
-  /// The same, less `base`, which must be near.
-  POLYKOS_FUNCTION int position_after(double weight, Index base) const {
-    return static_cast<int>(static_cast<unsigned>(unbounded_positions(weight)) - static_cast<unsigned>(base));
-  }
 
  private:
   const double* before_;
@@ -102,23 +98,14 @@ struct OtherDevices {
   }
 };
 
-template <int Items_, int Teams, int Prefetch, int Staged>
-struct SpreadTuning { static constexpr int items = Items_, teams = Teams, prefetch = Prefetch, staged = Staged; };
-
-template <class T, class Others, class Tu>
+template <class T, class Others>
 struct SpreadKernel {
-  static constexpr int per_lane = sizeof(T) <= 16 ? Tu::items : 1;
-  static constexpr int teams_per_sm = Tu::teams % 10;
+  static constexpr int teams_per_sm = sizeof(T) <= 16 ? 4 : 0;
+  static constexpr int per_lane = sizeof(T) <= 16 ? 4 : 1;
   ResamplingShard<T> shard;
   const T* from;
   const double* log_weights;
   Others others;
-
-  template <int Items>
-  struct Chunk {
-    T values[Items];
-    double log_weights[Items];
-  };
 
   // Backwards, because the tiles that `weigh` wrote last are still in the cache.
   POLYKOS_FUNCTION void operator()(const Team& team) const {
@@ -129,71 +116,31 @@ struct SpreadKernel {
     const double end_weight = comb.before(tile + 1);
     Index start = rows.begin - shard.rows.begin;
     const Index end = rows.end - shard.rows.begin;
-    constexpr int chunk = per_lane * Team::size;
-    if constexpr (Tu::prefetch == 2) {
-      if (start + chunk <= end) {
-        Chunk<per_lane> next = load<per_lane, false>(team, {start, end});
-        POLYKOS_UNROLL(1)
-        for (; start + chunk <= end; start += chunk) {
-          const Chunk<per_lane> now = next;
-          if (start + 2 * chunk <= end) next = load<per_lane, false>(team, {start + chunk, end});
-          spread(team, comb, now, end_weight, carry);
-        }
-      }
-    } else {
-      POLYKOS_UNROLL(1)
-      for (; start + chunk <= end; start += chunk) {
-        if constexpr (Tu::prefetch == 1 || Tu::prefetch == 3) {
-          const Index at = start + team.lane() * per_lane;
-          if (start == rows.begin - shard.rows.begin) prefetch(from + at);
-          if (at + chunk < end) { prefetch(from + at + chunk); if (Tu::teams < 10) prefetch(log_weights + at + chunk); }
-        }
-        if constexpr (Tu::prefetch == 4) prefetch(from + start + team.lane() * per_lane);
-        spread(team, comb, load<per_lane, false>(team, {start, end}), end_weight, carry);
-      }
+    for (; start + per_lane * Team::size <= end; start += per_lane * Team::size) {
+      spread<per_lane, false>(team, comb, {start, end}, end_weight, carry);
     }
-    POLYKOS_UNROLL(1)
     for (; start < end; start += Team::size) {
-      spread(team, comb, load<1, true>(team, {start, end}), end_weight, carry);
+      spread<1, true>(team, comb, {start, end}, end_weight, carry);
     }
     // Tested last, so that the loads above need not wait for the table. They then wrote nothing.
     if (comb.has_weight()) return;
-    POLYKOS_UNROLL(1)
     for (Index i = rows.begin + team.lane(); i < rows.end; i += Team::size) {
       shard.to[i - shard.rows.begin] = from[i - shard.rows.begin];
     }
   }
 
-  template <class U> POLYKOS_FUNCTION static U ld(const U* p) {
-#if POLYKOS_ON_GPU
-    if constexpr (Tu::prefetch >= 3 && std::is_same_v<U, double>) return __ldcs(p); else
-#endif
-    return load_read_only(p);
-  }
-
   template <int Items, bool MayEnd>
-  POLYKOS_FUNCTION Chunk<Items> load(const Team& team, Interval rest) const {
-    Chunk<Items> chunk;
-    const Index first = rest.begin + team.position_in_chunk<Items>(0);
-    POLYKOS_UNROLL(Items)
-    for (int item = 0; item < Items; ++item) {
-      const Index i = first + item * Team::warp_size;
-      const bool exists = !MayEnd || i < rest.end;
-      if (Tu::teams < 10) chunk.log_weights[item] = exists ? ld(log_weights + i) : no_weight;
-      chunk.values[item] = ld(from + (exists ? i : rest.begin));
-    }
-    return chunk;
-  }
-
-  template <int Items>
-  POLYKOS_FUNCTION void spread(const Team& team, const Comb& comb, const Chunk<Items>& chunk,
+  POLYKOS_FUNCTION void spread(const Team& team, const Comb& comb, Interval chunk,
                                double end_weight, double& carry) const {
+    T values[Items];
     double weights[Items];
     double before[Items];
     POLYKOS_UNROLL(Items)
     for (int item = 0; item < Items; ++item) {
-      if constexpr (Tu::teams >= 10) weights[item] = -0.5 * std::fma(0.5625, std::exp(-chunk.values[item]), chunk.values[item] + 1.8378770664093453);
-      else weights[item] = chunk.log_weights[item];
+      const Index i = chunk.begin + team.position_in_chunk<Items>(item);
+      const bool exists = !MayEnd || i < chunk.end;
+      values[item] = load_read_only(from + (exists ? i : chunk.begin));
+      weights[item] = exists ? load_read_only(log_weights + i) : no_weight;
     }
     POLYKOS_UNROLL(Items)
     for (int item = 0; item < Items; ++item) {
@@ -204,45 +151,11 @@ struct SpreadKernel {
     const auto position = [&](double weight) {
       return weight >= end_weight ? last : lesser(comb.unbounded_positions(weight), last);
     };
-    if constexpr (Tu::staged > 0 && Items > 1) {
-      // Nearly always, a warp's copies are few, its own device's, and short of the tile's end.
-      constexpr int room = 2 * Items * Team::warp_size;
-      const double top = Team::from_lane(before[Items - 1] + weights[Items - 1], Team::warp_size - 1);
-      const Interval all{position(Team::from_lane(before[0], 0)), position(top)};
-      if (all.end - all.begin <= room && shard.rows.contains(all)) {
-        const int count = static_cast<int>(all.end - all.begin);
-        const auto place = [&](double weight) {
-          return weight >= end_weight ? count : lesser(comb.position_after(weight, all.begin), count);
-        };
-        T* to = shard.to + (all.begin - shard.rows.begin);
-        T* stage = to;
-        if constexpr (Tu::staged == 1) stage = Team::shared<T, room * Team::warp_count, SpreadKernel>() + team.warp() * room;
-        POLYKOS_UNROLL(Items)
-        for (int item = 0; item < Items; ++item) {
-          const int begin = place(before[item]);
-          const int copies = place(before[item] + weights[item]) - begin;
-          T* first = stage + begin;
-          if (copies > 0) first[0] = chunk.values[item];
-          if (copies > 1) first[1] = chunk.values[item];
-          POLYKOS_UNROLL(1)
-          for (int copy = 2; copy < copies; ++copy) first[copy] = chunk.values[item];
-        }
-        if constexpr (Tu::staged == 1) {
-          lanes::warp_barrier();
-          int at = team.lane_in_warp() - static_cast<int>(all.begin & 15);
-          POLYKOS_UNROLL()
-          for (int k = 0; k <= Items; ++k, at += Team::warp_size) if (at >= 0 && at < count) to[at] = stage[at];
-          POLYKOS_UNROLL(1)
-          for (; at < count; at += Team::warp_size) to[at] = stage[at];
-        }
-        return;
-      }
-    }
     POLYKOS_UNROLL(Items)
     for (int item = 0; item < Items; ++item) {
       const Interval run{position(before[item]), position(before[item] + weights[item])};
-      others.send(chunk.values[item], run, shard);
-      write_copies(team, chunk.values[item], others.own_part(run, shard.rows));
+      others.send(values[item], run, shard);
+      write_copies(team, values[item], others.own_part(run, shard.rows));
     }
   }
 
@@ -259,7 +172,6 @@ struct SpreadKernel {
       const T shared = Team::from_lane(value, lane);
       T* const start = Team::from_lane(first, lane);
       const Index count = Team::from_lane(copies, lane);
-      POLYKOS_UNROLL(1)
       for (Index copy = team.lane_in_warp(); copy < count; copy += Team::warp_size) {
         start[copy] = shared;
       }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <polykos/backend/detail/fast_math.hpp>
+#include <polykos/backend/detail/lanes.hpp>
 #include <polykos/kernels/reducers.hpp>
 #include <polykos/resample/weights.hpp>
 
@@ -54,62 +55,54 @@ struct WeightSums {
 };
 
 struct AnchoredSums {
+  /// A somewhat heavier sample keeps the anchor, so that it seldom moves.
+  static constexpr double slack = 8;
+
   Sample anchor{no_weight, 0};
   WeightSums sums;
 
   POLYKOS_FUNCTION WeightSums relative_to(const Sample& heavier) const {
     const double factor = bounded_exp(anchor.log_weight - heavier.log_weight);
-    if (factor == 0) return {};
     const double shift = anchor.value - heavier.value;
     const double first = std::fma(sums.weight, shift, sums.first_moment);
-    return {
-        rounded_product(factor, sums.weight), rounded_product(factor * factor, sums.squared_weight),
-        rounded_product(factor, first),
-        rounded_product(factor, std::fma(shift, first + sums.first_moment, sums.second_moment))};
+    const double second = std::fma(shift, first + sums.first_moment, sums.second_moment);
+    // No branch, so that the loads for several calls overlap.
+    const auto scaled = [factor](double sum) {
+      const double product = computed_here(rounded_product(factor, sum));
+      return factor == 0 ? 0 : product;
+    };
+    return {rounded_product(factor, sums.weight),
+            rounded_product(factor * factor, sums.squared_weight), scaled(first), scaled(second)};
   }
 
   /// The log weight must be finite.
   POLYKOS_FUNCTION void add(const Sample& sample) {
-    if (outweighs(sample.log_weight, anchor.log_weight)) {
-      move_anchor(sample);
+    if (sample.log_weight > anchor.log_weight + slack) {
+      if (sums.weight > 0) sums = relative_to(sample);
+      anchor = sample;
       sums += {1, 1, 0, 0};
     } else {
       sums.add(bounded_exp(sample.log_weight - anchor.log_weight), sample.value - anchor.value);
     }
   }
 
-  /// The same as `add` for each sample that has weight, in turn, with the exponentials side by side.
+  /// Gives the bits of `add` for each sample in turn, at half its cost, if in the whole warp all
+  /// have weight and none moves an anchor. Otherwise it does nothing, and returns false.
   template <int Count>
-  POLYKOS_FUNCTION void add_all(const Sample (&samples)[Count]) {
-    bool moves[Count];
-    double weights[Count];
-    double reference = anchor.log_weight;
+  POLYKOS_FUNCTION bool add_if_near(const Sample (&samples)[Count]) {
+    const Sample base = sums.weight > 0 ? anchor : samples[0];
+    bool are_near = std::fabs(base.value) < Extremes<double>::highest;
     POLYKOS_UNROLL()
-    for (int k = 0; k < Count; ++k) {
-      moves[k] = outweighs(samples[k].log_weight, reference);
-      if (moves[k]) reference = samples[k].log_weight;
-      weights[k] = computed_here(bounded_exp(samples[k].log_weight - reference));
+    for (const Sample& sample : samples) {
+      are_near &= lies_between(-700, sample.log_weight - base.log_weight, slack);
     }
+    if (lanes::ballot(!are_near) != 0) return false;
+    anchor = base;
     POLYKOS_UNROLL()
-    for (int k = 0; k < Count; ++k) {
-      double distance = samples[k].log_weight > no_weight ? samples[k].value - anchor.value : 0;
-      if (moves[k]) {
-        move_anchor(samples[k]);
-        distance = 0;
-      }
-      sums.add(weights[k], distance);
+    for (const Sample& sample : samples) {
+      sums.add(moderate_exp(sample.log_weight - base.log_weight), sample.value - base.value);
     }
-  }
-
-  /// A somewhat heavier sample keeps the anchor, so that it seldom moves.
-  POLYKOS_FUNCTION static bool outweighs(double log_weight, double reference) {
-    constexpr double slack = 8;
-    return log_weight > reference + slack;
-  }
-
-  POLYKOS_FUNCTION void move_anchor(const Sample& sample) {
-    if (sums.weight > 0) sums = relative_to(sample);
-    anchor = sample;
+    return true;
   }
 
   POLYKOS_FUNCTION WeightSummary summary(Index count) const {
