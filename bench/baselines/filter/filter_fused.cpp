@@ -59,8 +59,15 @@ class FusedFilter final : public OnStream<FilterRival> {
   }
 
   Phases phases() const {
-    return {series_.get(), particles_,         seed_,        sv::stationary_deviation(), parents_.get(),
-            states_.get(), log_weights_.get(), spans_.get(), results_.get()};
+    return {series_.get(),
+            particles_,
+            seed_,
+            sv::stationary_deviation(),
+            parents_.get(),
+            states_.get(),
+            log_weights_.get(),
+            spans_.get(),
+            results_.get()};
   }
 
   void record_graph() {

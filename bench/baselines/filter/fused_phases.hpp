@@ -1,7 +1,7 @@
 #pragma once
 
-// A filter step in hand-written CUDA: two phases, between which the whole grid must meet. Each block
-// owns one span of the particles, and joins all spans' sums for itself.
+// A filter step in hand-written CUDA: two phases, between which the whole grid must meet. Each
+// block owns one span of the particles, and joins all spans' sums for itself.
 
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
@@ -72,7 +72,8 @@ struct FusedPhases {
       double2 x[Pairs];
       double2 log_weight[Pairs];
 #pragma unroll
-      for (int k = 0; k < Pairs; ++k) x[k] = reinterpret_cast<double2*>(parents)[first + k * threads];
+      for (int k = 0; k < Pairs; ++k)
+        x[k] = reinterpret_cast<double2*>(parents)[first + k * threads];
       double peak = own.peak;
 #pragma unroll
       for (int k = 0; k < Pairs; ++k) {
@@ -145,8 +146,8 @@ struct FusedPhases {
     const double peak = join_spans(step, before);
     const double scale = particles / before[gridDim.x];
     const auto position = [&](double weight) { return __double2int_ru(weight * scale - offset); };
-    const int last = blockIdx.x + 1 == gridDim.x ? particles
-                                                 : min(position(before[blockIdx.x + 1]), particles);
+    const int last =
+        blockIdx.x + 1 == gridDim.x ? particles : min(position(before[blockIdx.x + 1]), particles);
     double carry = before[blockIdx.x];
     int next = position(carry);
 

@@ -52,7 +52,8 @@ Comparison against_rivals(const FilterProblem& problem) {
 }
 
 // No copy can be placed before the total weight is known, so a step makes two passes. One reads the
-// parents, and writes the particles and their weights; the other reads those and writes the parents.
+// parents, and writes the particles and their weights; the other reads those and writes the
+// parents.
 Comparison filter_vs_bytes() {
   const FilterProblem problem = large_filter_problem();
   const auto ours = std::make_shared<OurFilter>(devices(), problem);

@@ -67,8 +67,8 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
     const ExpandKernel<T> kernel{shard_on(device, Usage::write, accesses),
                                  access<std::uint8_t>(inbox.marks, Usage::write, accesses),
                                  access<const T>(inbox.values, Usage::read, accesses)};
-    emit_chained(group, {device}, label + " (expand)", std::move(accesses), kernel.shard.tiles.size(),
-               kernel);
+    emit_chained(group, {device}, label + " (expand)", std::move(accesses),
+                 kernel.shard.tiles.size(), kernel);
   }
 }
 

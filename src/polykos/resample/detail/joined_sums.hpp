@@ -60,7 +60,8 @@ class JoinedSums {
   }
 
   POLYKOS_FUNCTION static double* of_warps(int sum) {
-    return Team::shared<double, sum_count * Team::warp_count, JoinedSums>() + sum * Team::warp_count;
+    return Team::shared<double, sum_count * Team::warp_count, JoinedSums>() +
+           sum * Team::warp_count;
   }
 
   POLYKOS_FUNCTION static double total(int sum) {

@@ -8,8 +8,8 @@
 // From the sums of all tiles to the table that `resample` reads, and the summary.
 namespace pk::detail {
 
-/// The sums of all tiles, on one device. Each lane of a team joins a run of tiles, so they lie where
-/// neighbouring lanes read neighbouring words.
+/// The sums of all tiles, on one device. Each lane of a team joins a run of tiles, so they lie
+/// where neighbouring lanes read neighbouring words.
 class TileSums {
  public:
   static Index words_for(Index tiles) { return divide_up(tiles, Team::size) * turn_words; }
