@@ -10,18 +10,24 @@
 namespace pk::bench {
 namespace {
 
+// With four, registers spill.
+constexpr int fused_blocks_per_sm = 3;
+
 template <class Phases>
-__global__ void __launch_bounds__(Phases::threads, 4) fused_move(Phases phases, int step) {
+__global__ void __launch_bounds__(Phases::threads, fused_blocks_per_sm)
+    fused_move(Phases phases, int step) {
   phases.move_and_weigh(step);
 }
 
 template <class Phases>
-__global__ void __launch_bounds__(Phases::threads, 4) fused_resample(Phases phases, int step) {
+__global__ void __launch_bounds__(Phases::threads, fused_blocks_per_sm)
+    fused_resample(Phases phases, int step) {
   phases.resample(step);
 }
 
 template <class Phases>
-__global__ void __launch_bounds__(Phases::threads, 4) fused_series(Phases phases, int steps) {
+__global__ void __launch_bounds__(Phases::threads, fused_blocks_per_sm)
+    fused_series(Phases phases, int steps) {
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   for (int step = 0; step < steps; ++step) {
     phases.move_and_weigh(step);
@@ -55,7 +61,7 @@ class FusedFilter final : public OnStream<FilterRival> {
   int blocks() const {
     int sms = 0;
     check_cuda(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0), "counting SMs");
-    return std::min({4 * sms, particles_ / Phases::chunk, Phases::most_blocks});
+    return std::min({fused_blocks_per_sm * sms, particles_ / Phases::chunk, Phases::most_blocks});
   }
 
   Phases phases() const {
@@ -112,7 +118,7 @@ std::shared_ptr<FilterRival> make_fused_filter(const std::vector<double>& series
                                                std::int64_t particles, std::uint64_t seed,
                                                Fusion fusion) {
   using Few = FusedPhases<1, 1>;
-  using Many = FusedPhases<2, 3>;
+  using Many = FusedPhases<2, 2>;
   const int count = narrow_count(particles);
   if (count <= Few::chunk * Few::most_blocks) {
     return std::make_shared<FusedFilter<Few>>(series, count, seed, fusion);
