@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <polykos/kernels/scalar.hpp>
+#include <polykos/resample/detail/emit_chained.hpp>
 #include <polykos/resample/detail/resample_kernels.hpp>
 
 namespace pk {
@@ -41,7 +42,7 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
     };
     const SpreadKernel<T, Others> kernel{shard_on(device, Usage::scatter, accesses), read(from),
                                          read(state.log_weights()), others};
-    emit_teams(group, {device}, label, std::move(accesses), kernel.shard.tiles.size(), kernel);
+    emit_chained(group, {device}, label, std::move(accesses), kernel.shard.tiles.size(), kernel);
   };
   if (group.size() == 1) return spread({}, {}, NoOtherDevices{});
 
@@ -66,8 +67,8 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
     const ExpandKernel<T> kernel{shard_on(device, Usage::write, accesses),
                                  access<std::uint8_t>(inbox.marks, Usage::write, accesses),
                                  access<const T>(inbox.values, Usage::read, accesses)};
-    emit_teams(group, {device}, label + " (expand)", std::move(accesses), kernel.shard.tiles.size(),
-               kernel);
+    emit_chained(group, {device}, label + " (expand)", std::move(accesses),
+                 kernel.shard.tiles.size(), kernel);
   }
 }
 

@@ -100,6 +100,7 @@ struct OtherDevices {
 
 template <class T, class Others>
 struct SpreadKernel {
+  static constexpr int teams_per_sm = sizeof(T) <= 16 ? 4 : 0;
   static constexpr int per_lane = sizeof(T) <= 16 ? 4 : 1;
   ResamplingShard<T> shard;
   const T* from;
@@ -181,6 +182,7 @@ struct SpreadKernel {
 /// Copies each ancestor that came from another device up to the next one.
 template <class T>
 struct ExpandKernel {
+  static constexpr int teams_per_sm = 0;
   ResamplingShard<T> shard;
   std::uint8_t* marks;
   const T* values;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <polykos/backend/detail/fast_math.hpp>
+#include <polykos/backend/detail/lanes.hpp>
 #include <polykos/kernels/reducers.hpp>
 #include <polykos/resample/weights.hpp>
 
@@ -43,40 +44,65 @@ struct WeightSums {
     first_moment += other.first_moment;
     second_moment += other.second_moment;
   }
+
+  POLYKOS_FUNCTION void add(double w, double d) {
+    const double moment = w * d;
+    weight += w;
+    squared_weight = std::fma(w, w, squared_weight);
+    first_moment += moment;
+    second_moment = std::fma(moment, d, second_moment);
+  }
 };
 
 struct AnchoredSums {
+  /// A somewhat heavier sample keeps the anchor, so that it seldom moves.
+  static constexpr double slack = 8;
+
   Sample anchor{no_weight, 0};
   WeightSums sums;
 
   POLYKOS_FUNCTION WeightSums relative_to(const Sample& heavier) const {
     const double factor = bounded_exp(anchor.log_weight - heavier.log_weight);
-    if (factor == 0) return {};
     const double shift = anchor.value - heavier.value;
     const double first = std::fma(sums.weight, shift, sums.first_moment);
-    return {
-        rounded_product(factor, sums.weight), rounded_product(factor * factor, sums.squared_weight),
-        rounded_product(factor, first),
-        rounded_product(factor, std::fma(shift, first + sums.first_moment, sums.second_moment))};
+    const double second = std::fma(shift, first + sums.first_moment, sums.second_moment);
+    // No branch, so that the loads for several calls overlap.
+    const auto scaled = [factor](double sum) {
+      const double product = computed_here(rounded_product(factor, sum));
+      return factor == 0 ? 0 : product;
+    };
+    return {rounded_product(factor, sums.weight),
+            rounded_product(factor * factor, sums.squared_weight), scaled(first), scaled(second)};
   }
 
   /// The log weight must be finite.
   POLYKOS_FUNCTION void add(const Sample& sample) {
-    // A somewhat heavier sample keeps the anchor, so that this branch is rare.
-    constexpr double slack = 8;
     if (sample.log_weight > anchor.log_weight + slack) {
       if (sums.weight > 0) sums = relative_to(sample);
       anchor = sample;
       sums += {1, 1, 0, 0};
-      return;
+    } else {
+      sums.add(bounded_exp(sample.log_weight - anchor.log_weight), sample.value - anchor.value);
     }
-    const double weight = bounded_exp(sample.log_weight - anchor.log_weight);
-    const double distance = sample.value - anchor.value;
-    const double moment = weight * distance;
-    sums.weight += weight;
-    sums.squared_weight = std::fma(weight, weight, sums.squared_weight);
-    sums.first_moment += moment;
-    sums.second_moment = std::fma(moment, distance, sums.second_moment);
+  }
+
+  /// Gives the bits of `add` for each sample in turn, at half its cost, if in the whole warp all
+  /// have weight and none moves an anchor. Otherwise it does nothing, and returns false.
+  template <int Count>
+  POLYKOS_FUNCTION bool add_if_near(const Sample (&samples)[Count]) {
+    const Sample base = sums.weight > 0 ? anchor : samples[0];
+    bool are_near = std::fabs(base.value) < Extremes<double>::highest;
+    POLYKOS_UNROLL()
+    for (const Sample& sample : samples) {
+      are_near &= lies_between(-700, sample.log_weight - base.log_weight, slack);
+    }
+    if (lanes::ballot(!are_near) != 0) return false;
+    anchor = base;
+    POLYKOS_UNROLL()
+    for (const Sample& sample : samples) {
+      sums.add(moderate_exp(sample.log_weight - base.log_weight), sample.value - base.value);
+    }
+    return true;
   }
 
   POLYKOS_FUNCTION WeightSummary summary(Index count) const {
