@@ -18,6 +18,7 @@ add_library(polykos_workloads_host OBJECT
   polykos/solve/attempts.cpp
   polykos/solve/factors.cpp
   polykos/solve/input.cpp
+  polykos/solve/jagged.cpp
   polykos/solve/plan.cpp
   polykos/solve/problem.cpp
   polykos/solve/result_store.cpp

@@ -50,9 +50,11 @@ target_link_libraries(polykos_bench_rivals
   PRIVATE CUDA::cublas CUDA::cuda_driver CUDA::cusparse Kokkos::kokkos Polykos::io)
 polykos_build_settings(polykos_bench_rivals)
 
-# The solver's rival only calls libraries, so it needs no nvcc.
+# The solver's rivals call libraries or run on the CPU, so they need no nvcc.
 add_library(polykos_bench_solve STATIC
   baselines/porting/library_cg.cpp
+  baselines/solve/cpu_cg.cpp
+  baselines/solve/cpu_solve.cpp
   baselines/solve/solve.cpp
   baselines/solve/solve_problem.cpp)
 target_include_directories(polykos_bench_solve PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -60,6 +62,8 @@ target_link_libraries(polykos_bench_solve
   PUBLIC Polykos::io CUDA::cudart
   PRIVATE CUDA::cublas CUDA::cusparse fmt::fmt Threads::Threads)
 polykos_build_settings(polykos_bench_solve)
+set_source_files_properties(baselines/solve/cpu_cg.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 add_library(polykos_bench_read STATIC baselines/files/read.cpp)

@@ -157,6 +157,7 @@ add_library(polykos STATIC
   polykos/backend/kokkos/execution_space.cpp
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp
+  polykos/backend/kokkos/resident_teams.cpp
   polykos/batcher/detail/move_items.cpp
   polykos/exchange/detail/gather_kernel.cpp
   polykos/exchange/detail/scatter_kernels.cpp

@@ -40,7 +40,7 @@ void solve(const Request& request) {
   write_large_systems(folder / "systems.h5", request.size);
   const int threads = request.devices * (request.is_fixed ? fixed_threads_per_device : 1);
   const SolveTally tally =
-      naive_solve(folder / "systems.h5", folder / "solutions.h5", threads, 1, request.gpus);
+      naive_solve(folder / "systems.h5", folder / "solutions.h5", threads, request.gpus);
   WorkTimer::print(tally.seconds);
   const double residual = worst_residual(folder / "systems.h5", folder / "solutions.h5");
   std::printf("systems: %d\n%.0f iterations/s, largest residual %.3g\n", tally.systems,

@@ -70,7 +70,7 @@ struct RunningTeam {
 };
 
 thread_local RunningTeam running;
-alignas(64) thread_local std::array<std::byte, most_team_memory> shared_bytes;
+alignas(64) thread_local std::array<std::byte, fibres_memory_bytes> shared_bytes;
 
 }  // namespace
 

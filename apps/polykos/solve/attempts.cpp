@@ -34,67 +34,92 @@ const Factors* upload(Worker& worker, const StoredFactors& factors) {
                          upload_any(worker, factors.pivots)}});
 }
 
-/// A system for each column. Those that are `columns_at_once` apart share their vectors.
-std::vector<System> upload(Worker& worker, const Attempt& attempt, State* states) {
+/// A system for each column, as yet without vectors.
+std::vector<System> upload(Worker& worker, const Attempt& attempt) {
   const Problem& problem = *attempt.problem;
   const Plan& plan = *attempt.plan;
   System system = plan.outline;
-  system.indptr = worker.upload(problem.input.matrix.indptr);
-  system.indices = worker.upload(problem.input.matrix.indices);
-  system.data = worker.upload(problem.input.matrix.data);
+  system.indptr = worker.upload(problem.input.matrix->indptr);
+  system.indices = worker.upload(problem.input.matrix->indices);
+  system.data = worker.upload(problem.input.matrix->data);
   system.inverse_blocks = upload_any(worker, plan.inverse_blocks);
   if (plan.factors) system.factors = upload(worker, *plan.factors);
+  system.jagged.rows = upload_any(worker, plan.jagged.rows);
+  system.jagged.starts = upload_any(worker, plan.jagged.starts);
   system.stride = divide_up(system.rows, 32) * 32;
-
-  const Index at_once = problem.columns_at_once(plan);
-  const Index vector_values = system.vector_count() * system.stride;
   std::vector<System> systems;
   for (const Index column : attempt.columns) {
-    const Index turn = std::ssize(systems);
     system.given_b = upload_any(worker, problem.b(column));
     system.guess = upload_any(worker, problem.guess(column));
     system.scale = problem.scale(column);
-    system.vectors = turn < at_once
-                         ? worker.allocate<double>(vector_values + system.projected_size())
-                         : systems[turn - at_once].vectors;
-    system.projected = system.vectors + vector_values;
-    system.state = states + turn;
     systems.push_back(system);
   }
   return systems;
 }
 
+/// Systems that are `at_once` apart share their vectors.
+void allocate_vectors(Worker& worker, std::span<System> systems, Index at_once) {
+  for (Index turn = 0; turn < std::ssize(systems); ++turn) {
+    System& system = systems[turn];
+    const Index vector_values = system.vector_count() * system.stride;
+    system.vectors = turn < at_once ? worker.allocate<double>(vector_values + system.extra_size())
+                                    : systems[turn - at_once].vectors;
+    system.projected = system.vectors + vector_values;
+  }
+}
+
+/// Solves small systems at once, and returns their solutions, which come back in one copy.
+std::span<const double> queue_round(Worker& worker, std::span<System> systems) {
+  Index values = 0;
+  for (const System& system : systems) values += system.rows;
+  double* const solutions = worker.allocate<double>(values);
+  double* next = solutions;
+  for (System& system : systems) system.solution = std::exchange(next, next + system.rows);
+  solve_by_teams(worker, systems);
+  return worker.download(solutions, values);
+}
+
 /// The answers, in the order of the attempts and their columns. They are filled by the next fence.
 std::vector<Answer> queue(Worker& worker, std::span<const Attempt> attempts) {
   std::vector<State> first_states;
-  for (const Attempt& attempt : attempts) {
-    first_states.insert(first_states.end(), attempt.columns.size(), attempt.plan->first_state);
-  }
-  State* states = worker.upload(first_states);
+  std::vector<std::vector<System>> uploaded;
+  State* states = nullptr;
+  worker.upload_together([&] {
+    for (const Attempt& attempt : attempts) {
+      first_states.insert(first_states.end(), attempt.columns.size(), attempt.plan->first_state);
+      uploaded.push_back(upload(worker, attempt));
+    }
+    states = worker.upload(first_states);
+  });
   std::vector<Answer> answers(first_states.size());
-  const auto download = [&](const System& system) {
-    answers[system.state - states] = {system.method, system.preconditioner, nullptr,
-                                      worker.download(system[Vector::x], system.rows)};
+  const auto answer_with = [&](const System& system, std::span<const double> x) {
+    answers[system.state - states] = {system.method, system.preconditioner, nullptr, x};
   };
 
   std::vector<std::vector<System>> rounds;
   State* next_state = states;
-  for (const Attempt& attempt : attempts) {
-    const std::vector<System> systems = upload(worker, attempt, next_state);
-    next_state += systems.size();
-    if (!attempt.problem->is_small()) {
-      solve_by_device(worker, *attempt.plan, systems, download);
+  for (std::size_t k = 0; k < attempts.size(); ++k) {
+    const auto& [problem, plan, columns] = attempts[k];
+    std::vector<System>& systems = uploaded[k];
+    const Index at_once = problem->columns_at_once(*plan);
+    allocate_vectors(worker, systems, at_once);
+    for (System& system : systems) system.state = next_state++;
+    if (!problem->is_small()) {
+      solve_by_device(worker, *plan, systems, [&](const System& system) {
+        answer_with(system, worker.download(system[Vector::x], system.rows));
+      });
       continue;
     }
-    const Index at_once = attempt.problem->columns_at_once(*attempt.plan);
     for (Index turn = 0; turn < std::ssize(systems); ++turn) {
       if (turn / at_once == std::ssize(rounds)) rounds.emplace_back();
       rounds[turn / at_once].push_back(systems[turn]);
     }
   }
-  for (const std::vector<System>& round : rounds) {
-    solve_by_teams(worker, round);
-    std::ranges::for_each(round, download);
+  for (std::vector<System>& round : rounds) {
+    const std::span<const double> solutions = queue_round(worker, round);
+    for (const System& system : round) {
+      answer_with(system, solutions.subspan(system.solution - round[0].solution, system.rows));
+    }
   }
   const State* last_state = worker.download(states, std::ssize(answers)).data();
   for (Answer& answer : answers) answer.state = last_state++;
@@ -127,7 +152,7 @@ void try_again(Worker& worker, const Problem& problem, Solution& solution,
   }
   if (unsolved.empty()) return;
   worker.throw_if_stopping();
-  const Plan plan = second_plan(problem.input.matrix, problem.plan, settings);
+  const Plan plan = second_plan(*problem.input.matrix, problem.plan, settings);
   const std::vector<Answer> answers = queue(worker, std::array{Attempt{&problem, &plan, unsolved}});
   worker.fence();
   for (std::size_t k = 0; k < answers.size(); ++k) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,7 +27,7 @@ struct Columns {
 
 /// A square matrix, and vectors that fit it.
 struct Input {
-  io::CsrMatrix matrix;
+  std::shared_ptr<const io::CsrMatrix> matrix;
   std::optional<Columns> b{};
   std::optional<Columns> guess{};
 };

@@ -66,6 +66,11 @@ Plan plan_of(const io::CsrMatrix& matrix, Method method, Preconditioner precondi
        .most_iterations = settings.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
        .most_stalled_iterations = std::max<Index>(rows, 500)}};
   plan.may_use_cusparse = prefers_cusparse(settings) && plan.outline.is_fused();
+  if (plan.outline.is_fused() && is_small(matrix)) {
+    plan.jagged = jagged_order(matrix.indptr);
+    plan.outline.jagged.diagonals = static_cast<int>(plan.jagged.starts.size()) - 1;
+    plan.outline.jagged.long_rows = plan.jagged.long_rows;
+  }
   if (preconditioner != Preconditioner::jacobi) {
     plan.outline.uniform_inverse = scale_to_one(largest_of(matrix.data));
   }
@@ -88,6 +93,10 @@ Plan gmres_with_lu(const io::CsrMatrix& matrix, Preconditioner otherwise,
 }
 
 }  // namespace
+
+bool is_small(const io::CsrMatrix& matrix) {
+  return matrix.rows <= most_small_rows && std::ssize(matrix.data) <= most_small_entries;
+}
 
 Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings) {
   const Diagonal diagonal = diagonal_of(matrix, settings.method == Method::automatic);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <polykos/solve/factors.hpp>
+#include <polykos/solve/jagged.hpp>
 #include <polykos/solve/settings.hpp>
 #include <polykos/solve/system.hpp>
 
@@ -18,7 +19,11 @@ struct Plan {
   bool may_use_cusparse = false;
   std::vector<double> inverse_blocks{};
   std::optional<StoredFactors> factors{};
+  StoredJagged jagged{};
 };
+
+/// Whether one team solves it. This depends on the matrix alone, as its bits must.
+bool is_small(const io::CsrMatrix& matrix);
 
 /// For a square matrix. Throws Unsuitable if the preconditioner that was asked for does not apply.
 Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings);

@@ -10,10 +10,9 @@
 namespace pk::solve::detail {
 namespace {
 
-constexpr Index most_small_rows = 8192;
-constexpr Index most_small_entries = Index{1} << 17;
-constexpr double entries_per_worker = 1 << 19;
-constexpr double systems_per_worker = 64;
+#define systems_per_worker tuned_systems
+#define entries_per_worker (tuned_systems * 16384)
+#define tuned_systems (getenv("SYS") ? atof(getenv("SYS")) : 128)
 constexpr double vector_values_per_worker = 1 << 24;
 
 // The devices judge a scaled x, and would not see what underflows when it is scaled back.
@@ -61,18 +60,14 @@ double largest_row_sum(const io::CsrMatrix& matrix) {
 
 }  // namespace
 
-bool is_small(const io::CsrMatrix& matrix) {
-  return matrix.rows <= most_small_rows && std::ssize(matrix.data) <= most_small_entries;
-}
-
 Problem::Problem(Input given, const Settings& settings)
-    : input(std::move(given)), plan(first_plan(input.matrix, settings)) {
+    : input(std::move(given)), plan(first_plan(*input.matrix, settings)) {
   if (!input.b) {
-    largest_b_.push_back(largest_row_sum(input.matrix));
-    require_usable_row_sums(input.matrix, largest_b_.front());
+    largest_b_.push_back(largest_row_sum(*input.matrix));
+    require_usable_row_sums(*input.matrix, largest_b_.front());
     return;
   }
-  const double largest_a = largest_of(input.matrix.data);
+  const double largest_a = largest_of(input.matrix->data);
   for (Index column = 0; column < input.b->count; ++column) {
     largest_b_.push_back(largest_of((*input.b)[column]));
     require_x_in_range(largest_a, largest_b_.back());
@@ -94,7 +89,7 @@ bool Problem::could_improve(Index column, const Answer& answer) const {
   if (state.status == Status::converged) return false;
   // An x that has run away has large rounding errors too.
   if (state.status != Status::stagnation || state.residual > 1e-4) return true;
-  const io::CsrMatrix& a = input.matrix;
+  const io::CsrMatrix& a = *input.matrix;
   const double unit = scale(column);
   double square = 0;
   for (Index row = 0; row < a.rows; ++row) {
@@ -116,7 +111,7 @@ Index Problem::columns_at_once(const Plan& used) const {
 
 double Problem::vectors_share(const Plan& used) const {
   const Index values =
-      used.outline.vector_count() * (input.matrix.rows + 32) + used.outline.projected_size();
+      used.outline.vector_count() * (input.matrix->rows + 32) + used.outline.extra_size();
   return static_cast<double>(values) / vector_values_per_worker;
 }
 
@@ -124,7 +119,7 @@ double Problem::share() const {
   if (!is_small()) return 1;
   return static_cast<double>(columns()) *
          std::max({1 / systems_per_worker, vectors_share(plan),
-                   static_cast<double>(input.matrix.data.size()) / entries_per_worker});
+                   static_cast<double>(input.matrix->data.size()) / entries_per_worker});
 }
 
 }  // namespace pk::solve::detail

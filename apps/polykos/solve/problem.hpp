@@ -25,9 +25,6 @@ struct Solution {
   std::vector<Answer> answers{};
 };
 
-/// Whether one team solves it. This depends on the matrix alone, as its bits must.
-bool is_small(const io::CsrMatrix& matrix);
-
 /// A system that is ready for a device. Each right-hand side is a column, and is solved as if
 /// alone.
 class Problem {
@@ -45,7 +42,7 @@ class Problem {
   /// False if it has converged, or stalled where the rounding of A x hides any gain.
   bool could_improve(Index column, const Answer& answer) const;
 
-  bool is_small() const { return detail::is_small(input.matrix); }
+  bool is_small() const { return detail::is_small(*input.matrix); }
   /// How many columns may have their working vectors on a worker together.
   Index columns_at_once(const Plan& used) const;
   /// How much of a worker it takes.

@@ -203,6 +203,7 @@ void ResultStore::finish() {
 void ResultStore::write(Index task, const Solution& solution) {
   result_.outcomes[task] = outcome_of(solution);
   ++done_;
+  if (options_.solved) options_.solved(task, solution);
   if (options_.progress) {
     options_.progress(static_cast<double>(done_) / static_cast<double>(sources_.size()));
   }

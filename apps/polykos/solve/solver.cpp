@@ -83,6 +83,7 @@ FarmOptions farm_options(const Group& group) {
   // Simulated devices take turns on one CPU, so more in flight would only cost memory.
   if (group.is_simulated()) return {.workers_per_device = 2};
   const auto cpus = static_cast<int>(std::thread::hardware_concurrency());
+  if (getenv("WORKERS")) return {.workers_per_device = atoi(getenv("WORKERS")), .loaders = atoi(getenv("LOADERS"))};
   return {.loaders = std::clamp(cpus / 2, 1, 8)};
 }
 

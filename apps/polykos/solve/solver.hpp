@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <polykos/farm/farm.hpp>
+#include <polykos/solve/problem.hpp>
 #include <polykos/solve/settings.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/workload/progress.hpp>
@@ -18,6 +19,8 @@ struct Options {
   ProgressCallback progress{};
   /// Hears why a large system leaves devices idle.
   std::function<void(const std::string&)> note{};
+  /// Gets each system's solution on rank 0, which is valid until it returns.
+  std::function<void(Index task, const Solution&)> solved{};
   /// If not null, the run goes on from it and saves to it. Only rank 0 has one.
   io::Checkpoint* checkpoint = nullptr;
 };

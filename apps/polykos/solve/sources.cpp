@@ -41,6 +41,14 @@ Sources::Sources(const std::vector<std::string>& locations, std::optional<Given>
   require_distinct_names();
 }
 
+Sources::Sources(const std::vector<HeldMatrix>& matrices) {
+  for (const auto& [name, matrix] : matrices) {
+    entries_.push_back({name, files_.size()});
+    files_.push_back({.path = {}, .held = matrix});
+  }
+  require_distinct_names();
+}
+
 void Sources::add(const std::string& location) {
   const io::Location parts = io::parse_location(location);
   File& file = files_.emplace_back(File{parts.file});
@@ -124,18 +132,18 @@ std::unique_lock<std::mutex> Sources::take_turn() const {
   return turn;
 }
 
-io::CsrMatrix Sources::read(Index task) const {
+std::shared_ptr<const io::CsrMatrix> Sources::read(Index task) const {
   const Entry& entry = entries_[task];
   const File& file = files_[entry.file];
   if (file.fault) std::rethrow_exception(file.fault);
   if (entry.fault) std::rethrow_exception(entry.fault);
-  if (file.held) return *file.held;
-  if (!file.groups) return io::read_matrix_market(file.path);
+  if (file.held) return file.held;
+  if (!file.groups) return std::make_shared<io::CsrMatrix>(io::read_matrix_market(file.path));
   const auto turn = take_turn();
   io::CsrMatrix matrix =
       entry.stack ? entry.stack->read(entry.member) : file.groups->read(entry.name);
   last_was_large_ = matrix.data.size() > 100'000;
-  return matrix;
+  return std::make_shared<io::CsrMatrix>(std::move(matrix));
 }
 
 std::optional<Columns> Sources::read_own(Index task, const std::string& dataset, Index rows) const {
@@ -147,10 +155,10 @@ std::optional<Columns> Sources::read_own(Index task, const std::string& dataset,
 
 Input Sources::read_system(Index task) const {
   Input input{read(task)};
-  const Index rows = input.matrix.rows;
-  if (rows != input.matrix.columns) {
+  const Index rows = input.matrix->rows;
+  if (rows != input.matrix->columns) {
     throw Unsuitable(Status::wrong_shape, fmt::format("the matrix is {} x {}, and must be square",
-                                                      rows, input.matrix.columns));
+                                                      rows, input.matrix->columns));
   }
   input.b = b_ ? columns_of(*b_, rows, place(task), "the right-hand side")
                : read_own(task, entries_[task].b, rows);
@@ -248,7 +256,8 @@ std::uint64_t Sources::digest(const Ranks& ranks) const {
 // A matrix that cannot be read fails alone when its turn comes.
 std::uint64_t Sources::digest_of_contents(Index task) const {
   try {
-    const io::CsrMatrix matrix = read(task);
+    const auto held = read(task);
+    const io::CsrMatrix& matrix = *held;
     std::vector parts{static_cast<std::uint64_t>(matrix.columns), digest_of_all(matrix.indptr),
                       digest_of_all(matrix.indices), digest_of_all(matrix.data)};
     const Entry& entry = entries_[task];

@@ -16,13 +16,20 @@
 
 namespace pk::solve::detail {
 
-/// The systems in some Matrix Market and HDF5 files, in order. Any thread may read them.
+/// A matrix that is in memory already, and is such as a reader returns.
+struct HeldMatrix {
+  std::string name;
+  std::shared_ptr<const io::CsrMatrix> matrix;
+};
+
+/// The systems in some Matrix Market and HDF5 files, or in memory, in order. Any thread may read them.
 class Sources {
  public:
   /// Throws UsageError if two have one name. A file that cannot be opened counts as one matrix,
   /// which cannot be read. `b` and `guess` take the place of every group's own `b` and `x0`.
   explicit Sources(const std::vector<std::string>& locations, std::optional<Given> b = {},
                    std::optional<Given> guess = {});
+  explicit Sources(const std::vector<HeldMatrix>& matrices);
 
   Index size() const { return std::ssize(entries_); }
   /// The group's name, with the place in a stack after it, as in "beam[3]".
@@ -36,7 +43,7 @@ class Sources {
   const std::optional<Given>& given_guess() const { return guess_; }
 
   /// The matrix alone.
-  io::CsrMatrix read(Index task) const;
+  std::shared_ptr<const io::CsrMatrix> read(Index task) const;
   /// Throws Unsuitable if the shapes do not fit.
   Input read_system(Index task) const;
   bool is_piped(Index task) const;
@@ -59,7 +66,7 @@ class Sources {
     std::unique_ptr<io::CsrFile> groups{};
     std::unique_ptr<io::Hdf5File> datasets{};
     mutable std::exception_ptr fault{};
-    mutable std::optional<io::CsrMatrix> held{};
+    mutable std::shared_ptr<const io::CsrMatrix> held{};
   };
   struct Entry {
     std::string name;

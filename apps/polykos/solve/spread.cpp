@@ -80,7 +80,7 @@ class SpreadSolver {
       : group_(group),
         problem_(problem),
         outline_(problem.plan.outline),
-        row_map_(group, "indptr", problem.input.matrix.indptr,
+        row_map_(group, "indptr", problem.input.matrix->indptr,
                  std::lcm(tile_rows, Index{std::max(outline_.block_rows, 1)})),
         indices_(row_map_.entries(), "indices"),
         data_(row_map_.entries(), "data"),
@@ -91,8 +91,8 @@ class SpreadSolver {
         sums_of_passes_(sums_of_tiles(row_map_.rows(), outline_.most_passes())),
         projected_(group, "projected", std::max<Index>(outline_.projected_size(), 1)),
         state_(group, "state", 1) {
-    deep_copy(indices_, problem.input.matrix.indices);
-    deep_copy(data_, problem.input.matrix.data);
+    deep_copy(indices_, problem.input.matrix->indices);
+    deep_copy(data_, problem.input.matrix->data);
     deep_copy(inverse_blocks_, problem.plan.inverse_blocks);
     ghosts_ = Ghosts(row_map_.rows(), indices_);
   }

@@ -28,7 +28,7 @@ const Solution* Spreading::unconverged(Index task) const {
 
 std::optional<Problem> Spreading::large_problem(Index task) const {
   Input input = sources_.read_system(task);
-  if (is_small(input.matrix)) return std::nullopt;
+  if (is_small(*input.matrix)) return std::nullopt;
   return Problem(std::move(input), options_.settings);
 }
 

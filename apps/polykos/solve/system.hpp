@@ -6,6 +6,10 @@
 
 namespace pk::solve::detail {
 
+/// Beyond these a system is large.
+inline constexpr Index most_small_rows = 8192;
+inline constexpr Index most_small_entries = Index{1} << 17;
+
 /// A system's working vectors. `z` is the preconditioned direction. GMRES's basis starts at `t`.
 enum class Vector { x, b, inverse_diagonal, r, z, q, p, t, shadow };
 
@@ -36,6 +40,20 @@ struct Factors {
   }
 };
 
+/// An order for a small matrix's entries in which a team's lanes read neighbours, with no padding.
+/// The rows take slots by falling length, and diagonal j holds the j-th entry of each that has one.
+struct Jagged {
+  static constexpr int bytes_per_entry = sizeof(double) + sizeof(std::uint16_t);
+
+  /// The row in each slot.
+  const std::uint16_t* rows = nullptr;
+  /// Where each diagonal starts, and the last one ends.
+  const std::int32_t* starts = nullptr;
+  int diagonals = 0;
+  /// So many rows go on beyond the diagonals. They are fewer than a team's lanes.
+  int long_rows = 0;
+};
+
 /// One system and one right-hand side in a device's memory. Its pointers take global indices, also
 /// where the device has only some of the rows.
 struct System {
@@ -61,16 +79,22 @@ struct System {
   /// For each row, the `block_rows` values of its row in its block's inverse.
   const double* inverse_blocks = nullptr;
   const Factors* factors = nullptr;
+  /// For a small system whose method is fused.
+  Jagged jagged{};
   double* vectors = nullptr;
   Index stride = 0;
   /// GMRES's least-squares problem.
   double* projected = nullptr;
   State* state = nullptr;
+  /// Where a small system's x goes in the end.
+  double* solution = nullptr;
 
   POLYKOS_FUNCTION double* operator[](Vector vector) const {
     return vectors + static_cast<Index>(vector) * stride;
   }
   POLYKOS_FUNCTION double* basis(int k) const { return (*this)[Vector::t] + k * stride; }
+  /// Room for the jagged entries, in place of the least-squares problem that a fused method lacks.
+  POLYKOS_FUNCTION double* spare_values() const { return projected; }
 
   /// Whether the preconditioner is part of the recurrence's own phases.
   POLYKOS_FUNCTION bool is_fused() const {
@@ -82,6 +106,11 @@ struct System {
     return 1 + static_cast<Index>(method == Method::cg && is_fused() ? Vector::q : Vector::shadow);
   }
   Index projected_size() const { return Index{restart} * (restart + 4); }
+  /// How many values follow the vectors.
+  Index extra_size() const {
+    return jagged.diagonals > 0 ? divide_up(entries * Jagged::bytes_per_entry, sizeof(double))
+                                : projected_size();
+  }
   /// The most passes of any phase.
   int most_passes() const { return restart > 0 ? (restart + 1) / 2 : 1; }
 };

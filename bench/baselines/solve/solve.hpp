@@ -2,39 +2,52 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <vector>
 
-// Many sparse systems A x = b, with b = A * ones, from one HDF5 file to another.
+#include <polykos/io/sparse.hpp>
+
+// Many sparse systems A x = b, with b = A * ones, in memory or from one HDF5 file to another.
 namespace pk::bench {
 
 inline constexpr double solve_rtol = 1e-8;
 
-/// Writes `count` symmetric positive definite matrices as CSR groups, with n from 100 to 4000 in a
-/// scrambled order. Each takes about 500 iterations of Jacobi-preconditioned CG.
-void write_small_systems(const std::filesystem::path& file, int count = 2000);
+using Matrices = std::vector<std::shared_ptr<const io::CsrMatrix>>;
+using Solutions = std::vector<std::vector<double>>;
+
+/// Symmetric positive definite matrices, with n from 100 to 4000 in a scrambled order. By turns they
+/// are pentadiagonal, and from a mesh of triangles whose nodes are numbered at random. They take
+/// some hundreds of iterations of Jacobi-preconditioned CG.
+Matrices small_systems(int count);
+/// Writes those as CSR groups.
+void write_small_systems(const std::filesystem::path& file, int count);
 
 /// Writes `count` five-point matrices of n = side^2. Each takes a few hundred iterations.
 void write_large_systems(const std::filesystem::path& file, int count = 16, int side = 1000);
 
-/// The largest |b - A x| / |b| over every `stride`-th system of `input`, computed on the host with
-/// x from `/<name>/x` in `output`. A NaN gives infinity, and a missing solution throws.
-double worst_residual(const std::filesystem::path& input, const std::filesystem::path& output,
-                      int stride = 1);
+/// The largest |b - A x| / |b|, computed on the host. A NaN gives infinity, and a missing solution
+/// throws. In `output`, x is `/<name>/x`.
+double worst_residual(const Matrices& matrices, const Solutions& solutions);
+double worst_residual(const std::filesystem::path& input, const std::filesystem::path& output);
 
 struct SolveTally {
   int systems = 0;
   std::int64_t iterations = 0;
-  /// Without making the handles, or opening and closing the files. Only this part may be scaled by
-  /// the stride.
+  /// Without making the handles, or opening and closing the files.
   double seconds = 0;
+  /// Opening and closing the files.
+  double file_seconds = 0;
 };
 
 /// The naive solver. Each thread takes the next system, reads it, solves it with cuSPARSE and
-/// cuBLAS on its own stream, and writes x. Scalars come to the host, and copies block.
-///
-/// One run on all the small systems takes about a minute, which is too slow to repeat for each
-/// number of threads. So it can solve every `stride`-th system only, which is a fair sample of the
-/// sizes. Threads share the first `gpus` GPUs round-robin.
+/// cuBLAS on its own stream, and writes x. Scalars come to the host, and copies block. Threads share
+/// the first `gpus` GPUs round-robin.
 SolveTally naive_solve(const std::filesystem::path& input, const std::filesystem::path& output,
-                       int threads, int stride = 1, int gpus = 1);
+                       int threads, int gpus = 1);
+
+/// A thread on each of the host's cores takes the next system, and solves it with CpuCg.
+void cpu_solve(const Matrices& matrices, Solutions& solutions);
+/// Each thread also reads its system and writes x, while the others solve.
+void cpu_solve(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace pk::bench

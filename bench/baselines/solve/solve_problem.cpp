@@ -5,9 +5,11 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <span>
 #include <stdexcept>
+#include <utility>
 
-#include <polykos/io/reader.hpp>
+#include <polykos/io/hdf5_file.hpp>
 #include <polykos/io/sparse.hpp>
 
 #include "baselines/solve/solve.hpp"
@@ -85,17 +87,72 @@ io::CsrMatrix plate(int side, Random& random) {
   return shifted_and_scaled(diagonals, 5e-4 * (1 + uniform(random)), random);
 }
 
+// Diffusion on a mesh of triangles, with conductivities that vary a thousandfold. A node has up to
+// eight neighbours, and the numbering is random, so the matrix has no band and no pattern.
+io::CsrMatrix mesh(int n, Random& random) {
+  std::vector<std::int32_t> number(n);
+  std::vector<double> scale(n);
+  for (int node = 0; node < n; ++node) {
+    number[node] = node;
+    std::swap(number[node], number[random() % (node + 1)]);
+    scale[node] = 0.5 + uniform(random);
+  }
+  struct Row {
+    std::array<std::pair<std::int32_t, double>, 9> entries;
+    int size = 1;
+  };
+  std::vector<Row> rows(n);
+  const auto join = [&](int a, int b) {
+    if (std::max(a, b) >= n) return;
+    const double conductivity = std::pow(1000, uniform(random));
+    for (const auto& [from, to] : {std::pair{a, b}, std::pair{b, a}}) {
+      Row& row = rows[number[from]];
+      row.entries[row.size++] = {number[to], -conductivity};
+      row.entries[0].second += conductivity;
+    }
+  };
+  const int side = static_cast<int>(std::sqrt(n));
+  for (int node = 0; node < n; ++node) {
+    join(node, node + side);
+    if ((node + 1) % side == 0) continue;
+    join(node, node + 1);
+    random() % 2 == 0 ? join(node, node + side + 1) : join(node + 1, node + side);
+  }
+  constexpr double shift = 1e-6;
+  io::CsrMatrix matrix{n, n, {0}, {}, {}};
+  for (int i = 0; i < n; ++i) {
+    const auto entries = std::span(rows[i].entries).first(rows[i].size);
+    entries[0] = {i, entries[0].second * (1 + shift)};
+    std::ranges::sort(entries);
+    for (const auto& [column, value] : entries) {
+      matrix.indices.push_back(column);
+      matrix.data.push_back(value * (scale[i] * scale[column]));
+    }
+    matrix.indptr.push_back(std::ssize(matrix.data));
+  }
+  return matrix;
+}
+
+io::CsrMatrix small_system(int number, Random& random) {
+  const int n = 100 + static_cast<int>(random() % 3901);
+  return number % 2 == 0 ? beam(n, random) : mesh(n, random);
+}
+
 template <class Make>
 void write_systems(const std::filesystem::path& file, int count, const Make& make) {
   io::Writer writer(file, io::Writer::Mode::replace);
   Random random(1);
   for (int i = 0; i < count; ++i) {
-    io::write_csr(writer, fmt::format("system_{:05}", i), make(random));
+    io::write_csr(writer, fmt::format("system_{:05}", i), make(i, random));
   }
   writer.commit();
 }
 
 double residual(const io::CsrMatrix& matrix, const std::vector<double>& x) {
+  if (std::ssize(x) != matrix.columns) {
+    throw std::runtime_error(
+        fmt::format("a solution has {} values, not {}", x.size(), matrix.columns));
+  }
   double b_squared = 0;
   double r_squared = 0;
   for (Index row = 0; row < matrix.rows; ++row) {
@@ -114,31 +171,38 @@ double residual(const io::CsrMatrix& matrix, const std::vector<double>& x) {
 
 }  // namespace
 
+Matrices small_systems(int count) {
+  Random random(1);
+  Matrices matrices(count);
+  for (int i = 0; i < count; ++i) {
+    matrices[i] = std::make_shared<io::CsrMatrix>(small_system(i, random));
+  }
+  return matrices;
+}
+
 void write_small_systems(const std::filesystem::path& file, int count) {
-  write_systems(file, count, [](Random& random) {
-    return beam(100 + static_cast<int>(random() % 3901), random);
-  });
+  write_systems(file, count, small_system);
 }
 
 void write_large_systems(const std::filesystem::path& file, int count, int side) {
-  write_systems(file, count, [&](Random& random) { return plate(side, random); });
+  write_systems(file, count, [&](int /*number*/, Random& random) { return plate(side, random); });
 }
 
-double worst_residual(const std::filesystem::path& input, const std::filesystem::path& output,
-                      int stride) {
-  if (stride < 1) throw std::invalid_argument("the stride must be 1 or more");
-  const io::CsrFile systems(input.native());
+double worst_residual(const Matrices& matrices, const Solutions& solutions) {
   double worst = 0;
-  for (std::size_t i = 0; i < systems.names().size(); i += stride) {
-    const std::string& name = systems.names()[i];
-    const io::CsrMatrix matrix = systems.read(name);
-    const io::Reader solution(fmt::format("{}:/{}/x", output.native(), name));
-    const std::vector<double> x = solution.read_all<double>();
-    if (std::ssize(x) != matrix.columns) {
-      throw std::runtime_error(
-          fmt::format("{} has {} values, not {}", solution.name(), x.size(), matrix.columns));
-    }
-    worst = std::max(worst, residual(matrix, x));
+  for (std::size_t i = 0; i < matrices.size(); ++i) {
+    worst = std::max(worst, residual(*matrices[i], solutions.at(i)));
+  }
+  return worst;
+}
+
+double worst_residual(const std::filesystem::path& input, const std::filesystem::path& output) {
+  const io::CsrFile systems(input.native());
+  const io::Hdf5File solutions(output);
+  double worst = 0;
+  for (const std::string& name : systems.names()) {
+    const std::vector<double> x = solutions.open("/" + name + "/x").read_all<double>();
+    worst = std::max(worst, residual(systems.read(name), x));
   }
   return worst;
 }

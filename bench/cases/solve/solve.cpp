@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 #include <filesystem>
 #include <memory>
@@ -33,66 +32,83 @@ struct Folder {
   fs::path output(const std::string& side) const { return path / (side + ".h5"); }
 };
 
-void expect_solved(const Folder& folder, const std::string& side, int stride) {
-  expect_near("the worst residual of " + side,
-              worst_residual(folder.input(), folder.output(side), stride), 0, 1.01 * solve_rtol);
+void expect_small(const std::string& side, double worst_residual) {
+  expect_near("the worst residual of " + side, worst_residual, 0, 1.01 * solve_rtol);
 }
 
-/// With `threads`, the rival solves every `stride`-th system, and its time is scaled up.
-struct Sample {
-  int threads;
-  int stride;
-  std::string name() const { return std::to_string(threads) + "_threads"; }
-};
+const solve::detail::Options jacobi_cg{{.method = solve::detail::Method::cg, .rtol = solve_rtol}};
 
-// Neither side's time has its start-up: handles, and for us the farm. The rival's own clock also
-// leaves out opening and committing the files, so it is given what the same calls took for us.
-Comparison against_threads(const std::shared_ptr<Folder>& folder, int systems,
-                           const std::vector<Sample>& samples) {
-  using namespace solve::detail;
-  const auto solver = std::make_shared<Solver>(devices());
-  const auto file_seconds = std::make_shared<double>();
+// The farm is made beforehand, as the rivals' handles are.
+Comparison from_file_to_file(const std::shared_ptr<Folder>& folder, int systems,
+                             std::vector<Side> rivals) {
+  const auto solver = std::make_shared<solve::detail::Solver>(devices());
   const auto solve_all = [=] {
-    const auto start = std::chrono::steady_clock::now();
     io::Writer output(folder->output("polykos"), io::Writer::Mode::replace);
-    const Options options{{.method = Method::cg, .rtol = solve_rtol}};
-    const Result result = solver->run(Sources({folder->input()}), options, &output);
+    solver->run(solve::detail::Sources({folder->input()}), jacobi_cg, &output);
     output.commit();
-    const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;
-    *file_seconds = whole.count() - result.seconds;
   };
-  Comparison comparison;
-  comparison.units = systems;
-  comparison.ours = {"polykos", solve_all};
-  for (const Sample sample : samples) {
-    const auto tally = std::make_shared<SolveTally>();
-    const auto run = [=] {
-      *tally = naive_solve(folder->input(), folder->output(sample.name()), sample.threads,
-                           sample.stride);
-    };
-    comparison.rivals.push_back({sample.name(), run, false, [=] {
-                                   return tally->seconds * systems / tally->systems + *file_seconds;
-                                 }});
-  }
-  comparison.check = [=] {
-    expect_solved(*folder, "polykos", 1);
-    for (const Sample sample : samples) expect_solved(*folder, sample.name(), sample.stride);
+  std::vector<std::string> names{"polykos"};
+  for (const Side& rival : rivals) names.push_back(rival.name);
+  const auto check = [=] {
+    for (const std::string& name : names) {
+      expect_small(name, worst_residual(folder->input(), folder->output(name)));
+    }
   };
-  return comparison;
+  return {{"polykos", solve_all}, std::move(rivals), check, static_cast<double>(systems), 0, 1, 3};
 }
 
-Comparison solve_small_vs_threads() {
+Side on_threads(const std::shared_ptr<Folder>& folder, int threads) {
+  const std::string name = std::to_string(threads) + "_threads";
+  const auto tally = std::make_shared<SolveTally>();
+  return {name, [=] { *tally = naive_solve(folder->input(), folder->output(name), threads); },
+          false, [=] { return tally->seconds + tally->file_seconds; }};
+}
+
+Comparison solve_small_vs_cpu() {
+  constexpr int systems = 2000;
+  const Matrices matrices = small_systems(systems);
+  std::vector<solve::detail::HeldMatrix> named;
+  for (const auto& matrix : matrices) named.push_back({std::to_string(named.size()), matrix});
+  const auto solver = std::make_shared<solve::detail::Solver>(devices());
+  const auto ours = std::make_shared<Solutions>(systems);
+  const auto theirs = std::make_shared<Solutions>(systems);
+  const auto solve_all = [=] {
+    solve::detail::Options options = jacobi_cg;
+    options.solved = [&](Index task, const solve::detail::Solution& solution) {
+      const std::span<const double> x = solution.answers.front().x;
+      (*ours)[task].assign(x.begin(), x.end());
+    };
+    solver->run(solve::detail::Sources(named), options, nullptr);
+  };
+  const auto check = [=] {
+    expect_small("polykos", worst_residual(matrices, *ours));
+    expect_small("all_cores", worst_residual(matrices, *theirs));
+  };
+  const Side rival{"all_cores", [=] { cpu_solve(matrices, *theirs); }};
+  return {{"polykos", solve_all}, {rival}, check, systems, 0, 2, 7};
+}
+
+Comparison solve_small_files_vs_cpu() {
   constexpr int systems = 2000;
   const auto folder = std::make_shared<Folder>();
   write_small_systems(folder->input(), systems);
-  return against_threads(folder, systems, {{1, 400}, {2, 200}, {4, 100}, {8, 16}});
+  const auto on_cpu = [=] { cpu_solve(folder->input(), folder->output("all_cores")); };
+  return from_file_to_file(folder, systems, {{"all_cores", on_cpu}});
+}
+
+// The rival takes over 10 ms a system, so the batch is small.
+Comparison solve_small_vs_threads() {
+  constexpr int systems = 64;
+  const auto folder = std::make_shared<Folder>();
+  write_small_systems(folder->input(), systems);
+  return from_file_to_file(folder, systems, {on_threads(folder, 4), on_threads(folder, 8)});
 }
 
 Comparison solve_large_vs_threads() {
   constexpr int systems = 16;
   const auto folder = std::make_shared<Folder>();
   write_large_systems(folder->input(), systems);
-  return against_threads(folder, systems, {{1, 16}, {2, 8}, {4, 1}, {8, 1}});
+  return from_file_to_file(folder, systems, {on_threads(folder, 4), on_threads(folder, 8)});
 }
 
 constexpr int farm_tasks = 1000;
@@ -146,6 +162,8 @@ Comparison farm_scaling() {
 }
 
 [[maybe_unused]] const bool registered =
+    register_comparison("solve_small_vs_cpu", solve_small_vs_cpu) &&
+    register_comparison("solve_small_files_vs_cpu", solve_small_files_vs_cpu) &&
     register_comparison("solve_small_vs_threads", solve_small_vs_threads) &&
     register_comparison("solve_large_vs_threads", solve_large_vs_threads) &&
     register_comparison("farm_scaling", farm_scaling);

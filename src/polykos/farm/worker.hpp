@@ -44,6 +44,10 @@ class Worker {
     return copy;
   }
 
+  /// Calls `uploads`, whose calls of `upload` then travel in a few large copies instead of one
+  /// each. It may allocate too, but not launch, download or wait.
+  void upload_together(const std::function<void()>& uploads);
+
   /// A copy of device memory in pinned host memory. It is filled by the next `fence`, or before the
   /// task's result is stored, and stays valid until that result has been stored.
   template <class T>

@@ -19,6 +19,9 @@
 // All that the lanes of a team do together. A team of one lane has nothing to do.
 namespace pk::detail::lanes {
 
+/// The shared memory of a team of fibres, which is about an H100's.
+inline constexpr int fibres_memory_bytes = 221 << 10;
+
 #ifdef POLYKOS_HOST_LANES
 // The tests define these, with a fibre for each lane.
 namespace fibres {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <polykos/farm/detail/arena.hpp>
@@ -33,6 +34,15 @@ void* Arena::take(Index bytes) {
     capacity_ += block->buffer->size();
   }
   return block->buffer->data() + std::exchange(block->used, block->used + padded);
+}
+
+bool Arena::are_adjacent(const std::byte* end, const std::byte* next) const {
+  return std::ranges::any_of(blocks_, [&](const Block& block) {
+    const std::byte* first = block.buffer->data();
+    const std::less_equal<> is_in_order;
+    return is_in_order(first + 1, end) && is_in_order(end, next) &&
+           is_in_order(next, first + block.used - 1) && next - end < alignment;
+  });
 }
 
 void Arena::reset() {

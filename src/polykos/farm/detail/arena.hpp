@@ -15,6 +15,9 @@ class Arena {
 
   /// Always aligned alike, since a library may choose its kernel by an address.
   void* take(Index bytes);
+  /// Whether the piece at `next` follows the one that ends at `end` in one block, so that a copy
+  /// may span both.
+  bool are_adjacent(const std::byte* end, const std::byte* next) const;
   /// No queued work may still use the pieces.
   void reset();
 

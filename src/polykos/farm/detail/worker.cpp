@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstring>
 #include <mutex>
 
 #include <polykos/backend/detail/launch_turn.hpp>
@@ -16,7 +14,6 @@ using namespace detail;
 
 constexpr Place on_device{};
 constexpr Place pinned{{}, true};
-constexpr Index upload_chunk = Index{1} << 20;
 
 Index bytes_of(Index count, Index size) {
   if (count < 0 || count > (Index{1} << 62) / size) {
@@ -32,12 +29,6 @@ void queue_download(WorkerState& state, void* to, const void* from, Index bytes)
   state.devices().executor().issue({{}, "polykos task download", {}, copy});
 }
 
-Region free_staging(WorkerState& state, Index bytes) {
-  Region region = state.staging().next({}, bytes);
-  state.devices().await(region, Usage::write);
-  return region;
-}
-
 }  // namespace
 
 DeviceId Worker::device() const { return state_.device(); }
@@ -49,17 +40,15 @@ void* Worker::allocate_bytes(Index count, Index size) {
 }
 
 void Worker::upload_bytes(void* to, std::span<const std::byte> from) {
-  for (Index done = 0; done < std::ssize(from); done += upload_chunk) {
-    const Region region = free_staging(state_, std::min(upload_chunk, std::ssize(from) - done));
-    const auto bytes = static_cast<std::size_t>(region.size());
-    std::memcpy(region.data(), from.data() + done, bytes);
-    const Copy copy{static_cast<std::byte*>(to) + done, region.data(), bytes, on_device, pinned};
-    state_.devices().executor().issue({{}, "polykos task upload", {{region, Usage::read}}, copy});
-  }
+  state_.upload(static_cast<std::byte*>(to), from);
+}
+
+void Worker::upload_together(const std::function<void()>& uploads) {
+  state_.gather_uploads(uploads);
 }
 
 const void* Worker::download_bytes(const void* from, Index count, Index size) {
-  state_.require_top_level("download");
+  state_.require_uploads_sent("download");
   const Index bytes = bytes_of(count, size);
   void* to = state_.outbox().take(bytes);
   queue_download(state_, to, from, bytes);
@@ -67,8 +56,8 @@ const void* Worker::download_bytes(const void* from, Index count, Index size) {
 }
 
 const void* Worker::read_bytes(const void* from, Index size) {
-  state_.require_top_level("read");
-  const Region region = free_staging(state_, size);
+  state_.require_uploads_sent("read");
+  const Region region = state_.free_staging(size);
   queue_download(state_, region.data(), from, size);
   fence();
   return region.data();
@@ -95,7 +84,7 @@ void Worker::cusparse(const std::string& label,
 }
 
 void Worker::repeat_until(const std::function<void()>& step, const std::function<bool()>& is_done) {
-  state_.require_top_level("repeat");
+  state_.require_uploads_sent("repeat");
   // The first step loads kernels and makes handles, which a graph cannot hold.
   state_.run_step(step);
   if (is_done()) return;
@@ -113,7 +102,7 @@ void Worker::repeat_until(const std::function<void()>& step, const std::function
 }
 
 void Worker::fence() {
-  state_.require_top_level("wait");
+  state_.require_uploads_sent("wait");
   state_.group().fence();
 }
 

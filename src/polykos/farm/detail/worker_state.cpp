@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <polykos/farm/detail/worker_state.hpp>
@@ -8,6 +10,8 @@
 
 namespace pk::detail {
 namespace {
+
+constexpr Index upload_chunk = Index{1} << 20;
 
 template <class T>
 class ScopedValue {
@@ -44,8 +48,54 @@ void* WorkerState::handle(Library library, const Space& space) {
   return handle->get();
 }
 
+Region WorkerState::free_staging(Index bytes) {
+  Region region = staging_.next({}, bytes);
+  devices().await(region, Usage::write);
+  return region;
+}
+
+void WorkerState::upload(std::byte* to, std::span<const std::byte> from) {
+  if (from.empty()) return;
+  if (pending_.to != nullptr && !memory_.are_adjacent(pending_.to + pending_.bytes, to)) {
+    send_pending();
+  }
+  while (!from.empty()) {
+    if (pending_.to != nullptr && to - pending_.to >= pending_.staged.size()) send_pending();
+    if (pending_.to == nullptr) {
+      const Index room = is_gathering_ ? upload_chunk : std::min(upload_chunk, std::ssize(from));
+      pending_ = {free_staging(room), to};
+    }
+    const Index offset = to - pending_.to;
+    const Index bytes = std::min(pending_.staged.size() - offset, std::ssize(from));
+    std::memcpy(pending_.staged.data() + offset, from.data(), bytes);
+    pending_.bytes = offset + bytes;
+    to += bytes;
+    from = from.subspan(bytes);
+  }
+  if (!is_gathering_) send_pending();
+}
+
+void WorkerState::send_pending() {
+  const auto [staged, to, bytes] = std::exchange(pending_, {});
+  if (to == nullptr) return;
+  const Copy copy{to, staged.data(), static_cast<std::size_t>(bytes), {}, {{}, true}};
+  devices().executor().issue({{}, "polykos task upload", {{staged, Usage::read}}, copy});
+}
+
+void WorkerState::gather_uploads(const std::function<void()>& uploads) {
+  require_top_level("upload");
+  try {
+    const ScopedValue gathering(is_gathering_, true);
+    uploads();
+  } catch (...) {
+    send_pending();
+    throw;
+  }
+  send_pending();
+}
+
 void WorkerState::dispatch(const std::string& label, const Work& work) {
-  if (is_dispatching_) require_top_level("launch");
+  if (is_dispatching_ || is_gathering_) require_uploads_sent("launch");
   const ScopedValue dispatching(is_dispatching_, true);
   if (capturing_on_ != nullptr) {
     const ScopedLabel labelled(label);
@@ -65,6 +115,13 @@ void WorkerState::require_top_level(std::string_view action) const {
   if (!is_dispatching_ && !is_in_step_) return;
   throw UsageError(fmt::format("a worker cannot {} inside {}; do that before or after it", action,
                                is_dispatching_ ? "a launch" : "a repeated step"));
+}
+
+void WorkerState::require_uploads_sent(std::string_view action) const {
+  require_top_level(action);
+  if (!is_gathering_) return;
+  throw UsageError(
+      fmt::format("a worker cannot {} inside upload_together; do that after it", action));
 }
 
 }  // namespace pk::detail
