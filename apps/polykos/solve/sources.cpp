@@ -55,9 +55,11 @@ void Sources::add(const std::string& location) {
   try {
     if (names_hdf5(parts)) {
       file.groups = std::make_unique<io::CsrFile>(location);
-      // Listing a group takes half as long as reading and writing a small system.
-      const auto is_plain = [&](const std::string& name) { return file.groups->is_plain(name); };
-      if (std::ranges::all_of(file.groups->names(), is_plain)) return add_groups({});
+      // Listing a group's items takes longer than solving a small system.
+      const auto is_known = [&](const std::string& name) {
+        return file.groups->is_plain(name) || file.groups->is_bare(name);
+      };
+      if (std::ranges::all_of(file.groups->names(), is_known)) return add_groups({});
       file.datasets = std::make_unique<io::Hdf5File>(parts.file);
       return add_groups(file.datasets->items(parts.dataset));
     }
@@ -76,15 +78,23 @@ void Sources::add_groups(const std::vector<io::Item>& items) {
   const File& file = files_.back();
   for (const std::string& name : file.groups->names()) {
     Entry entry{name, files_.size() - 1};
+    if (file.groups->is_plain(name)) {
+      add_plain_group(std::move(entry));
+      continue;
+    }
     const bool is_root = name == file.path.stem() && matrices.contains("/");
     const std::string prefix = is_root ? "/" : "/" + name + "/";
-    if (!b_ && datasets.contains(prefix + "b")) entry.b = prefix + "b";
-    if (!guess_ && datasets.contains(prefix + "x0")) entry.guess = prefix + "x0";
+    if (!b_ && datasets.contains(prefix + "b")) entry.b.name = prefix + "b";
+    if (!guess_ && datasets.contains(prefix + "x0")) entry.guess.name = prefix + "x0";
     const auto matrix = matrices.find(is_root ? "/" : "/" + name);
     const auto data = datasets.find(prefix + "data");
     if (matrix != matrices.end() && data != datasets.end() && data->second->shape.size() == 2) {
       try {
         entry.stack = std::make_shared<Stack>(*file.datasets, *matrix->second, prefix);
+        for (Own* own : {&entry.b, &entry.guess}) {
+          if (own->name.empty()) continue;
+          own->of_stack = std::make_shared<io::Reader>(file.datasets->open(own->name));
+        }
       } catch (const InputError&) {
         entry.fault = std::current_exception();
       }
@@ -93,6 +103,17 @@ void Sources::add_groups(const std::vector<io::Item>& items) {
       entries_.push_back(entry);
     }
   }
+}
+
+void Sources::add_plain_group(Entry entry) {
+  const auto name_of_own = [&](const char* member) {
+    const std::optional<io::Reader> own = files_.back().groups->open_plain(entry.name, member);
+    return own ? own->location().dataset : "";
+  };
+  if (!b_) entry.b.name = name_of_own("b");
+  if (!guess_) entry.guess.name = name_of_own("x0");
+  entry.is_plain = true;
+  entries_.push_back(std::move(entry));
 }
 
 void Sources::require_distinct_names() const {
@@ -118,11 +139,11 @@ Place Sources::place(Index task) const {
 }
 
 std::optional<std::string> Sources::origin_of_b(Index task) const {
-  return origin_of(b_, entries_[task].b);
+  return origin_of(b_, entries_[task].b.name);
 }
 
 std::optional<std::string> Sources::origin_of_guess(Index task) const {
-  return origin_of(guess_, entries_[task].guess);
+  return origin_of(guess_, entries_[task].guess.name);
 }
 
 std::unique_lock<std::mutex> Sources::take_turn() const {
@@ -139,18 +160,28 @@ std::shared_ptr<const io::CsrMatrix> Sources::read(Index task) const {
   if (entry.fault) std::rethrow_exception(entry.fault);
   if (file.held) return file.held;
   if (!file.groups) return std::make_shared<io::CsrMatrix>(io::read_matrix_market(file.path));
+  if (entry.stack) return std::make_shared<io::CsrMatrix>(entry.stack->read(entry.member));
+  if (entry.is_plain) return std::make_shared<io::CsrMatrix>(file.groups->read(entry.name));
   const auto turn = take_turn();
-  io::CsrMatrix matrix =
-      entry.stack ? entry.stack->read(entry.member) : file.groups->read(entry.name);
+  io::CsrMatrix matrix = file.groups->read(entry.name);
   last_was_large_ = matrix.data.size() > 100'000;
   return std::make_shared<io::CsrMatrix>(std::move(matrix));
 }
 
-std::optional<Columns> Sources::read_own(Index task, const std::string& dataset, Index rows) const {
-  if (dataset.empty()) return std::nullopt;
+std::optional<Columns> Sources::read_own(Index task, const Own& own, Index rows) const {
+  if (own.name.empty()) return std::nullopt;
+  const Entry& entry = entries_[task];
+  const File& file = files_[entry.file];
+  const auto columns_in = [&](const io::Reader& reader) {
+    return columns_of(reader, rows, place(task), own.name);
+  };
+  if (own.of_stack) return columns_in(*own.of_stack);
+  if (entry.is_plain) {
+    const std::string member = own.name.substr(own.name.rfind('/') + 1);
+    return columns_in(file.groups->open_plain(entry.name, member).value());
+  }
   const auto turn = take_turn();
-  return columns_of(files_[entries_[task].file].datasets->open(dataset), rows, place(task),
-                    dataset);
+  return columns_in(file.datasets->open(own.name));
 }
 
 Input Sources::read_system(Index task) const {
@@ -261,8 +292,8 @@ std::uint64_t Sources::digest_of_contents(Index task) const {
     std::vector parts{static_cast<std::uint64_t>(matrix.columns), digest_of_all(matrix.indptr),
                       digest_of_all(matrix.indices), digest_of_all(matrix.data)};
     const Entry& entry = entries_[task];
-    if (entry.b.empty() && entry.guess.empty()) return digest_of_all(parts);
-    for (const std::string& dataset : {entry.b, entry.guess}) {
+    if (entry.b.name.empty() && entry.guess.name.empty()) return digest_of_all(parts);
+    for (const Own& dataset : {entry.b, entry.guess}) {
       const std::optional<Columns> own = read_own(task, dataset, matrix.rows);
       parts.push_back(own ? digest_of_all(own->values) + (own->is_matrix ? 1 : 0) : 0);
     }

@@ -56,7 +56,7 @@ class Sources {
   /// A hash of the names and contents, in order. The ranks read them all between them.
   std::uint64_t digest(const Ranks& ranks) const;
 
-  /// Hold this while reading or writing a system in HDF5. For a small one that is dozens of short
+  /// Hold this while HDF5 reads or writes a system. For a small one that is dozens of short
   /// calls, and threads that hand HDF5's lock back and forth at each take twice as long.
   std::unique_lock<std::mutex> take_turn() const;
 
@@ -68,12 +68,18 @@ class Sources {
     mutable std::exception_ptr fault{};
     mutable std::shared_ptr<const io::CsrMatrix> held{};
   };
+  /// A group's own dataset. It has no name unless the group has it and it is wanted.
+  struct Own {
+    std::string name{};
+    /// Open for all of a stack's members.
+    std::shared_ptr<const io::Reader> of_stack{};
+  };
   struct Entry {
     std::string name;
     std::size_t file;
-    /// The group's own datasets, where it has them and they are wanted.
-    std::string b{};
-    std::string guess{};
+    Own b{};
+    Own guess{};
+    bool is_plain = false;
     std::shared_ptr<const Stack> stack{};
     Index member = 0;
     std::exception_ptr fault{};
@@ -84,7 +90,8 @@ class Sources {
   void require_rereadable(std::string_view reader) const;
   void add(const std::string& location);
   void add_groups(const std::vector<io::Item>& items);
-  std::optional<Columns> read_own(Index task, const std::string& dataset, Index rows) const;
+  void add_plain_group(Entry entry);
+  std::optional<Columns> read_own(Index task, const Own& own, Index rows) const;
   void require_distinct_names() const;
 
   std::optional<Given> b_;

@@ -68,6 +68,7 @@ StagedFile::StagedFile(fs::path path, InPlace /*tag*/)
 }
 
 StagedFile::~StagedFile() {
+  behind_.reset();
   if (!temporary_.empty() && is_open_as(temporary_, descriptor_)) unlink(temporary_.c_str());
   close(descriptor_);
 }
@@ -134,18 +135,38 @@ void StagedFile::copy_target() {
   if (!source.eof()) refuse("its present contents cannot be read; choose another path");
 }
 
+void StagedFile::write_behind() {
+  if (!behind_) behind_.emplace(descriptor_);
+}
+
+void StagedFile::note(int error) noexcept {
+  if (first_error_ == 0) first_error_ = error;
+}
+
+void StagedFile::catch_up() noexcept {
+  if (behind_) note(behind_->finish());
+}
+
 void StagedFile::read(std::uint64_t offset, std::span<std::byte> bytes) noexcept {
   const auto [count, error] = read_fully(descriptor_, offset, bytes);
-  if (first_error_ == 0) first_error_ = error;
+  note(error);
   std::ranges::fill(bytes.subspan(count), std::byte{0});
+  if (behind_) behind_->overlay(offset, bytes);
 }
 
 void StagedFile::write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept {
-  if (first_error_ == 0) first_error_ = write_fully(descriptor_, offset, bytes);
+  if (first_error_ != 0) return;
+  if (behind_ && bytes.size() <= WriteBehind::largest_write) {
+    note(behind_->write(offset, bytes));
+  } else {
+    catch_up();
+    note(write_fully(descriptor_, offset, bytes));
+  }
   if (first_error_ == 0) size_ = std::max<std::uint64_t>(size_, offset + bytes.size());
 }
 
 void StagedFile::resize(std::uint64_t size) noexcept {
+  catch_up();
   if (size == size_ || first_error_ != 0) return;
   if (passes_size_limit(size)) {
     first_error_ = EFBIG;
@@ -161,7 +182,8 @@ void StagedFile::start_writing_back(std::uint64_t offset, std::uint64_t size) co
                   SYNC_FILE_RANGE_WRITE);
 }
 
-void StagedFile::sync() const {
+void StagedFile::sync() {
+  catch_up();
   throw_if_failed();
   const pk::detail::IoSpan span("flush", path_);
   if (fsync(descriptor_) != 0) fail(errno);

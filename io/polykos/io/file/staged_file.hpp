@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include <polykos/io/file/write_behind.hpp>
 #include <polykos/io/hdf5/output_calls.hpp>
 
 namespace pk::io::detail {
@@ -38,6 +39,10 @@ class StagedFile {
   /// Starts from the target's contents, if any. publish() then refuses a target that has changed.
   void copy_target();
 
+  /// Lets another thread make the small writes from now on, whose failure then shows some calls
+  /// later, or in `sync`.
+  void write_behind();
+
   /// Bytes past the end read as zero.
   void read(std::uint64_t offset, std::span<std::byte> bytes) noexcept;
   void write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept;
@@ -45,7 +50,7 @@ class StagedFile {
 
   /// Sends written bytes on their way to the disk, so that a later sync has less to wait for.
   void start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept;
-  void sync() const;
+  void sync();
 
   /// Syncs the contents, renames them over the target and syncs the folder. Later transfers change
   /// the target in place, and a later call syncs them and checks that it is still the target.
@@ -58,6 +63,8 @@ class StagedFile {
 
  private:
   [[noreturn]] void fail(int error) const;
+  void note(int error) noexcept;
+  void catch_up() noexcept;
   void inspect_target();
   bool create(const std::filesystem::path& name, mode_t permissions);
   void claim_usual_name(mode_t permissions);
@@ -70,6 +77,7 @@ class StagedFile {
   std::filesystem::path temporary_;  // empty while the contents have no name
   std::optional<struct stat> original_;
   int descriptor_ = -1;
+  std::optional<WriteBehind> behind_;
   int first_error_ = 0;
   std::uint64_t size_ = 0;
   bool is_update_ = false;

@@ -17,6 +17,9 @@ struct PlainBytes {
   bool read(pk::detail::Interval bytes, std::byte* out) const;
 };
 
+/// Nothing unless it is an ordinary file that is open for reading only. Call under the lock.
+std::optional<int> descriptor_of(hid_t file);
+
 /// Nothing for a small dataset, where finding the bytes takes as long as reading them.
 std::optional<PlainBytes> find_plain_bytes(hid_t dataset, ElementType type, Index count);
 

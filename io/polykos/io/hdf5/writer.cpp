@@ -98,18 +98,17 @@ class Writer::OpenFile {
     const std::vector<hsize_t> extents(shape.begin(), shape.end());
     const Handle space =
         own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-    const Handle link_options = own(H5Pcreate(H5P_LINK_CREATE));
-    check(H5Pset_create_intermediate_group(link_options.id(), 1));
-    check(H5Pset_char_encoding(link_options.id(), H5T_CSET_UTF8));
-    const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
-    check(H5Pset_obj_track_times(options.id(), false));  // equal results give equal files
+    if (!link_options_) make_options();
+    Handle adopting;
     if (offset && revision_) {
-      check(H5Pset_alloc_time(options.id(), H5D_ALLOC_TIME_EARLY));
-      check(H5Pset_fill_time(options.id(), H5D_FILL_TIME_NEVER));
+      adopting = own(H5Pcopy(dataset_options_.id()));
+      check(H5Pset_alloc_time(adopting.id(), H5D_ALLOC_TIME_EARLY));
+      check(H5Pset_fill_time(adopting.id(), H5D_FILL_TIME_NEVER));
       revision_->adopted = offset;
     }
+    const Handle& options = adopting ? adopting : dataset_options_;
     Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), stored_type_of(type).id(), space.id(),
-                                    link_options.id(), options.id(), H5P_DEFAULT));
+                                    link_options_.id(), options.id(), H5P_DEFAULT));
     if (revision_) revision_->adopted.reset();
     datasets_[name] = {
         std::move(dataset), type.part, {shape.begin(), shape.end()}, type.is_complex};
@@ -133,6 +132,9 @@ class Writer::OpenFile {
   void close(const std::string& name) {
     const LibraryLock lock;
     check(datasets_.extract(name).mapped().handle.close());
+    // In such a file, the system's part of the writing takes as long as HDF5's.
+    constexpr Index many_datasets = 32;
+    if (++closed_datasets_ == many_datasets && !revision_) staged_->write_behind();
   }
 
   void set_shape(const std::string& group, std::span<const Index> shape) {
@@ -169,6 +171,14 @@ class Writer::OpenFile {
   }
 
  private:
+  void make_options() {
+    dataset_options_ = own(H5Pcreate(H5P_DATASET_CREATE));
+    check(H5Pset_obj_track_times(dataset_options_.id(), false));  // equal results give equal files
+    link_options_ = own(H5Pcreate(H5P_LINK_CREATE));
+    check(H5Pset_create_intermediate_group(link_options_.id(), 1));
+    check(H5Pset_char_encoding(link_options_.id(), H5T_CSET_UTF8));
+  }
+
   const detail::Dataset& created(const std::string& name, ValueType type) const {
     const auto found = datasets_.find(name);
     if (found == datasets_.end() || found->second.type != type.part ||
@@ -212,7 +222,8 @@ class Writer::OpenFile {
   // of.
   void make_way_for(const std::string& name) {
     for (const std::string& parent : detail::parents_of(name)) {
-      if (has_link(parent) && kind_of(parent) != H5I_GROUP) {
+      if (!has_link(parent)) return;
+      if (kind_of(parent) != H5I_GROUP) {
         throw UsageError(
             fmt::format("cannot create {}: {} is not a group of this file; choose another name",
                         describe(name), printable(parent)));
@@ -231,6 +242,9 @@ class Writer::OpenFile {
   std::optional<detail::Revision> revision_;
   detail::OutputDriver driver_;
   Handle file_;
+  Handle link_options_;
+  Handle dataset_options_;
+  Index closed_datasets_ = 0;
   std::map<std::string, detail::Dataset> datasets_;
 };
 

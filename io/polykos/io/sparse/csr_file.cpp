@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/input_file.hpp>
@@ -11,6 +12,7 @@
 #include <polykos/io/sparse.hpp>
 #include <polykos/io/sparse/csr.hpp>
 #include <polykos/io/sparse/csr_group.hpp>
+#include <polykos/io/sparse/plain_groups.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::io {
@@ -24,6 +26,23 @@ struct CsrFile::State {
   Handle file;
   std::vector<std::string> names;
   std::string name_of_root;  // empty unless the root group is a matrix
+  detail::PlainGroups plain;
+
+  Location location_of(std::string_view name) const {
+    return {path, detail::absolute_name(name == name_of_root ? "" : name)};
+  }
+
+  const detail::PlainGroup* plain_group(std::string_view name) const {
+    const auto found = plain.groups.find(location_of(name).dataset);
+    return found == plain.groups.end() ? nullptr : &found->second;
+  }
+
+  std::vector<std::string> find_groups(const Location& top) {
+    plain = detail::PlainGroups::below(file.id(), top.dataset);
+    if (!plain.is_complete) return detail::find_csr_groups(file.id(), top);
+    const auto found = std::views::keys(plain.groups);
+    return {found.begin(), found.end()};
+  }
 
   Reader open_array(const Handle& group, const Location& where, const char* member) const {
     const Location location{path, detail::absolute_name(where.dataset + '/' + member)};
@@ -50,7 +69,7 @@ CsrFile::CsrFile(std::string_view location) : state_(std::make_unique<State>()) 
   const LibraryLock lock;
   state_->file = detail::open_input_file(top.file);
   std::vector<std::string>& names = state_->names;
-  for (const std::string& group : detail::find_csr_groups(state_->file.id(), top)) {
+  for (const std::string& group : state_->find_groups(top)) {
     if (group == "/") state_->name_of_root = top.file.stem();
     names.push_back(group == "/" ? state_->name_of_root : group.substr(1));
   }
@@ -75,15 +94,17 @@ CsrFile::~CsrFile() = default;
 const std::vector<std::string>& CsrFile::names() const { return state_->names; }
 
 CsrMatrix CsrFile::read(std::string_view name) const {
-  const Location where{state_->path,
-                       detail::absolute_name(name == state_->name_of_root ? "" : name)};
+  const Location where = state_->location_of(name);
   const std::string described = printable(where);
   if (!std::binary_search(names().begin(), names().end(), name)) {
     throw InputError(described + " is not one of the file's CSR groups");
   }
   detail::SparseGroup sparse;
   Handle group;
-  {
+  const detail::PlainGroup* plain = state_->plain_group(name);
+  if (plain != nullptr) {
+    sparse = plain->sparse;
+  } else {
     const LibraryLock lock;
     group = Handle(H5Gopen2(state_->file.id(), where.dataset.c_str(), H5P_DEFAULT));
     if (!group) {
@@ -94,6 +115,7 @@ CsrMatrix CsrFile::read(std::string_view name) const {
   }
   // Other threads may use HDF5 while this one allocates, converts and checks.
   const auto array = [&](const char* usual, const char* in_matlab) {
+    if (plain != nullptr) return *open_plain(name, usual);
     return state_->open_array(group, where, sparse.is_from_matlab ? in_matlab : usual);
   };
   CsrMatrix matrix{sparse.rows, sparse.columns, array("indptr", "jc").read_all<Index>(), {}, {}};
@@ -113,8 +135,19 @@ CsrMatrix CsrFile::read(std::string_view name) const {
   return matrix;
 }
 
-bool CsrFile::is_plain(std::string_view name) const {
-  const std::string path = detail::absolute_name(name == state_->name_of_root ? "" : name);
+bool CsrFile::is_plain(std::string_view name) const { return state_->plain_group(name) != nullptr; }
+
+std::optional<Reader> CsrFile::open_plain(std::string_view name, std::string_view member) const {
+  const detail::PlainGroup* group = state_->plain_group(name);
+  const detail::PlainDataset* dataset = group != nullptr ? group->member(member) : nullptr;
+  if (dataset == nullptr) return {};
+  Location location = state_->location_of(name);
+  location.dataset = detail::absolute_name(fmt::format("{}/{}", location.dataset, member));
+  return state_->plain.file->open(*dataset, location);
+}
+
+bool CsrFile::is_bare(std::string_view name) const {
+  const std::string path = state_->location_of(name).dataset;
   const LibraryLock lock;
   const Handle group(H5Gopen2(state_->file.id(), path.c_str(), H5P_DEFAULT));
   H5G_info_t info{};
