@@ -12,6 +12,9 @@ std::recursive_mutex& library_mutex() {
   return mutex;
 }
 
+// Under that mutex.
+int lock_depth = 0;
+
 herr_t keep_innermost(unsigned /*depth*/, const H5E_error2_t* error, void* cause) {
   auto& text = *static_cast<std::string*>(cause);
   // After a failed open, HDF5 1.12 and later search for plugins, which fails for reasons of its
@@ -23,6 +26,7 @@ herr_t keep_innermost(unsigned /*depth*/, const H5E_error2_t* error, void* cause
 }  // namespace
 
 LibraryLock::LibraryLock() : guard_(library_mutex()) {
+  if (lock_depth++ > 0) return;
 #ifndef H5_NO_DEPRECATED_SYMBOLS
   unsigned is_modern = 1;
   H5Eauto_is_v2(H5E_DEFAULT, &is_modern);
@@ -37,6 +41,7 @@ LibraryLock::LibraryLock() : guard_(library_mutex()) {
 }
 
 LibraryLock::~LibraryLock() {
+  if (--lock_depth > 0) return;
 #ifndef H5_NO_DEPRECATED_SYMBOLS
   if (legacy_handler_ != nullptr) {
     H5Eset_auto1(legacy_handler_, handler_data_);

@@ -10,6 +10,7 @@
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/read_fully.hpp>
 #include <polykos/io/hdf5/direct_read.hpp>
+#include <polykos/io/hdf5/netcdf.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
 
@@ -110,7 +111,7 @@ std::optional<PlainFile> PlainFile::of(hid_t object) {
   H5Pget_userblock(creation.id(), &user_block);
   H5Fget_filesize(plain.file_.id(), &size);
   if (!descriptor || address_bytes != 8 || length_bytes != 8 || user_block != 0 ||
-      std::endian::native != std::endian::little) {
+      std::endian::native != std::endian::little || has_netcdf_marks(object)) {
     return {};
   }
   plain.descriptor_ = *descriptor;

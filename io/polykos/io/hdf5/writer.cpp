@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/input_file.hpp>
@@ -99,6 +100,10 @@ class Writer::OpenFile {
     const Handle space =
         own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
     if (!link_options_) make_options();
+    // HDF5 rebuilds a group to take its first UTF-8 name.
+    const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 128; });
+    check(H5Pset_char_encoding(link_options_.id(),
+                               is_ascii && !revision_ ? H5T_CSET_ASCII : H5T_CSET_UTF8));
     Handle adopting;
     if (offset && revision_) {
       adopting = own(H5Pcopy(dataset_options_.id()));
@@ -176,7 +181,6 @@ class Writer::OpenFile {
     check(H5Pset_obj_track_times(dataset_options_.id(), false));  // equal results give equal files
     link_options_ = own(H5Pcreate(H5P_LINK_CREATE));
     check(H5Pset_create_intermediate_group(link_options_.id(), 1));
-    check(H5Pset_char_encoding(link_options_.id(), H5T_CSET_UTF8));
   }
 
   const detail::Dataset& created(const std::string& name, ValueType type) const {
@@ -197,6 +201,10 @@ class Writer::OpenFile {
     const pk::detail::IoSpan span("write", staged_->path(),
                                   static_cast<Index>(count * type.bytes()));
     const LibraryLock lock;
+    if (!type.is_complex && static_cast<Index>(count) == detail::element_count(dataset.shape)) {
+      return check(H5Dwrite(dataset.handle.id(), detail::native_type(type.part), H5S_ALL, H5S_ALL,
+                            H5P_DEFAULT, values));
+    }
     const detail::RowSelection selection(dataset, part);
     check(H5Dwrite(dataset.handle.id(), stored_type_of(type).id(), selection.in_memory.id(),
                    selection.in_file.id(), H5P_DEFAULT, values));
