@@ -54,6 +54,33 @@ Index pass_on(Worker& /*worker*/, Index task) { return task; }
 void discard(Index /*task*/, Index /*result*/) {}
 auto failed(Index task) { return Field(&FarmReport::Failure::task, task); }
 
+TEST(Farm, UploadsThatTravelTogetherArriveWhole) {
+  const auto compute = [](Worker& worker, Index task) {
+    std::vector<Index*> copies;
+    worker.upload_together([&] {
+      for (Index part = 0; part < 300; ++part) {
+        copies.push_back(worker.upload(load(part)));
+        if (part % 50 == 49) worker.allocate<char>(part * task);
+      }
+      if (task == 2) worker.fence();
+    });
+    std::vector<Pinned> parts;
+    for (Index part = 0; part < std::ssize(copies); ++part) {
+      queue_doubling(worker, copies[part], std::ssize(load(part)));
+      parts.push_back(worker.download(copies[part], std::ssize(load(part))));
+    }
+    return parts;
+  };
+  const FarmReport report =
+      Farm(devices(1), {.workers_per_device = 1})
+          .run(4, number, compute, [](Index /*task*/, const std::vector<Pinned>& parts) {
+            for (Index part = 0; part < 300; ++part) expect_twice(part, parts.at(part));
+          });
+  EXPECT_EQ(report.stored, 3);
+  ASSERT_THAT(report.failures, ElementsAre(failed(2)));
+  EXPECT_THAT(report.failures[0].message, testing::HasSubstr("inside upload_together"));
+}
+
 TEST(Farm, StoresEveryResultOnceOnTheCallingThread) {
   for (const Wait wait : {Wait::automatic, Wait::block}) {
     Farm farm(devices({.devices = 3, .wait = wait}), {.workers_per_device = 2, .loaders = 2});

@@ -91,6 +91,27 @@ TEST_F(CsrFileTest, ListsAndSelectsGroups) {
   test::expect_error<InputError>([&] { CsrFile(file + ":/c").names(); }, {":/c is not a group"});
 }
 
+TEST_F(CsrFileTest, ReadsWithoutTheLockOnlyWhatIsPlain) {
+  for (const auto& [type, is_plain] :
+       {std::pair{H5T_NATIVE_UINT8, true}, std::pair{H5T_NATIVE_INT16, true},
+        std::pair{H5T_NATIVE_FLOAT, true}, std::pair{H5T_IEEE_F64BE, false}}) {
+    store_at_root({.type = type});
+    EXPECT_EQ(CsrFile(file).is_plain("in put"), is_plain);
+    EXPECT_EQ(read_root(), example);
+  }
+  Writer writer(file, Writer::Mode::replace);
+  for (const char* name : {"a", "b/c", "b"}) write_csr(writer, name, example);
+  writer.write<float>("a/load", std::vector{4.0F, 5.0F});
+  writer.commit();
+  const CsrFile all(file);
+  EXPECT_THAT(all.names(), ElementsAre("a", "b", "b/c"));
+  EXPECT_FALSE(all.is_plain("b"));
+  EXPECT_FALSE(all.open_plain("a", "absent"));
+  const detail::LibraryLock lock;
+  EXPECT_EQ(std::async(std::launch::async, [&] { return all.read("b/c"); }).get(), example);
+  EXPECT_THAT(all.open_plain("a", "load").value().read_all<double>(), ElementsAre(4, 5));
+}
+
 TEST_F(CsrFileTest, TakesTheRootGroupInAnyType) {
   for (const hid_t type : {H5T_STD_U8LE, H5T_STD_I16BE, H5T_STD_I32LE, H5T_STD_U64BE,
                            H5T_IEEE_F32LE, H5T_IEEE_F64BE}) {

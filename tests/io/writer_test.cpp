@@ -256,7 +256,41 @@ TEST_F(WriterTest, TellsFilesApartByInode) {
   std::exit(3);
 }
 
+// Enough for several batches behind the writer, and for HDF5 to read back what it has evicted.
+void save_many(const fs::path& path) {
+  Writer writer(path, Mode::replace);
+  for (int k = 0; k < 3000; ++k) {
+    const int size = k % 1000 == 500 ? 100'000 : 300;
+    writer.write<int>(std::to_string(k * 7 % 2500) + "/x", std::vector(size, k));
+  }
+  writer.commit();
+}
+
+TEST_F(WriterTest, ManySmallDatasetsAllArriveAndTheLastOfANameWins) {
+  save_many(file);
+  for (int k = 500; k < 3000; k += 25) {
+    const int size = k % 1000 == 500 ? 100'000 : 300;
+    EXPECT_TRUE(load("/" + std::to_string(k * 7 % 2500) + "/x") == std::vector(size, k)) << k;
+  }
+}
+
+[[noreturn]] void write_many_under_a_size_limit(const fs::path& path) {
+  const rlimit limit{2'000'000, 2'000'000};
+  setrlimit(RLIMIT_FSIZE, &limit);
+  try {
+    save_many(path);
+  } catch (const WriteError& error) {
+    std::exit(std::string_view(error.what()).find("ulimit -f") != std::string_view::npos ? 3 : 1);
+  }
+  std::exit(0);
+}
+
 using WriterDeathTest = WriterTest;
+
+TEST_F(WriterDeathTest, AFailureBehindTheWriterIsNotLost) {
+  EXPECT_EXIT(write_many_under_a_size_limit(file), testing::ExitedWithCode(3), "^$");
+  EXPECT_EQ(files_in_folder(), 0);
+}
 
 TEST_F(WriterDeathTest, AFileSizeLimitIsAnErrorAndTheProgramExitsCleanly) {
   save(file, Mode::replace, "x", {1});

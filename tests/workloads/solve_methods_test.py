@@ -190,6 +190,28 @@ class Inputs(Solve):
         self.assertEqual({task["rhs"] for task in self.solve("--rhs", given)["tasks"]}, {given})
         self.assert_solves(a, self.output("own/x"), -b)
 
+    def test_the_way_of_storing_changes_nothing(self):
+        a, b = grid(6), self.random.normal(size=36)
+        arrays = {"data": a.data, "indices": a.indices, "indptr": a.indptr, "b": b}
+        ways = {"plain": {}, "chunked": {"chunks": True}, "packed": {"compression": "gzip"},
+                "filled": {"fillvalue": 7}, "timed": {"track_times": True}}
+        files = [{}, {"libver": "latest"}, {"userblock_size": 512}, {"track_order": True}]
+        for options in files:
+            with self.subTest(**options):
+                with h5py.File(self.file, "w", **options) as file:
+                    for way, storage in ways.items():
+                        for name, values in arrays.items():
+                            file.create_dataset(f"{way}/{name}", data=values, **storage)
+                        file[way].attrs["shape"] = a.shape
+                    file.copy("plain", "scaled")
+                    file["scaled/b"][:] = b / 4
+                    file["scaled/b"].attrs["scale_factor"] = 4.0
+                    file["plain/soft"] = h5py.SoftLink("/timed")
+                self.assertEqual(self.solve()["converged"], len(ways) + 1)
+                self.assert_solves(a, self.output("timed/x"), b)
+                for way in [*ways, "scaled"]:
+                    np.testing.assert_array_equal(self.output(way + "/x"), self.output("timed/x"))
+
     def test_each_column_is_solved_as_if_alone(self):
         # The second has more columns than a worker holds at once.
         for side, count, method in ((91, 2, "auto"), (18, 90, "gmres")):

@@ -53,9 +53,9 @@ std::string copy_matrices(const std::vector<std::string>& locations, int copies,
   const solve::detail::Sources sources(locations);
   io::Writer writer(file, io::Writer::Mode::replace);
   for (Index task = 0; task < sources.size(); ++task) {
-    const io::CsrMatrix matrix = sources.read(task);
+    const auto matrix = sources.read(task);
     for (int copy = 1; copy <= copies; ++copy) {
-      io::write_csr(writer, fmt::format("scale-copy-{}/{}", copy, sources.name(task)), matrix);
+      io::write_csr(writer, fmt::format("scale-copy-{}/{}", copy, sources.name(task)), *matrix);
     }
   }
   writer.commit();
