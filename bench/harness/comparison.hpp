@@ -13,7 +13,7 @@ struct Side {
   std::string name;
   std::function<void()> run;
   bool report_only = false;  ///< Timed and shown, but left out of the ratio.
-  /// For a rival so slow that it runs a sample: what all the work would have taken in the last run.
+  /// For a side that times itself, to leave out its start-up: what its last run took.
   std::function<double()> projected_seconds{};
 };
 
