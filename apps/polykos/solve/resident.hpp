@@ -13,10 +13,9 @@ namespace pk::solve::detail {
 template <int depth>
 class ResidentIterations {
  public:
-  /// From one check to the next, which needs only x. Not inlined, so that the caller's values leave
-  /// it all the registers.
+  /// From one check to the next, which needs only x.
   template <class... Phase>
-  POLYKOS_OUTLINED_FUNCTION static State run(Phases<Stage::iterating, Phase...> /*phases*/,
+  POLYKOS_FUNCTION static State run(Phases<Stage::iterating, Phase...> /*phases*/,
                                              FixedTeam team, const System& system,
                                              ResidentMatrix matrix, State state) {
     double values[vectors * depth] = {};
@@ -76,7 +75,7 @@ class ResidentIterations {
   template <Vector to>
   POLYKOS_FUNCTION void run_phase(Multiply<to> /*phase*/, State& /*state*/) const {
     store(Multiply<to>::operand, matrix_.operand());
-    matrix_.multiply<(depth < 8 ? depth : 8)>(team_, system_);
+    matrix_.multiply(team_, system_);
     load(to, matrix_.product());
   }
 

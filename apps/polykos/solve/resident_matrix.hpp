@@ -8,13 +8,13 @@
 namespace pk::solve::detail {
 
 /// A small matrix in its team's shared memory, as Jagged lays it out, with one vector that it
-/// multiplies and the product. The first diagonals, which are the fullest, stay in the device's
-/// memory if there is no room for all. A row's terms are added in their stored order.
+/// multiplies and the product. If there is no room for all the diagonals, the first and fullest are
+/// far: they stay in the device's memory. A row's terms are added in their stored order.
 class ResidentMatrix {
  public:
   /// What it needs with no diagonal in shared memory, and with all of them.
   POLYKOS_FUNCTION static int least_bytes(const System& system) {
-    return static_cast<int>(system.rows) * bytes_per_row +
+    return static_cast<int>(system.rows) * bytes_per_row + chunk * Jagged::bytes_per_entry +
            (system.jagged.diagonals + 1) * static_cast<int>(sizeof(std::int32_t));
   }
   POLYKOS_FUNCTION static int most_bytes(const System& system) {
@@ -27,8 +27,7 @@ class ResidentMatrix {
       : rows_(static_cast<int>(system.rows)),
         diagonals_(system.jagged.diagonals),
         long_rows_(system.jagged.long_rows),
-        far_values_(system.spare_values()),
-        far_columns_(reinterpret_cast<std::uint16_t*>(far_values_ + system.entries)) {
+        far_values_(system.spare_values()) {
     const std::int32_t* starts = system.jagged.starts;
     const int room = (bytes - least_bytes(system)) / Jagged::bytes_per_entry;
     while (starts[diagonals_] - starts[far_diagonals_] > room) ++far_diagonals_;
@@ -40,35 +39,52 @@ class ResidentMatrix {
   POLYKOS_FUNCTION double* operand() const { return reinterpret_cast<double*>(resident_memory()); }
   POLYKOS_FUNCTION double* product() const { return operand() + rows_; }
 
-  /// Sets the product for the whole team, once all have set the operand. Each lane works on `at_once` rows
-  /// together, since a team alone on its SM has little else to hide a load's latency.
-  template <int at_once>
+  /// Sets the product for the whole team, once all have set the operand.
   POLYKOS_FUNCTION void multiply(const FixedTeam& team, const System& system) const {
     FixedTeam::barrier();
-    for (int slot = team.lane(); slot < rows_; slot += at_once * FixedTeam::size) {
-      double sums[at_once] = {};
-      add_diagonals(sums, slot, 0, far_diagonals_, far_values_, far_columns_);
-      add_diagonals(sums, slot, far_diagonals_, diagonals_, near_values(), near_columns());
-      if (slot < long_rows_) sums[0] = add_rest(sums[0], system, row_in()[slot]);
+    POLYKOS_UNROLL(1)
+    for (int first = team.warp() * chunk; first < rows_; first += FixedTeam::warp_count * chunk) {
+      const int slot = first + team.lane_in_warp();
       int rows[at_once];
       POLYKOS_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        rows[k] = k * FixedTeam::size < rows_ - slot ? row_in()[slot + k * FixedTeam::size] : -1;
-      }
+      for (int k = 0; k < at_once; ++k) rows[k] = row_in()[slot + k * FixedTeam::warp_size];
+      ChunkSums sums{first, slot};
+      add_diagonals<2>(sums, far_diagonals_, far_values_, far_columns());
+      add_diagonals<1>(sums, far_diagonals_, far_values_, far_columns());
+      add_diagonals<2>(sums, diagonals_, near_values(), near_columns());
+      add_diagonals<1>(sums, diagonals_, near_values(), near_columns());
       POLYKOS_UNROLL()
       for (int k = 0; k < at_once; ++k) {
-        if (rows[k] >= 0) product()[rows[k]] = sums[k];
+        if (slot + k * FixedTeam::warp_size < rows_) product()[rows[k]] = sums.of_slot[k];
       }
     }
+    FixedTeam::barrier();
+    if (long_rows_ == 0) return;
+    if (team.lane() < long_rows_) add_rest(system, row_in()[team.lane()]);
     FixedTeam::barrier();
   }
 
  private:
   static constexpr int bytes_per_row = 2 * sizeof(double) + sizeof(std::uint16_t);
+  /// A warp takes a chunk of slots at a time, and each lane so many of those. A team that is alone
+  /// on its SM has little else to hide a load's latency.
+  static constexpr int chunk = Jagged::overrun;
+  static constexpr int at_once = chunk / 32;
+
+  struct ChunkSums {
+    int first_slot;
+    int own_slot;
+    int next_diagonal = 0;
+    double of_slot[at_once] = {};
+  };
 
   POLYKOS_FUNCTION void load(const FixedTeam& team, const System& system) const {
     for (int j = team.lane(); j <= diagonals_; j += FixedTeam::size) {
       starts()[j] = system.jagged.starts[j];
+    }
+    if (team.lane() < chunk) {
+      if (far_diagonals_ > 0) far_columns()[far_entries_ + team.lane()] = 0;
+      near_columns()[far_entries_ + near_entries_ + team.lane()] = 0;
     }
     FixedTeam::barrier();
     for (int slot = team.lane(); slot < rows_; slot += FixedTeam::size) {
@@ -80,50 +96,64 @@ class ResidentMatrix {
         const int place = starts()[j] + slot;
         const bool is_far = j < far_diagonals_;
         (is_far ? far_values_ : near_values())[place] = system.data[begin + j];
-        (is_far ? far_columns_ : near_columns())[place] =
+        (is_far ? far_columns() : near_columns())[place] =
             static_cast<std::uint16_t>(system.indices[begin + j]);
       }
     }
   }
 
-  template <int at_once>
-  POLYKOS_FUNCTION void add_diagonals(double (&sums)[at_once], int slot, int first, int last,
-                                      const double* values, const std::uint16_t* columns) const {
-    int end = starts()[first];
+  /// Adds `count` diagonals at a time, for as long as they come before `end` and reach the chunk.
+  /// Where one ends inside it, the lanes read on and drop what they get, because the compiler would
+  /// make conditional loads wait for each other.
+  template <int count>
+  POLYKOS_FUNCTION void add_diagonals(ChunkSums& sums, int end, const double* values,
+                                      const std::uint16_t* columns) const {
     POLYKOS_UNROLL(1)
-    for (int j = first; j < last; ++j) {
-      const int place = end + slot;
-      end = starts()[j + 1];
-      const int left = end - place;
-      if (left <= 0) break;
-      double factors[at_once];
-      double terms[at_once];
+    for (int& j = sums.next_diagonal; j + count <= end; j += count) {
+      int bounds[count + 1];
       POLYKOS_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        const bool exists = k * FixedTeam::size < left;
-        factors[k] = exists ? (values + place)[k * FixedTeam::size] : 0;
-        const int column = exists ? (columns + place)[k * FixedTeam::size] : 0;
-        terms[k] = exists ? operand()[column] : 0;
+      for (int d = 0; d <= count; ++d) bounds[d] = starts()[j + d];
+      if (bounds[count] - bounds[count - 1] <= sums.first_slot) return;
+      double factors[count * at_once];
+      int picks[count * at_once];
+      POLYKOS_UNROLL()
+      for (int n = 0; n < count * at_once; ++n) {
+        const int place = bounds[n / at_once] + sums.own_slot;
+        picks[n] = (columns + place)[n % at_once * FixedTeam::warp_size];
+        factors[n] = (values + place)[n % at_once * FixedTeam::warp_size];
       }
+      // The barriers keep the compiler from saving registers by loading one entry at a time.
+      FixedTeam::warp_barrier();
+      double terms[count * at_once];
       POLYKOS_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        if (k * FixedTeam::size < left) sums[k] = std::fma(factors[k], terms[k], sums[k]);
+      for (int n = 0; n < count * at_once; ++n) terms[n] = operand()[picks[n]];
+      FixedTeam::warp_barrier();
+      POLYKOS_UNROLL()
+      for (int n = 0; n < count * at_once; ++n) {
+        const int left = bounds[n / at_once + 1] - bounds[n / at_once] - sums.own_slot;
+        double& sum = sums.of_slot[n % at_once];
+        const double next = std::fma(factors[n], terms[n], sum);
+        sum = n % at_once * FixedTeam::warp_size < left ? next : sum;
       }
     }
   }
 
-  POLYKOS_FUNCTION double add_rest(double sum, const System& system, int row) const {
+  POLYKOS_FUNCTION void add_rest(const System& system, int row) const {
     const Index end = system.indptr[row + 1];
+    double sum = product()[row];
     for (Index k = system.indptr[row] + diagonals_; k < end; ++k) {
       sum = std::fma(system.data[k], operand()[system.indices[k]], sum);
     }
-    return sum;
+    product()[row] = sum;
   }
 
-  // The two that are `near` take the same places as those that are far.
+  // An entry has the same place whether it is near or far. Each array has room for the overrun.
+  POLYKOS_FUNCTION std::uint16_t* far_columns() const {
+    return reinterpret_cast<std::uint16_t*>(far_values_ + far_entries_ + chunk);
+  }
   POLYKOS_FUNCTION double* near_values() const { return product() + (rows_ - far_entries_); }
   POLYKOS_FUNCTION std::int32_t* starts() const {
-    return reinterpret_cast<std::int32_t*>(product() + rows_ + near_entries_);
+    return reinterpret_cast<std::int32_t*>(product() + rows_ + near_entries_ + chunk);
   }
   POLYKOS_FUNCTION std::uint16_t* row_in() const {
     return reinterpret_cast<std::uint16_t*>(starts() + diagonals_ + 1);
@@ -137,7 +167,6 @@ class ResidentMatrix {
   int far_entries_ = 0;
   int near_entries_ = 0;
   double* far_values_ = nullptr;
-  std::uint16_t* far_columns_ = nullptr;
 };
 
 }  // namespace pk::solve::detail

@@ -79,21 +79,29 @@ std::vector<Status> statuses_of(const Ranks& ranks, const FarmReport& report) {
   return statuses;
 }
 
-FarmOptions farm_options(const Group& group) {
+FarmOptions farm_options(const Group& group, Index systems) {
   // Simulated devices take turns on one CPU, so more in flight would only cost memory.
   if (group.is_simulated()) return {.workers_per_device = 2};
-  const auto cpus = static_cast<int>(std::thread::hardware_concurrency());
   if (getenv("WORKERS")) return {.workers_per_device = atoi(getenv("WORKERS")), .loaders = atoi(getenv("LOADERS"))};
-  return {.loaders = std::clamp(cpus / 2, 1, 8)};
+  const auto cpus = static_cast<int>(std::thread::hardware_concurrency());
+  FarmOptions options{.loaders = std::clamp(cpus / 2, 1, 8)};
+  // So many systems must be small, and then a device solves them faster than four workers copy them.
+  const auto devices = static_cast<int>(group.local_devices().size());
+  if (systems >= Index{256} * group.size()) {
+    options.workers_per_device = std::clamp(cpus / 2 / std::max(devices, 1), 4, 8);
+  }
+  return options;
 }
 
 }  // namespace
 
 // A simulated device runs one team at a time, so it takes fewer systems at once.
-Solver::Solver(const Group& group)
-    : group_(group),
-      farm_(group, farm_options(group)),
-      share_factor_(group.is_simulated() ? 8 : 1) {}
+Solver::Solver(const Group& group) : group_(group), share_factor_(group.is_simulated() ? 8 : 1) {}
+
+Farm& Solver::farm_for(Index systems) {
+  const FarmOptions options = farm_options(group_, systems);
+  return farms_.try_emplace(options.workers_per_device, group_, options).first->second;
+}
 
 Result Solver::run(const Sources& sources, const Options& given, io::Writer* output) {
   Options options = given;
@@ -103,10 +111,11 @@ Result Solver::run(const Sources& sources, const Options& given, io::Writer* out
   sources.require_same_on(ranks);
   ResultStore store(ranks, sources, options, output, result);
   const std::vector<Index> left = store.restore();
+  Farm& farm = farm_for(std::ssize(left));
   const auto start = std::chrono::steady_clock::now();
   Spreading spreading(group_, sources, options, store, result);
   const std::vector<Index> tasks = spreading.run(left);
-  const FarmReport report = farm_.run_joined(
+  const FarmReport report = farm.run_joined(
       std::ssize(tasks),
       [&](Index turn) {
         Problem problem(sources.read_system(tasks[turn]), options.settings);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -61,8 +62,11 @@ class Solver {
   Result run(const Sources& sources, const Options& given, io::Writer* output);
 
  private:
+  Farm& farm_for(Index systems);
+
   Group group_;
-  Farm farm_;
+  /// By their workers for each device. They keep their memory from run to run.
+  std::map<int, Farm> farms_;
   double share_factor_;
 };
 

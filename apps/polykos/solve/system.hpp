@@ -44,6 +44,8 @@ struct Factors {
 /// The rows take slots by falling length, and diagonal j holds the j-th entry of each that has one.
 struct Jagged {
   static constexpr int bytes_per_entry = sizeof(double) + sizeof(std::uint16_t);
+  /// A team may read so many entries past the last.
+  static constexpr int overrun = 128;
 
   /// The row in each slot.
   const std::uint16_t* rows = nullptr;
@@ -108,8 +110,8 @@ struct System {
   Index projected_size() const { return Index{restart} * (restart + 4); }
   /// How many values follow the vectors.
   Index extra_size() const {
-    return jagged.diagonals > 0 ? divide_up(entries * Jagged::bytes_per_entry, sizeof(double))
-                                : projected_size();
+    if (jagged.diagonals == 0) return projected_size();
+    return divide_up((entries + Jagged::overrun) * Jagged::bytes_per_entry, sizeof(double));
   }
   /// The most passes of any phase.
   int most_passes() const { return restart > 0 ? (restart + 1) / 2 : 1; }

@@ -10,7 +10,7 @@ template <bool is_fused>
 class TeamSolve {
  public:
   KOKKOS_INLINE_FUNCTION TeamSolve(const FixedTeam& team, const System& system, int bytes)
-      : team_(team), stored_(system), system_(system), state_(*system.state) {
+      : team_(team), system_(system), state_(*system.state) {
     if constexpr (may_be_resident) {
       is_resident_ = ResidentMatrix::least_bytes(system_) <= bytes;
       if (is_resident_) matrix_ = ResidentMatrix(team_, system_, bytes);
@@ -47,7 +47,7 @@ class TeamSolve {
   template <class List>
   KOKKOS_INLINE_FUNCTION void iterate_fused(List phases) {
     if constexpr (may_be_resident) {
-      if (is_resident_) state_ = iterate_in_registers(phases, team_, stored_, matrix_, state_);
+      if (is_resident_) state_ = iterate_in_registers(phases, team_, system_, matrix_, state_);
     }
     while (state_.stage == Stage::iterating) run(phases);
   }
@@ -67,7 +67,7 @@ class TeamSolve {
     if constexpr (may_be_resident) {
       if (is_resident_) {
         copy(system_[Multiply<to>::operand], matrix_.operand());
-        matrix_.multiply<8>(team_, system_);
+        matrix_.multiply(team_, system_);
         return copy(matrix_.product(), system_[to]);
       }
     }
@@ -101,9 +101,8 @@ class TeamSolve {
   }
 
   FixedTeam team_;
-  /// For calls that are not inlined, which would force the copy out of the registers.
-  const System& stored_;
-  System system_;
+  /// A copy would take the registers that resident vectors need.
+  std::conditional_t<may_be_resident, const System&, const System> system_;
   State state_;
   bool is_resident_ = false;
   ResidentMatrix matrix_;

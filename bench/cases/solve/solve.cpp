@@ -38,7 +38,7 @@ void expect_small(const std::string& side, double worst_residual) {
 
 const solve::detail::Options jacobi_cg{{.method = solve::detail::Method::cg, .rtol = solve_rtol}};
 
-// The farm is made beforehand, as the rivals' handles are.
+// The warm-up run makes the farm, whose cost is left out like that of the rivals' handles.
 Comparison from_file_to_file(const std::shared_ptr<Folder>& folder, int systems,
                              std::vector<Side> rivals) {
   const auto solver = std::make_shared<solve::detail::Solver>(devices());
@@ -85,7 +85,7 @@ Comparison solve_small_vs_cpu() {
     expect_small("all_cores", worst_residual(matrices, *theirs));
   };
   const Side rival{"all_cores", [=] { cpu_solve(matrices, *theirs); }};
-  return {{"polykos", solve_all}, {rival}, check, systems, 0, 2, 7};
+  return {{"polykos", solve_all}, {rival}, check, systems, 0, 2, 5};
 }
 
 Comparison solve_small_files_vs_cpu() {

@@ -35,6 +35,7 @@ class FixedTeam {
   POLYKOS_FUNCTION int lane_in_warp() const { return static_cast<unsigned>(lane_) % warp_size; }
 
   POLYKOS_FUNCTION static void barrier() { detail::lanes::barrier(); }
+  POLYKOS_FUNCTION static void warp_barrier() { detail::lanes::warp_barrier(); }
 
   /// Memory that the team shares, with unspecified values. Equal arguments give the same memory.
   template <class T, int Count, class Purpose = void>
