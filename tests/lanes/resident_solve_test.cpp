@@ -91,8 +91,10 @@ void on_a_worker(const Check& check) {
     check(worker);
     return task;
   };
-  const FarmReport report = Farm(devices(1), {1}).run(
-      1, [](Index task) { return task; }, compute, [](Index /*task*/, Index /*result*/) {});
+  const FarmReport report =
+      Farm(devices(1), {1})
+          .run(
+              1, [](Index task) { return task; }, compute, [](Index /*task*/, Index /*result*/) {});
   for (const auto& failure : report.failures) ADD_FAILURE() << failure.message;
 }
 

@@ -8,24 +8,40 @@
 namespace pk::solve::detail {
 namespace {
 
-double entry_at(const io::CsrMatrix& matrix, Index row, Index column) {
-  const auto first = matrix.indices.begin();
-  const auto end = first + matrix.indptr[row + 1];
-  const auto found = std::lower_bound(first + matrix.indptr[row], end, column);
-  return found != end && *found == column ? matrix.data[found - first] : 0;
+// In short rows, counting beats the missed branches of a bisection.
+double diagonal_at(const io::CsrMatrix& matrix, Index row) {
+  const Index end = matrix.indptr[row + 1];
+  Index place = matrix.indptr[row];
+  for (Index k = place; k < end; ++k) place += matrix.indices[k] < row ? 1 : 0;
+  return place < end && matrix.indices[place] == row ? matrix.data[place] : 0;
 }
 
-// Assembly often leaves a matrix symmetric only to rounding, which does CG no harm.
-bool row_is_symmetric(const io::CsrMatrix& matrix, Index row, double diagonal) {
-  const double tolerance = 1e-12 * std::fabs(diagonal);
-  for (Index k = matrix.indptr[row]; k < matrix.indptr[row + 1]; ++k) {
-    if (matrix.indices[k] == row) continue;
-    if (std::fabs(matrix.data[k] - entry_at(matrix, matrix.indices[k], row)) > tolerance) {
-      return false;
+/// Looks at the rows in order. Each column is then met from the top down, so the mirror image of
+/// an entry is just past the last one in its row.
+class SymmetryTest {
+ public:
+  explicit SymmetryTest(const io::CsrMatrix& matrix) : matrix_(matrix), next_(matrix.indptr) {}
+
+  // Assembly often leaves a matrix symmetric only to rounding, which does CG no harm.
+  bool passes_row(Index row, double diagonal) {
+    const double tolerance = 1e-12 * std::fabs(diagonal);
+    for (Index k = matrix_.indptr[row]; k < matrix_.indptr[row + 1]; ++k) {
+      if (std::fabs(matrix_.data[k] - take(matrix_.indices[k], row)) > tolerance) return false;
     }
+    return true;
   }
-  return true;
-}
+
+ private:
+  double take(Index row, Index column) {
+    Index& k = next_[row];
+    const Index end = matrix_.indptr[row + 1];
+    while (k < end && matrix_.indices[k] < column) ++k;
+    return k < end && matrix_.indices[k] == column ? matrix_.data[k++] : 0;
+  }
+
+  const io::CsrMatrix& matrix_;
+  std::vector<Index> next_;
+};
 
 struct Diagonal {
   Index zeros = 0;
@@ -35,12 +51,14 @@ struct Diagonal {
 
 Diagonal diagonal_of(const io::CsrMatrix& matrix, bool may_take_cg) {
   Diagonal found{.suits_cg = may_take_cg};
+  std::optional<SymmetryTest> symmetry;
+  if (may_take_cg) symmetry.emplace(matrix);
   Index negatives = 0;
   for (Index row = 0; row < matrix.rows; ++row) {
-    const double diagonal = entry_at(matrix, row, row);
+    const double diagonal = diagonal_at(matrix, row);
     if (diagonal == 0 && found.zeros++ == 0) found.first_zero = row;
     if (diagonal < 0) ++negatives;
-    found.suits_cg = found.suits_cg && row_is_symmetric(matrix, row, diagonal);
+    found.suits_cg = found.suits_cg && symmetry->passes_row(row, diagonal);
   }
   found.suits_cg = found.suits_cg && (negatives == 0 || negatives == matrix.rows);
   return found;

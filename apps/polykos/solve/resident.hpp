@@ -15,9 +15,8 @@ class ResidentIterations {
  public:
   /// From one check to the next, which needs only x.
   template <class... Phase>
-  POLYKOS_FUNCTION static State run(Phases<Stage::iterating, Phase...> /*phases*/,
-                                             FixedTeam team, const System& system,
-                                             ResidentMatrix matrix, State state) {
+  POLYKOS_FUNCTION static State run(Phases<Stage::iterating, Phase...> /*phases*/, FixedTeam team,
+                                    const System& system, ResidentMatrix matrix, State state) {
     double values[vectors * depth] = {};
     const ResidentIterations lane(team, system, matrix, values);
     lane.fetch<Vector::x, Vector::inverse_diagonal, Vector::r, Vector::z>();
@@ -89,8 +88,9 @@ class ResidentIterations {
 
 /// Returns the state as it was if the vectors would far exceed the registers.
 template <class List>
-POLYKOS_FUNCTION State iterate_in_registers(List phases, const FixedTeam& team, const System& system,
-                                            const ResidentMatrix& matrix, const State& state) {
+POLYKOS_FUNCTION State iterate_in_registers(List phases, const FixedTeam& team,
+                                            const System& system, const ResidentMatrix& matrix,
+                                            const State& state) {
   const Index depth = divide_up(system.rows, FixedTeam::size);
   if (depth <= 2) return ResidentIterations<2>::run(phases, team, system, matrix, state);
   if (depth <= 8) return ResidentIterations<8>::run(phases, team, system, matrix, state);

@@ -82,10 +82,12 @@ std::vector<Status> statuses_of(const Ranks& ranks, const FarmReport& report) {
 FarmOptions farm_options(const Group& group, Index systems) {
   // Simulated devices take turns on one CPU, so more in flight would only cost memory.
   if (group.is_simulated()) return {.workers_per_device = 2};
-  if (getenv("WORKERS")) return {.workers_per_device = atoi(getenv("WORKERS")), .loaders = atoi(getenv("LOADERS"))};
+  if (getenv("WORKERS"))
+    return {.workers_per_device = atoi(getenv("WORKERS")), .loaders = atoi(getenv("LOADERS"))};
   const auto cpus = static_cast<int>(std::thread::hardware_concurrency());
   FarmOptions options{.loaders = std::clamp(cpus / 2, 1, 8)};
-  // So many systems must be small, and then a device solves them faster than four workers copy them.
+  // So many systems must be small, and then a device solves them faster than four workers copy
+  // them.
   const auto devices = static_cast<int>(group.local_devices().size());
   if (systems >= Index{256} * group.size()) {
     options.workers_per_device = std::clamp(cpus / 2 / std::max(devices, 1), 4, 8);

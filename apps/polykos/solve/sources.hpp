@@ -22,7 +22,8 @@ struct HeldMatrix {
   std::shared_ptr<const io::CsrMatrix> matrix;
 };
 
-/// The systems in some Matrix Market and HDF5 files, or in memory, in order. Any thread may read them.
+/// The systems in some Matrix Market and HDF5 files, or in memory, in order. Any thread may read
+/// them.
 class Sources {
  public:
   /// Throws UsageError if two have one name. A file that cannot be opened counts as one matrix,

@@ -8,9 +8,9 @@
 
 namespace pk::bench {
 
-/// Jacobi-preconditioned CG on one CPU core, for b = A * ones and up to 65536 rows. The unknowns are
-/// sorted by their rows' lengths and the matrix is cut into slices of eight rows, so that every loop
-/// is vectorised and no branch depends on a row. It keeps its memory from system to system.
+/// Jacobi-preconditioned CG on one CPU core, for b = A * ones and up to 65536 rows. The unknowns
+/// are sorted by their rows' lengths and the matrix is cut into slices of eight rows, so that every
+/// loop is vectorised and no branch depends on a row. It keeps its memory from system to system.
 class CpuCg {
  public:
   static constexpr int width = 8;

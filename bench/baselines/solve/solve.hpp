@@ -15,9 +15,9 @@ inline constexpr double solve_rtol = 1e-8;
 using Matrices = std::vector<std::shared_ptr<const io::CsrMatrix>>;
 using Solutions = std::vector<std::vector<double>>;
 
-/// Symmetric positive definite matrices, with n from 100 to 4000 in a scrambled order. By turns they
-/// are pentadiagonal, and from a mesh of triangles whose nodes are numbered at random. They take
-/// some hundreds of iterations of Jacobi-preconditioned CG.
+/// Symmetric positive definite matrices, with n from 100 to 4000 in a scrambled order. By turns
+/// they are pentadiagonal, and from a mesh of triangles whose nodes are numbered at random. They
+/// take some hundreds of iterations of Jacobi-preconditioned CG.
 Matrices small_systems(int count);
 /// Writes those as CSR groups.
 void write_small_systems(const std::filesystem::path& file, int count);
@@ -40,8 +40,8 @@ struct SolveTally {
 };
 
 /// The naive solver. Each thread takes the next system, reads it, solves it with cuSPARSE and
-/// cuBLAS on its own stream, and writes x. Scalars come to the host, and copies block. Threads share
-/// the first `gpus` GPUs round-robin.
+/// cuBLAS on its own stream, and writes x. Scalars come to the host, and copies block. Threads
+/// share the first `gpus` GPUs round-robin.
 SolveTally naive_solve(const std::filesystem::path& input, const std::filesystem::path& output,
                        int threads, int gpus = 1);
 

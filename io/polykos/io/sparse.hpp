@@ -51,9 +51,9 @@ class CsrFile {
   /// Reads one of names(). Sorts each row's columns and sums duplicates.
   CsrMatrix read(std::string_view name) const;
 
-  /// Whether that group holds one matrix, and only datasets that are stored as h5py does by default:
-  /// in one piece, and without attributes. Threads read such groups side by side, while they take
-  /// turns for the others.
+  /// Whether that group holds one matrix, and only datasets that are stored as h5py does by
+  /// default: in one piece, and without attributes. Threads read such groups side by side, while
+  /// they take turns for the others.
   bool is_plain(std::string_view name) const;
   /// A dataset of a plain group, if it has one of that name. It must not outlive the file.
   std::optional<Reader> open_plain(std::string_view name, std::string_view member) const;

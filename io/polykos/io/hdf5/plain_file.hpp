@@ -11,7 +11,8 @@
 
 namespace pk::io::detail {
 
-/// A dataset without attributes or a fill value, whose values lie in one piece and just as memory holds them.
+/// A dataset without attributes or a fill value, whose values lie in one piece and just as memory
+/// holds them.
 struct PlainDataset {
   ElementType type;
   std::vector<Index> shape;
