@@ -8,14 +8,6 @@
 namespace pk::solve::detail {
 namespace {
 
-// In short rows, counting beats the missed branches of a bisection.
-double diagonal_at(const io::CsrMatrix& matrix, Index row) {
-  const Index end = matrix.indptr[row + 1];
-  Index place = matrix.indptr[row];
-  for (Index k = place; k < end; ++k) place += matrix.indices[k] < row ? 1 : 0;
-  return place < end && matrix.indices[place] == row ? matrix.data[place] : 0;
-}
-
 /// Looks at the rows in order. Each column is then met from the top down, so the mirror image of
 /// an entry is just past the last one in its row.
 class SymmetryTest {
@@ -43,22 +35,33 @@ class SymmetryTest {
   std::vector<Index> next_;
 };
 
-struct Diagonal {
+struct RowSurvey {
+  /// On the diagonal.
   Index zeros = 0;
   Index first_zero = 0;
   bool suits_cg = false;
+  double largest_sum = 0;
 };
 
-Diagonal diagonal_of(const io::CsrMatrix& matrix, bool may_take_cg) {
-  Diagonal found{.suits_cg = may_take_cg};
+// In one pass, since a device solves a small system in less time than a core takes for this.
+RowSurvey survey_rows(const io::CsrMatrix& matrix, bool may_take_cg) {
+  RowSurvey found{.suits_cg = may_take_cg};
   std::optional<SymmetryTest> symmetry;
   if (may_take_cg) symmetry.emplace(matrix);
   Index negatives = 0;
   for (Index row = 0; row < matrix.rows; ++row) {
-    const double diagonal = diagonal_at(matrix, row);
+    const Index end = matrix.indptr[row + 1];
+    Index place = matrix.indptr[row];
+    double sum = 0;
+    for (Index k = place; k < end; ++k) {
+      place += matrix.indices[k] < row ? 1 : 0;
+      sum += matrix.data[k];
+    }
+    const double diagonal = place < end && matrix.indices[place] == row ? matrix.data[place] : 0;
     if (diagonal == 0 && found.zeros++ == 0) found.first_zero = row;
     if (diagonal < 0) ++negatives;
     found.suits_cg = found.suits_cg && symmetry->passes_row(row, diagonal);
+    found.largest_sum = std::max(found.largest_sum, std::fabs(sum));
   }
   found.suits_cg = found.suits_cg && (negatives == 0 || negatives == matrix.rows);
   return found;
@@ -110,6 +113,27 @@ Plan gmres_with_lu(const io::CsrMatrix& matrix, Preconditioner otherwise,
   }
 }
 
+Plan plan_for(const io::CsrMatrix& matrix, const RowSurvey& survey, const Settings& settings) {
+  Method method = settings.method;
+  if (method == Method::automatic) method = survey.suits_cg ? Method::cg : Method::bicgstab;
+  if (settings.method == Method::automatic && survey.zeros > 0) method = Method::gmres;
+
+  Preconditioner preconditioner = settings.preconditioner;
+  if (preconditioner == Preconditioner::automatic) {
+    if (survey.zeros > 0 && method == Method::gmres) {
+      return gmres_with_lu(matrix, Preconditioner::none, settings);
+    }
+    preconditioner = Preconditioner::jacobi;
+  }
+  if (preconditioner == Preconditioner::jacobi && survey.zeros > 0) {
+    throw Unsuitable(Status::zero_diagonal,
+                     fmt::format("the diagonal is zero in {} of {} rows, first in row {}, so the "
+                                 "Jacobi preconditioner does not apply; try --precondition lu",
+                                 survey.zeros, matrix.rows, survey.first_zero + 1));
+  }
+  return plan_of(matrix, method, preconditioner, settings);
+}
+
 }  // namespace
 
 bool is_small(const io::CsrMatrix& matrix) {
@@ -117,25 +141,10 @@ bool is_small(const io::CsrMatrix& matrix) {
 }
 
 Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings) {
-  const Diagonal diagonal = diagonal_of(matrix, settings.method == Method::automatic);
-  Method method = settings.method;
-  if (method == Method::automatic) method = diagonal.suits_cg ? Method::cg : Method::bicgstab;
-  if (settings.method == Method::automatic && diagonal.zeros > 0) method = Method::gmres;
-
-  Preconditioner preconditioner = settings.preconditioner;
-  if (preconditioner == Preconditioner::automatic) {
-    if (diagonal.zeros > 0 && method == Method::gmres) {
-      return gmres_with_lu(matrix, Preconditioner::none, settings);
-    }
-    preconditioner = Preconditioner::jacobi;
-  }
-  if (preconditioner == Preconditioner::jacobi && diagonal.zeros > 0) {
-    throw Unsuitable(Status::zero_diagonal,
-                     fmt::format("the diagonal is zero in {} of {} rows, first in row {}, so the "
-                                 "Jacobi preconditioner does not apply; try --precondition lu",
-                                 diagonal.zeros, matrix.rows, diagonal.first_zero + 1));
-  }
-  return plan_of(matrix, method, preconditioner, settings);
+  const RowSurvey survey = survey_rows(matrix, settings.method == Method::automatic);
+  Plan plan = plan_for(matrix, survey, settings);
+  plan.largest_row_sum = survey.largest_sum;
+  return plan;
 }
 
 bool has_second_plan(const Plan& first, const Settings& settings) {

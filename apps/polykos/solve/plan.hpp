@@ -20,6 +20,8 @@ struct Plan {
   std::vector<double> inverse_blocks{};
   std::optional<StoredFactors> factors{};
   StoredJagged jagged{};
+  /// In a first plan, the largest magnitude in A * ones.
+  double largest_row_sum = 0;
 };
 
 /// Whether one team solves it. This depends on the matrix alone, as its bits must.

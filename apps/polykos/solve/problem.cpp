@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include <polykos/solve/problem.hpp>
@@ -10,9 +9,8 @@
 namespace pk::solve::detail {
 namespace {
 
-#define systems_per_worker tuned_systems
-#define entries_per_worker (tuned_systems * 16384)
-#define tuned_systems (getenv("SYS") ? atof(getenv("SYS")) : 128)
+constexpr double systems_per_worker = 96;
+constexpr double entries_per_worker = systems_per_worker * (1 << 14);
 constexpr double vector_values_per_worker = 1 << 24;
 
 // The devices judge a scaled x, and would not see what underflows when it is scaled back.
@@ -47,23 +45,12 @@ void require_usable_row_sums(const io::CsrMatrix& matrix, double largest_b) {
       "error; give --rhs");
 }
 
-double largest_row_sum(const io::CsrMatrix& matrix) {
-  double largest = 0;
-  const auto data = matrix.data.begin();
-  for (Index row = 0; row < matrix.rows; ++row) {
-    const double sum =
-        std::accumulate(data + matrix.indptr[row], data + matrix.indptr[row + 1], 0.0);
-    largest = std::max(largest, std::fabs(sum));
-  }
-  return largest;
-}
-
 }  // namespace
 
 Problem::Problem(Input given, const Settings& settings)
     : input(std::move(given)), plan(first_plan(*input.matrix, settings)) {
   if (!input.b) {
-    largest_b_.push_back(largest_row_sum(*input.matrix));
+    largest_b_.push_back(plan.largest_row_sum);
     require_usable_row_sums(*input.matrix, largest_b_.front());
     return;
   }

@@ -82,15 +82,13 @@ std::vector<Status> statuses_of(const Ranks& ranks, const FarmReport& report) {
 FarmOptions farm_options(const Group& group, Index systems) {
   // Simulated devices take turns on one CPU, so more in flight would only cost memory.
   if (group.is_simulated()) return {.workers_per_device = 2};
-  if (getenv("WORKERS"))
-    return {.workers_per_device = atoi(getenv("WORKERS")), .loaders = atoi(getenv("LOADERS"))};
   const auto cpus = static_cast<int>(std::thread::hardware_concurrency());
   FarmOptions options{.loaders = std::clamp(cpus / 2, 1, 8)};
   // So many systems must be small, and then a device solves them faster than four workers copy
   // them.
   const auto devices = static_cast<int>(group.local_devices().size());
   if (systems >= Index{256} * group.size()) {
-    options.workers_per_device = std::clamp(cpus / 2 / std::max(devices, 1), 4, 8);
+    options.workers_per_device = std::clamp(3 * cpus / 4 / std::max(devices, 1), 4, 12);
   }
   return options;
 }
@@ -98,7 +96,7 @@ FarmOptions farm_options(const Group& group, Index systems) {
 }  // namespace
 
 // A simulated device runs one team at a time, so it takes fewer systems at once.
-Solver::Solver(const Group& group) : group_(group), share_factor_(group.is_simulated() ? 8 : 1) {}
+Solver::Solver(const Group& group) : group_(group), share_factor_(group.is_simulated() ? 16 : 1) {}
 
 Farm& Solver::farm_for(Index systems) {
   const FarmOptions options = farm_options(group_, systems);

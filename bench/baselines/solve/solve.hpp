@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -45,7 +46,10 @@ struct SolveTally {
 SolveTally naive_solve(const std::filesystem::path& input, const std::filesystem::path& output,
                        int threads, int gpus = 1);
 
-/// A thread on each of the host's cores takes the next system, and solves it with CpuCg.
+/// A thread on each of the host's cores takes the next number below `count`, and calls `work`.
+void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work);
+
+/// Each core takes the next system, and solves it with CpuCg.
 void cpu_solve(const Matrices& matrices, Solutions& solutions);
 /// Each thread also reads its system and writes x, while the others solve.
 void cpu_solve(const std::filesystem::path& input, const std::filesystem::path& output);

@@ -139,11 +139,24 @@ io::CsrMatrix small_system(int number, Random& random) {
 }
 
 template <class Make>
+Matrices make_systems(int first, int count, const Make& make) {
+  Matrices matrices(count);
+  on_all_cores(matrices.size(), [&](std::size_t k) {
+    const int number = first + static_cast<int>(k);
+    Random random(number + 1);
+    matrices[k] = std::make_shared<io::CsrMatrix>(make(number, random));
+  });
+  return matrices;
+}
+
+template <class Make>
 void write_systems(const std::filesystem::path& file, int count, const Make& make) {
+  constexpr int at_once = 16;
   io::Writer writer(file, io::Writer::Mode::replace);
-  Random random(1);
-  for (int i = 0; i < count; ++i) {
-    io::write_csr(writer, fmt::format("system_{:05}", i), make(i, random));
+  for (int next = 0; next < count;) {
+    for (const auto& matrix : make_systems(next, std::min(at_once, count - next), make)) {
+      io::write_csr(writer, fmt::format("system_{:05}", next++), *matrix);
+    }
   }
   writer.commit();
 }
@@ -171,14 +184,7 @@ double residual(const io::CsrMatrix& matrix, const std::vector<double>& x) {
 
 }  // namespace
 
-Matrices small_systems(int count) {
-  Random random(1);
-  Matrices matrices(count);
-  for (int i = 0; i < count; ++i) {
-    matrices[i] = std::make_shared<io::CsrMatrix>(small_system(i, random));
-  }
-  return matrices;
-}
+Matrices small_systems(int count) { return make_systems(0, count, small_system); }
 
 void write_small_systems(const std::filesystem::path& file, int count) {
   write_systems(file, count, small_system);
@@ -199,12 +205,13 @@ double worst_residual(const Matrices& matrices, const Solutions& solutions) {
 double worst_residual(const std::filesystem::path& input, const std::filesystem::path& output) {
   const io::CsrFile systems(input.native());
   const io::Hdf5File solutions(output);
-  double worst = 0;
-  for (const std::string& name : systems.names()) {
-    const std::vector<double> x = solutions.open("/" + name + "/x").read_all<double>();
-    worst = std::max(worst, residual(systems.read(name), x));
-  }
-  return worst;
+  std::vector<double> residuals(systems.names().size());
+  on_all_cores(residuals.size(), [&](std::size_t k) {
+    const std::string& name = systems.names()[k];
+    residuals[k] =
+        residual(systems.read(name), solutions.open("/" + name + "/x").read_all<double>());
+  });
+  return std::ranges::max(residuals);
 }
 
 }  // namespace pk::bench

@@ -96,12 +96,12 @@ Comparison solve_small_files_vs_cpu() {
   return from_file_to_file(folder, systems, {{"all_cores", on_cpu}});
 }
 
-// The rival takes over 10 ms a system, so the batch is small.
+// The rival takes over 10 ms a system, so the batch is small. Fewer threads are slower still.
 Comparison solve_small_vs_threads() {
   constexpr int systems = 64;
   const auto folder = std::make_shared<Folder>();
   write_small_systems(folder->input(), systems);
-  return from_file_to_file(folder, systems, {on_threads(folder, 4), on_threads(folder, 8)});
+  return from_file_to_file(folder, systems, {on_threads(folder, 8)});
 }
 
 Comparison solve_large_vs_threads() {
