@@ -8,39 +8,60 @@
 namespace pk::solve::detail {
 namespace {
 
-double entry_at(const io::CsrMatrix& matrix, Index row, Index column) {
-  const auto first = matrix.indices.begin();
-  const auto end = first + matrix.indptr[row + 1];
-  const auto found = std::lower_bound(first + matrix.indptr[row], end, column);
-  return found != end && *found == column ? matrix.data[found - first] : 0;
-}
+/// Looks at the rows in order. Each column is then met from the top down, so the mirror image of
+/// an entry is just past the last one in its row.
+class SymmetryTest {
+ public:
+  explicit SymmetryTest(const io::CsrMatrix& matrix) : matrix_(matrix), next_(matrix.indptr) {}
 
-// Assembly often leaves a matrix symmetric only to rounding, which does CG no harm.
-bool row_is_symmetric(const io::CsrMatrix& matrix, Index row, double diagonal) {
-  const double tolerance = 1e-12 * std::fabs(diagonal);
-  for (Index k = matrix.indptr[row]; k < matrix.indptr[row + 1]; ++k) {
-    if (matrix.indices[k] == row) continue;
-    if (std::fabs(matrix.data[k] - entry_at(matrix, matrix.indices[k], row)) > tolerance) {
-      return false;
+  // Assembly often leaves a matrix symmetric only to rounding, which does CG no harm.
+  bool passes_row(Index row, double diagonal) {
+    const double tolerance = 1e-12 * std::fabs(diagonal);
+    for (Index k = matrix_.indptr[row]; k < matrix_.indptr[row + 1]; ++k) {
+      if (std::fabs(matrix_.data[k] - take(matrix_.indices[k], row)) > tolerance) return false;
     }
+    return true;
   }
-  return true;
-}
 
-struct Diagonal {
+ private:
+  double take(Index row, Index column) {
+    Index& k = next_[row];
+    const Index end = matrix_.indptr[row + 1];
+    while (k < end && matrix_.indices[k] < column) ++k;
+    return k < end && matrix_.indices[k] == column ? matrix_.data[k++] : 0;
+  }
+
+  const io::CsrMatrix& matrix_;
+  std::vector<Index> next_;
+};
+
+struct RowSurvey {
+  /// On the diagonal.
   Index zeros = 0;
   Index first_zero = 0;
   bool suits_cg = false;
+  double largest_sum = 0;
 };
 
-Diagonal diagonal_of(const io::CsrMatrix& matrix, bool may_take_cg) {
-  Diagonal found{.suits_cg = may_take_cg};
+// In one pass, since a device solves a small system in less time than a core takes for this.
+RowSurvey survey_rows(const io::CsrMatrix& matrix, bool may_take_cg) {
+  RowSurvey found{.suits_cg = may_take_cg};
+  std::optional<SymmetryTest> symmetry;
+  if (may_take_cg) symmetry.emplace(matrix);
   Index negatives = 0;
   for (Index row = 0; row < matrix.rows; ++row) {
-    const double diagonal = entry_at(matrix, row, row);
+    const Index end = matrix.indptr[row + 1];
+    Index place = matrix.indptr[row];
+    double sum = 0;
+    for (Index k = place; k < end; ++k) {
+      place += matrix.indices[k] < row ? 1 : 0;
+      sum += matrix.data[k];
+    }
+    const double diagonal = place < end && matrix.indices[place] == row ? matrix.data[place] : 0;
     if (diagonal == 0 && found.zeros++ == 0) found.first_zero = row;
     if (diagonal < 0) ++negatives;
-    found.suits_cg = found.suits_cg && row_is_symmetric(matrix, row, diagonal);
+    found.suits_cg = found.suits_cg && symmetry->passes_row(row, diagonal);
+    found.largest_sum = std::max(found.largest_sum, std::fabs(sum));
   }
   found.suits_cg = found.suits_cg && (negatives == 0 || negatives == matrix.rows);
   return found;
@@ -66,6 +87,11 @@ Plan plan_of(const io::CsrMatrix& matrix, Method method, Preconditioner precondi
        .most_iterations = settings.most_iterations.value_or(std::max<Index>(10 * rows, 10000)),
        .most_stalled_iterations = std::max<Index>(rows, 500)}};
   plan.may_use_cusparse = prefers_cusparse(settings) && plan.outline.is_fused();
+  if (plan.outline.is_fused() && is_small(matrix)) {
+    plan.jagged = jagged_order(matrix.indptr);
+    plan.outline.jagged.diagonals = static_cast<int>(plan.jagged.starts.size()) - 1;
+    plan.outline.jagged.long_rows = plan.jagged.long_rows;
+  }
   if (preconditioner != Preconditioner::jacobi) {
     plan.outline.uniform_inverse = scale_to_one(largest_of(matrix.data));
   }
@@ -87,28 +113,38 @@ Plan gmres_with_lu(const io::CsrMatrix& matrix, Preconditioner otherwise,
   }
 }
 
-}  // namespace
-
-Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings) {
-  const Diagonal diagonal = diagonal_of(matrix, settings.method == Method::automatic);
+Plan plan_for(const io::CsrMatrix& matrix, const RowSurvey& survey, const Settings& settings) {
   Method method = settings.method;
-  if (method == Method::automatic) method = diagonal.suits_cg ? Method::cg : Method::bicgstab;
-  if (settings.method == Method::automatic && diagonal.zeros > 0) method = Method::gmres;
+  if (method == Method::automatic) method = survey.suits_cg ? Method::cg : Method::bicgstab;
+  if (settings.method == Method::automatic && survey.zeros > 0) method = Method::gmres;
 
   Preconditioner preconditioner = settings.preconditioner;
   if (preconditioner == Preconditioner::automatic) {
-    if (diagonal.zeros > 0 && method == Method::gmres) {
+    if (survey.zeros > 0 && method == Method::gmres) {
       return gmres_with_lu(matrix, Preconditioner::none, settings);
     }
     preconditioner = Preconditioner::jacobi;
   }
-  if (preconditioner == Preconditioner::jacobi && diagonal.zeros > 0) {
+  if (preconditioner == Preconditioner::jacobi && survey.zeros > 0) {
     throw Unsuitable(Status::zero_diagonal,
                      fmt::format("the diagonal is zero in {} of {} rows, first in row {}, so the "
                                  "Jacobi preconditioner does not apply; try --precondition lu",
-                                 diagonal.zeros, matrix.rows, diagonal.first_zero + 1));
+                                 survey.zeros, matrix.rows, survey.first_zero + 1));
   }
   return plan_of(matrix, method, preconditioner, settings);
+}
+
+}  // namespace
+
+bool is_small(const io::CsrMatrix& matrix) {
+  return matrix.rows <= most_small_rows && std::ssize(matrix.data) <= most_small_entries;
+}
+
+Plan first_plan(const io::CsrMatrix& matrix, const Settings& settings) {
+  const RowSurvey survey = survey_rows(matrix, settings.method == Method::automatic);
+  Plan plan = plan_for(matrix, survey, settings);
+  plan.largest_row_sum = survey.largest_sum;
+  return plan;
 }
 
 bool has_second_plan(const Plan& first, const Settings& settings) {

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <polykos/farm/farm.hpp>
+#include <polykos/solve/problem.hpp>
 #include <polykos/solve/settings.hpp>
 #include <polykos/solve/sources.hpp>
 #include <polykos/workload/progress.hpp>
@@ -18,6 +20,8 @@ struct Options {
   ProgressCallback progress{};
   /// Hears why a large system leaves devices idle.
   std::function<void(const std::string&)> note{};
+  /// Gets each system's solution on rank 0, which is valid until it returns.
+  std::function<void(Index task, const Solution&)> solved{};
   /// If not null, the run goes on from it and saves to it. Only rank 0 has one.
   io::Checkpoint* checkpoint = nullptr;
 };
@@ -58,8 +62,11 @@ class Solver {
   Result run(const Sources& sources, const Options& given, io::Writer* output);
 
  private:
+  Farm& farm_for(Index systems);
+
   Group group_;
-  Farm farm_;
+  /// By their workers for each device. They keep their memory from run to run.
+  std::map<int, Farm> farms_;
   double share_factor_;
 };
 

@@ -16,13 +16,21 @@
 
 namespace pk::solve::detail {
 
-/// The systems in some Matrix Market and HDF5 files, in order. Any thread may read them.
+/// A matrix that is in memory already, and is such as a reader returns.
+struct HeldMatrix {
+  std::string name;
+  std::shared_ptr<const io::CsrMatrix> matrix;
+};
+
+/// The systems in some Matrix Market and HDF5 files, or in memory, in order. Any thread may read
+/// them.
 class Sources {
  public:
   /// Throws UsageError if two have one name. A file that cannot be opened counts as one matrix,
   /// which cannot be read. `b` and `guess` take the place of every group's own `b` and `x0`.
   explicit Sources(const std::vector<std::string>& locations, std::optional<Given> b = {},
                    std::optional<Given> guess = {});
+  explicit Sources(const std::vector<HeldMatrix>& matrices);
 
   Index size() const { return std::ssize(entries_); }
   /// The group's name, with the place in a stack after it, as in "beam[3]".
@@ -36,7 +44,7 @@ class Sources {
   const std::optional<Given>& given_guess() const { return guess_; }
 
   /// The matrix alone.
-  io::CsrMatrix read(Index task) const;
+  std::shared_ptr<const io::CsrMatrix> read(Index task) const;
   /// Throws Unsuitable if the shapes do not fit.
   Input read_system(Index task) const;
   bool is_piped(Index task) const;
@@ -49,7 +57,7 @@ class Sources {
   /// A hash of the names and contents, in order. The ranks read them all between them.
   std::uint64_t digest(const Ranks& ranks) const;
 
-  /// Hold this while reading or writing a system in HDF5. For a small one that is dozens of short
+  /// Hold this while HDF5 reads or writes a system. For a small one that is dozens of short
   /// calls, and threads that hand HDF5's lock back and forth at each take twice as long.
   std::unique_lock<std::mutex> take_turn() const;
 
@@ -59,14 +67,20 @@ class Sources {
     std::unique_ptr<io::CsrFile> groups{};
     std::unique_ptr<io::Hdf5File> datasets{};
     mutable std::exception_ptr fault{};
-    mutable std::optional<io::CsrMatrix> held{};
+    mutable std::shared_ptr<const io::CsrMatrix> held{};
+  };
+  /// A group's own dataset. It has no name unless the group has it and it is wanted.
+  struct Own {
+    std::string name{};
+    /// Open for all of a stack's members.
+    std::shared_ptr<const io::Reader> of_stack{};
   };
   struct Entry {
     std::string name;
     std::size_t file;
-    /// The group's own datasets, where it has them and they are wanted.
-    std::string b{};
-    std::string guess{};
+    Own b{};
+    Own guess{};
+    bool is_plain = false;
     std::shared_ptr<const Stack> stack{};
     Index member = 0;
     std::exception_ptr fault{};
@@ -77,7 +91,8 @@ class Sources {
   void require_rereadable(std::string_view reader) const;
   void add(const std::string& location);
   void add_groups(const std::vector<io::Item>& items);
-  std::optional<Columns> read_own(Index task, const std::string& dataset, Index rows) const;
+  void add_plain_group(Entry entry);
+  std::optional<Columns> read_own(Index task, const Own& own, Index rows) const;
   void require_distinct_names() const;
 
   std::optional<Given> b_;
