@@ -181,9 +181,9 @@ set(POLYKOS_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
 
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  target_sources(polykos PRIVATE polykos/backend/kokkos/grid_launch.cpp)
-  target_sources(polykos PRIVATE polykos/backend/kokkos/wide_launch.cpp)
-  target_sources(polykos PRIVATE polykos/backend/kokkos/chained_launch.cpp)
+  foreach(name IN ITEMS chained_launch grid_launch own_kernel wide_launch)
+    target_sources(polykos PRIVATE polykos/backend/kokkos/${name}.cpp)
+  endforeach()
   add_library(polykos_cuda STATIC ${cuda_sources} polykos/backend/cuda/block_tuner.cpp)
   target_link_libraries(polykos_cuda
     PUBLIC polykos_core

@@ -1,18 +1,10 @@
 #include <algorithm>
-#include <cstdint>
-#include <mutex>
 
+#include <polykos/backend/kokkos/detail/own_kernel.hpp>
 #include <polykos/backend/kokkos/detail/wide_launch.hpp>
-#include <polykos/support/error.hpp>
 
 namespace pk::detail {
 namespace {
-
-void require_wide(cudaError_t status, const std::string& label) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();
-  throw DeviceError("kernel '" + label + "' cannot be launched: " + cudaGetErrorString(status));
-}
 
 struct WideShape {
   int parts = 1;
@@ -28,9 +20,9 @@ WideShape shape_for(const void* kernel, const WideRequest& request, const std::s
   for (int parts = 1; parts <= most_parts && (parts == 1 || parts * request.sms <= request.parts);
        ++parts) {
     int teams = 0;
-    require_wide(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, kernel, parts * Team::size,
-                                                               request.shared_bytes),
-                 label);
+    require_launch(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&teams, kernel, parts * Team::size,
+                                                                 request.shared_bytes),
+                   label);
     if (teams == 0 || teams * parts < most_resident) continue;
     most_resident = teams * parts;
     best = {parts, std::min(divide_up(request.parts, parts), Index{teams} * request.sms)};
@@ -44,7 +36,7 @@ std::size_t local_bytes_of(const Space& space, const void* kernel) {
   // Asking for the stream makes its GPU the current one.
   static_cast<void>(instance_of(space).cuda_stream());
   cudaFuncAttributes attributes{};
-  require_wide(cudaFuncGetAttributes(&attributes, kernel), "parallel_scan or scatter_add");
+  require_launch(cudaFuncGetAttributes(&attributes, kernel), "parallel_scan or scatter_add");
   return attributes.localSizeBytes;
 }
 
@@ -56,33 +48,18 @@ const void* better_wide_kernel(const Space& space, const void* light, const void
   return spills ? unbounded : light;
 }
 
-int shared_memory_limit(int gpu) {
-  int bytes = 0;
-  require_wide(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
-               "scatter_add");
-  return bytes;
-}
-
 void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
                         void* arguments, const WideRequest& request) {
   constexpr int usual_shared_bytes = 48 << 10;
   const ExecutionSpace& instance = instance_of(space);
-  const cudaStream_t stream = instance.cuda_stream();
-  const std::lock_guard turn(launch_turn);
   if (request.shared_bytes > usual_shared_bytes) {
-    // Always the most, since a recorded launch may need more than this one.
-    require_wide(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      shared_memory_limit(instance.cuda_device())),
-                 label);
+    allow_shared_memory(instance, label, kernel, shared_memory_limit(instance.cuda_device()));
   }
   const WideShape shape = shape_for(kernel, request, label);
-  std::uint64_t number = 0;
-  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance), &number);
-  require_wide(
-      cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(shape.teams)),
-                       dim3(shape.parts * Team::size), &arguments, request.shared_bytes, stream),
-      label);
-  Kokkos::Tools::endParallelFor(number);
+  launch_own_kernel(instance, label, kernel,
+                    {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
+                     static_cast<std::size_t>(request.shared_bytes)},
+                    &arguments);
 }
 
 }  // namespace pk::detail

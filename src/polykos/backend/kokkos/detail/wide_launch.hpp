@@ -6,6 +6,7 @@
 #include <polykos/backend/detail/atomics.hpp>
 #include <polykos/backend/detail/wide_team.hpp>
 #include <polykos/backend/kokkos/detail/grid_launch.hpp>
+#include <polykos/backend/kokkos/detail/own_kernel.hpp>
 
 // Teams that Kokkos's policies cannot give, so on a GPU these are kernels of our own: wide ones
 // with more than 48 KiB of shared memory, and FixedTeams that have every register for their body.
@@ -84,7 +85,6 @@ static __global__ void __launch_bounds__(Team::size,
 std::size_t local_bytes_of(const Space& space, const void* kernel);
 /// The light kernel, unless it spills much more. This depends on the compiled code alone.
 const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded);
-int shared_memory_limit(int gpu);
 void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
                         void* arguments, const WideRequest& request);
 
