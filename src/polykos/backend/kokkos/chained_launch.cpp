@@ -12,7 +12,7 @@ ChainedKernel::ChainedKernel(const void* entry) : entry_(entry) {
 
 void ChainedKernel::launch(const Space& space, const std::string& label, Index teams,
                            void* arguments, bool starts_early) const {
-  const KernelShape shape{dim3(static_cast<unsigned>(teams)), dim3(Team::size), 0,
+  const LaunchShape shape{dim3(static_cast<unsigned>(teams)), dim3(Team::size), 0,
                           may_start_early_ && starts_early};
   launch_own_kernel(instance_of(space), label, entry_, shape, &arguments);
 }

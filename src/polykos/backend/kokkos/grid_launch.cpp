@@ -17,7 +17,7 @@ void launch_compiled(const Space& space, const std::string& label, const Compile
   const auto launcher = [&](const Block& block) {
     grid = Grid(request.work, block);
     // An early start saves the host half a microsecond.
-    const KernelShape shape{dim3(static_cast<unsigned>(grid.blocks()), 1, kernel.layers),
+    const LaunchShape shape{dim3(static_cast<unsigned>(grid.blocks()), 1, kernel.layers),
                             dim3(block.threads[0], block.threads[1], block.threads[2]), 0,
                             kernel.may_start_early && request.is_direct};
     launch_own_kernel(instance, label, kernel.entry, shape, &arguments);

@@ -29,7 +29,7 @@ void allow_shared_memory(const ExecutionSpace& instance, const std::string& labe
 }
 
 void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
-                       const KernelShape& shape, void** arguments) {
+                       const LaunchShape& shape, void** arguments) {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

@@ -13,7 +13,7 @@ void detail::launch_resident_kernel(const ExecutionSpace& space, const std::stri
                                     Index teams, int bytes, const void* kernel, void* body) {
   if (teams == 0) return;
   allow_shared_memory(space, label, kernel, most_resident_bytes(space));
-  const KernelShape shape{dim3(static_cast<unsigned>(teams)), dim3(FixedTeam::size),
+  const LaunchShape shape{dim3(static_cast<unsigned>(teams)), dim3(FixedTeam::size),
                           static_cast<std::size_t>(bytes)};
   launch_own_kernel(space, label, kernel, shape, &body);
 }

@@ -11,7 +11,7 @@ namespace pk::detail {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-struct KernelShape {
+struct LaunchShape {
   dim3 blocks;
   dim3 threads;
   std::size_t shared_bytes = 0;
@@ -27,7 +27,7 @@ int shared_memory_limit(int gpu);
 void allow_shared_memory(const ExecutionSpace& instance, const std::string& label,
                          const void* kernel, int bytes);
 void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
-                       const KernelShape& shape, void** arguments);
+                       const LaunchShape& shape, void** arguments);
 
 #endif
 
