@@ -195,7 +195,7 @@ class Inputs(Solve):
         arrays = {"data": a.data, "indices": a.indices, "indptr": a.indptr, "b": b}
         ways = {"plain": {}, "chunked": {"chunks": True}, "packed": {"compression": "gzip"},
                 "filled": {"fillvalue": 7}, "timed": {"track_times": True}}
-        files = [{}, {"libver": "latest"}, {"userblock_size": 512}, {"track_order": True}]
+        files = [{}, {"libver": ("v110", "v110")}, {"userblock_size": 512}, {"track_order": True}]
         for options in files:
             with self.subTest(**options):
                 with h5py.File(self.file, "w", **options) as file:

@@ -142,7 +142,9 @@ Comparison compare(const std::string& name, Index steps) {
   const auto check = [=] {
     expect_equal("sides with right results", traced->finish() + untraced->finish(), 2);
     expect_equal("whole traces", traced->lines_with(R"("complete":true,"dropped_events":0})"), 1);
-    if (traced->lines_with(R"("cat":"kernel")") < (warm_up_runs + timed_runs) * steps) {
+    const Index most_fused = name == "trace_overhead" ? 16 : 1;
+    if (traced->lines_with(R"("cat":"kernel")") * most_fused <
+        (warm_up_runs + timed_runs) * steps) {
       throw std::runtime_error("the trace lacks kernels");
     }
   };

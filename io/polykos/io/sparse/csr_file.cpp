@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/input_file.hpp>
@@ -40,8 +39,10 @@ struct CsrFile::State {
   std::vector<std::string> find_groups(const Location& top) {
     plain = detail::PlainGroups::below(file.id(), top.dataset);
     if (!plain.is_complete) return detail::find_csr_groups(file.id(), top);
-    const auto found = std::views::keys(plain.groups);
-    return {found.begin(), found.end()};
+    std::vector<std::string> found;
+    found.reserve(plain.groups.size());
+    for (const auto& entry : plain.groups) found.push_back(entry.first);
+    return found;
   }
 
   Reader open_array(const Handle& group, const Location& where, const char* member) const {
