@@ -14,8 +14,8 @@ void transfer_planes(GroupState& group, const std::string& label,
                      std::span<const Transfer> transfers);
 
 /// GroupState::transfer for bytes that the next kernel needs before it can start. Where there is
-/// peer access, a device fetches all of them with one kernel on its compute queue, which takes a
-/// third of the time that copy engines and their waits do. No source may be a destination.
+/// peer access, a device fetches all of them with one kernel on its compute queue, which is
+/// quicker than copy engines and their waits. No source may be a destination.
 void transfer_between_kernels(GroupState& group, const std::string& label,
                               std::vector<Transfer> transfers);
 
