@@ -55,6 +55,13 @@ TEST_F(FourGpus, AreChosenByIndexOrUuid) {
   }
 }
 
+TEST_F(FourGpus, ANewThreadOpensNoContextOnTheFirst) {
+  machine.current = 0;
+  EXPECT_EQ(to_vector(counting_array(make_group(2, {.gpus = {"3", "1"}}), 100)), counting(100));
+  EXPECT_FALSE(machine.gpus[0].has_context);
+  machine.current = callers_gpu;
+}
+
 TEST_F(FourGpus, AChoiceMustNameExactlyOne) {
   expect_error<UsageError>([&] { make_group(1, {.gpus = {"4"}}); }, {"'4' names no GPU", "GPU-a3"});
   expect_error<UsageError>([&] { make_group(1, {.gpus = {"GPU-a"}}); }, {"several GPUs"});

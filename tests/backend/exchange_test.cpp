@@ -252,6 +252,15 @@ TEST_F(FourGpus, ACaptureThatFailsAfterTheProofLeavesTheQueuesUsable) {
   EXPECT_THAT(take_warnings(), ElementsAre(HasSubstr("launched one by one")));
 }
 
+TEST_F(FourGpus, AnErrorFromKokkosInACaptureIsAFallbackToo) {
+  const Group group = make_group(4);
+  const detail::Work refused = [](const detail::Space&) { throw std::runtime_error("error(900)"); };
+  const detail::Operation launch{{{1}}, "refused", {}, refused};
+  EXPECT_EQ(internals(group).try_capture({&launch, 1}), nullptr);
+  EXPECT_THAT(take_warnings(), ElementsAre(HasSubstr("capturing a graph: error(900)")));
+  expect_all_gather_delivers(group);
+}
+
 TEST_F(FourGpus, WorkCanBeAwaitedAfterACaptureHasReusedItsEvent) {
   const Group group = make_group(4);
   detail::GroupState& state = internals(group);

@@ -20,6 +20,14 @@ namespace fs = std::filesystem;
 // On a slow machine, any run may last long enough for a line of progress.
 [[maybe_unused]] const int quiet_progress = setenv("POLYKOS_PROGRESS_EVERY", "0", 1);
 
+// That warning is about the machine, and only tests that name a route look for it.
+void drop_missing_link(std::string& errors) {
+  const std::size_t phrase = errors.find(" have no peer access, so bytes go through");
+  if (phrase == std::string::npos) return;
+  const std::size_t line = errors.rfind('\n', phrase) + 1;
+  errors.erase(line, errors.find('\n', phrase) + 1 - line);
+}
+
 }  // namespace
 
 Outcome run_program(const std::string& name, const Words& arguments, const Words& environment) {
@@ -39,8 +47,10 @@ Outcome run_program(const std::string& name, const Words& arguments, const Words
   int status = 0;
   rusage usage{};
   wait4(child, &status, 0, &usage);
+  std::string errors = contents(captured / "err");
+  if (std::ranges::find(arguments, "--route") == arguments.end()) drop_missing_link(errors);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          contents(captured / "out"), contents(captured / "err"), usage.ru_maxrss};
+          contents(captured / "out"), errors, usage.ru_maxrss};
 }
 
 bool Command::has_gpu() { return run({"--version"}).out.find("no CUDA") == std::string::npos; }

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
@@ -27,12 +28,14 @@ constexpr Index heat_size = 8192;
 constexpr Index heat_steps = 200;
 constexpr Index tiny_steps = 4000;
 
-/// Does `work` for each byte on standard input, and answers with a byte. Returns how many times.
-Index serve(const std::function<void()>& work) {
+/// Does `work` for each byte on standard input, and answers with the group's launches so far.
+/// Returns how many times.
+Index serve(const Group& group, const std::function<void()>& work) {
   Index runs = 0;
   for (char byte = 0; read(STDIN_FILENO, &byte, 1) == 1; ++runs) {
     work();
-    if (write(STDIN_FILENO, &byte, 1) != 1) break;
+    const Index launches = group.counters().launches;
+    if (write(STDIN_FILENO, &launches, sizeof launches) != sizeof launches) break;
   }
   return runs;
 }
@@ -44,7 +47,7 @@ void serve_heat(const Group& group) {
       "fill", field.range(),
       KOKKOS_LAMBDA(Index i, Index j) { start(i, j) = exact_heat(heat_size, 0, i, j); });
   heat::detail::Relaxation<2> relaxation(field);
-  const Index steps = heat_steps * serve([&] { relaxation.run({heat_steps}); });
+  const Index steps = heat_steps * serve(group, [&] { relaxation.run({heat_steps}); });
   const auto u = relaxation.field().read();
   const auto error = parallel_reduce(
       "check", field.range(),
@@ -66,7 +69,7 @@ void count_once(const Array<Index>& cells) {
 template <Tiny how>
 void serve_tiny_kernels(const Group& group) {
   const Array<Index> cells(group, "cells", 1);
-  const Index runs = serve([&] {
+  const Index runs = serve(group, [&] {
     if (how == Tiny::replayed) repeat(group, tiny_steps, [&] { count_once(cells); });
     for (Index done = 0; how != Tiny::replayed && done < tiny_steps; ++done) {
       count_once(cells);
@@ -106,10 +109,13 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  void run() const {
-    char byte = 0;
-    if (send(socket_, &byte, 1, MSG_NOSIGNAL) != 1 || read(socket_, &byte, 1) != 1) fail();
+  void run() {
+    const char byte = 0;
+    if (send(socket_, &byte, 1, MSG_NOSIGNAL) != 1) fail();
+    if (recv(socket_, &launches_, sizeof launches_, MSG_WAITALL) != sizeof launches_) fail();
   }
+
+  Index launches() const { return launches_; }
 
   /// Returns whether it found its own results right.
   bool finish() {
@@ -132,6 +138,7 @@ class Server {
   std::string trace_;
   int socket_ = -1;
   pid_t process_ = 0;
+  Index launches_ = 0;
 };
 
 Comparison compare(const std::string& name, Index steps) {
@@ -142,9 +149,7 @@ Comparison compare(const std::string& name, Index steps) {
   const auto check = [=] {
     expect_equal("sides with right results", traced->finish() + untraced->finish(), 2);
     expect_equal("whole traces", traced->lines_with(R"("complete":true,"dropped_events":0})"), 1);
-    const Index most_fused = name == "trace_overhead" ? 16 : 1;
-    if (traced->lines_with(R"("cat":"kernel")") * most_fused <
-        (warm_up_runs + timed_runs) * steps) {
+    if (traced->lines_with(R"("cat":"kernel")") < std::max<Index>(traced->launches(), 1)) {
       throw std::runtime_error("the trace lacks kernels");
     }
   };

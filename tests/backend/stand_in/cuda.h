@@ -31,6 +31,7 @@ struct CUdevResource {
 
 CUresult cuGetErrorString(CUresult status, const char** text);
 CUresult cuDeviceGet(CUdevice* device, int gpu);
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active);
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource* whole, CUdevResourceType type);
 CUresult cuDevSmResourceSplitByCount(CUdevResource* parts, unsigned* count,
                                      const CUdevResource* whole, CUdevResource* rest,

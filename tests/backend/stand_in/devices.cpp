@@ -38,7 +38,14 @@ cudaError_t cudaGetDevice(int* gpu) {
 cudaError_t cudaSetDevice(int gpu) {
   if (gpu < 0 || gpu >= gpu_count) return machine().refuse("a GPU that does not exist");
   machine().current = gpu;
+  machine().gpus[gpu].has_context = true;
   return cudaSuccess;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  *flags = 0;
+  *is_active = machine().gpus[device].has_context ? 1 : 0;
+  return CUDA_SUCCESS;
 }
 
 cudaError_t cudaDeviceSynchronize() {

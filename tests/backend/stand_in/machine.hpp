@@ -36,6 +36,7 @@ struct Faults {
 };
 
 struct Gpu {
+  bool has_context = false;
   std::set<int> enabled_peers;
   /// A kernel has faulted. From then on the GPU runs nothing, and its calls fail.
   bool has_failed = false;

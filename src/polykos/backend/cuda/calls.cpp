@@ -12,6 +12,14 @@ namespace {
 
 }  // namespace
 
+bool is_open(int gpu) noexcept {
+  CUdevice device{};
+  unsigned flags = 0;
+  int is_active = 0;
+  return cuDeviceGet(&device, gpu) == CUDA_SUCCESS &&
+         cuDevicePrimaryCtxGetState(device, &flags, &is_active) == CUDA_SUCCESS && is_active != 0;
+}
+
 void check(cudaError_t status, std::string_view action, int gpu) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Otherwise the next launch would be blamed.

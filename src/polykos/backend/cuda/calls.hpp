@@ -13,7 +13,11 @@ namespace pk::detail::cuda {
 void check(cudaError_t status, std::string_view action, int gpu);
 void check(CUresult status, std::string_view action, int gpu);
 
-/// Makes a GPU current, and restores the caller's: Kokkos leaves the current device changed.
+/// Whether this process has a context on the GPU.
+bool is_open(int gpu) noexcept;
+
+/// Makes a GPU current, and restores the caller's: Kokkos leaves the current device changed. A GPU
+/// with no context is not restored, since that would open one, and every thread starts on GPU 0.
 class GpuGuard {
  public:
   explicit GpuGuard(int gpu) noexcept {
@@ -23,7 +27,7 @@ class GpuGuard {
   ~GpuGuard() {
     int current = previous_;
     cudaGetDevice(&current);
-    if (current != previous_) cudaSetDevice(previous_);
+    if (current != previous_ && is_open(previous_)) cudaSetDevice(previous_);
   }
   GpuGuard(const GpuGuard&) = delete;
   GpuGuard& operator=(const GpuGuard&) = delete;

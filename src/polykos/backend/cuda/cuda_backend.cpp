@@ -121,6 +121,7 @@ class CudaBackend final : public Backend {
   }
 
   bool is_single_device_address(const void* address) const override {
+    const GpuGuard guard(devices_.front().gpu);
     cudaPointerAttributes attributes{};
     if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) {
       cudaGetLastError();

@@ -28,6 +28,10 @@ CUresult cuDeviceGet(CUdevice* device, int gpu) {
   return call_driver<cuDeviceGet>(__func__, device, gpu);
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  return call_driver<cuDevicePrimaryCtxGetState>(__func__, device, flags, is_active);
+}
+
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource* whole, CUdevResourceType type) {
   return call_driver<cuDeviceGetDevResource>(__func__, device, whole, type);
 }

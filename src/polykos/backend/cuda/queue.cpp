@@ -1,8 +1,11 @@
 #include <exception>
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 #include <polykos/backend/cuda/nvtx_range.hpp>
 #include <polykos/backend/cuda/queue.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail::cuda {
 namespace {
@@ -85,6 +88,12 @@ std::unique_ptr<Graph> capture_graph(const Queue& origin, const std::function<vo
   std::exception_ptr failure;
   try {
     enqueue();
+  } catch (const Error&) {
+    failure = std::current_exception();
+  } catch (const std::runtime_error& error) {
+    // That is how Kokkos reports a call that CUDA refused.
+    failure = std::make_exception_ptr(DeviceError("GPU " + std::to_string(gpu) + " failed while " +
+                                                  std::string(action) + ": " + error.what()));
   } catch (...) {
     failure = std::current_exception();
   }

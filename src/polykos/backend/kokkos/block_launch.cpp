@@ -5,17 +5,16 @@ namespace pk::detail {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-int most_shared_bytes(int gpu) { return shared_memory_limit(gpu); }
-
 void launch_compiled_blocks(const Space& space, const std::string& label, const void* entry,
                             int threads, BlockRequest request, void* arguments) {
   const ExecutionSpace& instance = instance_of(space);
+  const OwnStream stream(instance);
   if (request.shared_bytes > 0) {
-    allow_shared_memory(instance, label, entry, shared_memory_limit(instance.cuda_device()));
+    stream.allow_shared_memory(label, entry, most_shared_bytes(instance.cuda_device()));
   }
   void* all[] = {arguments, static_cast<void*>(&request.stop_flag)};
-  launch_own_kernel(
-      instance, label, entry,
+  stream.launch(
+      label, entry,
       {dim3(request.blocks), dim3(threads), static_cast<std::size_t>(request.shared_bytes)}, all);
 }
 

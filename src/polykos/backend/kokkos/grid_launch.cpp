@@ -7,24 +7,24 @@ CompiledGrid::CompiledGrid(const void* function, GridKind kind) : entry(function
   cudaFuncAttributes attributes{};
   require_launch(cudaFuncGetAttributes(&attributes, entry), "parallel_for");
   is_light = attributes.numRegs <= 32;
-  may_start_early = kind == GridKind::any && attributes.ptxVersion >= 90;
+  may_start_early = kind == GridKind::any && can_start_early(attributes);
   if (kind == GridKind::masked) layers = masked_layers;
 }
 
 void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
                      void* arguments, Grid& grid, const GridRequest& request) {
-  const ExecutionSpace& instance = instance_of(space);
+  const OwnStream stream(instance_of(space));
   const auto launcher = [&](const Block& block) {
     grid = Grid(request.work, block);
     // An early start saves the host half a microsecond.
     const LaunchShape shape{dim3(static_cast<unsigned>(grid.blocks()), 1, kernel.layers),
                             dim3(block.threads[0], block.threads[1], block.threads[2]), 0,
                             kernel.may_start_early && request.is_direct};
-    launch_own_kernel(instance, label, kernel.entry, shape, &arguments);
+    stream.launch(label, kernel.entry, shape, &arguments);
   };
-  static_cast<const KokkosSpace&>(space).tuner().launch(
-      instance.cuda_stream(), kernel.entry, request.work, request.sms, request.stop_flag == nullptr,
-      std::ref(launcher));
+  static_cast<const KokkosSpace&>(space).tuner().launch(stream.get(), kernel.entry, request.work,
+                                                        request.sms, request.stop_flag == nullptr,
+                                                        std::ref(launcher));
 }
 
 }  // namespace pk::detail

@@ -13,35 +13,32 @@ void require_launch(cudaError_t status, const std::string& label) {
   throw DeviceError("kernel '" + label + "' cannot be launched: " + cudaGetErrorString(status));
 }
 
-int shared_memory_limit(int gpu) {
+int most_shared_bytes(int gpu) {
   int bytes = 0;
   require_launch(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu),
                  "with shared memory");
   return bytes;
 }
 
-void allow_shared_memory(const ExecutionSpace& instance, const std::string& label,
-                         const void* kernel, int bytes) {
-  // Asking for the stream makes its GPU the current one.
-  static_cast<void>(instance.cuda_stream());
+void OwnStream::allow_shared_memory(const std::string& label, const void* kernel, int bytes) const {
   require_launch(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
                  label);
 }
 
-void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
-                       const LaunchShape& shape, void** arguments) {
+void OwnStream::launch(const std::string& label, const void* kernel, const LaunchShape& shape,
+                       void** arguments) const {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t launch{
-      shape.blocks,           shape.threads, shape.shared_bytes,
-      instance.cuda_stream(), &early,        shape.starts_early ? 1U : 0U};
+  const cudaLaunchConfig_t launch{shape.blocks, shape.threads, shape.shared_bytes,
+                                  stream_,      &early,        shape.starts_early ? 1U : 0U};
   if (!Kokkos::Tools::profileLibraryLoaded()) {
     return require_launch(cudaLaunchKernelExC(&launch, kernel, arguments), label);
   }
   const std::lock_guard turn(launch_turn);
   std::uint64_t number = 0;
-  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance), &number);
+  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance_),
+                                  &number);
   const cudaError_t status = cudaLaunchKernelExC(&launch, kernel, arguments);
   Kokkos::Tools::endParallelFor(number);
   require_launch(status, label);

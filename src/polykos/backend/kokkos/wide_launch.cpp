@@ -52,14 +52,15 @@ void launch_wide_kernel(const Space& space, const std::string& label, const void
                         void* arguments, const WideRequest& request) {
   constexpr int usual_shared_bytes = 48 << 10;
   const ExecutionSpace& instance = instance_of(space);
+  const OwnStream stream(instance);
   if (request.shared_bytes > usual_shared_bytes) {
-    allow_shared_memory(instance, label, kernel, shared_memory_limit(instance.cuda_device()));
+    stream.allow_shared_memory(label, kernel, most_shared_bytes(instance.cuda_device()));
   }
   const WideShape shape = shape_for(kernel, request, label);
-  launch_own_kernel(instance, label, kernel,
-                    {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
-                     static_cast<std::size_t>(request.shared_bytes)},
-                    &arguments);
+  stream.launch(label, kernel,
+                {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
+                 static_cast<std::size_t>(request.shared_bytes)},
+                &arguments);
 }
 
 }  // namespace pk::detail

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include <polykos/backend/detail/shared_memory.hpp>
 #include <polykos/backend/execution_space.hpp>
 
 // Starts the CUDA kernels that Kokkos's policies cannot express, on a Kokkos instance's stream and
@@ -21,13 +22,27 @@ struct LaunchShape {
 
 /// Throws DeviceError, naming the kernel, unless the call succeeded.
 void require_launch(cudaError_t status, const std::string& label);
-/// For one block.
-int shared_memory_limit(int gpu);
-/// Give a kernel the same limit every time, since graphs may hold launches of other sizes.
-void allow_shared_memory(const ExecutionSpace& instance, const std::string& label,
-                         const void* kernel, int bytes);
-void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
-                       const LaunchShape& shape, void** arguments);
+/// Whether the kernel was compiled for GPUs on which it can wait for the one ahead by itself.
+inline bool can_start_early(const cudaFuncAttributes& attributes) {
+  return attributes.ptxVersion >= 90;
+}
+
+/// An instance's stream. Making one makes its GPU current, which takes the host some time.
+class OwnStream {
+ public:
+  explicit OwnStream(const ExecutionSpace& instance)
+      : instance_(instance), stream_(instance.cuda_stream()) {}
+
+  cudaStream_t get() const { return stream_; }
+  /// Give a kernel the same limit every time, since graphs may hold launches of other sizes.
+  void allow_shared_memory(const std::string& label, const void* kernel, int bytes) const;
+  void launch(const std::string& label, const void* kernel, const LaunchShape& shape,
+              void** arguments) const;
+
+ private:
+  const ExecutionSpace& instance_;
+  cudaStream_t stream_;
+};
 
 #endif
 

@@ -94,7 +94,7 @@ void launch_wide_kernel(const Space& space, const std::string& label, const void
 template <class Body>
 int wide_team_memory([[maybe_unused]] int gpu) {
 #ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (may_be_wide<Body>) return shared_memory_limit(gpu);
+  if constexpr (may_be_wide<Body>) return most_shared_bytes(gpu);
 #endif
   return Team::size > 1 ? most_team_memory : 0;
 }
