@@ -46,6 +46,43 @@ class Heat : public Command {
   }
 };
 
+TEST_F(Heat, GivesTheSameOnAnyGrid) {
+  const std::vector<std::pair<std::vector<Index>, Words>> cases{
+      {{37, 53}, {"2x3", "1x6", "6", "auto"}}, {{19, 14, 17}, {"1x2x3", "3x2", "2x1x3", "auto"}}};
+  for (const auto& [shape, grids] : cases) {
+    Field field(shape);
+    const Words job = job_for(field) + Words{"--steps", "200", "--tolerance", "2"};
+    const auto alone = json_of(job + Words{"--devices", "1"});
+    ASSERT_LT(alone["steps"], 200);
+    for (int step = 0; step < alone["steps"]; ++step) field.relax();
+    for (const std::string& grid : grids) {
+      const auto result = json_of(job + Words{"--devices", "6", "--grid", grid});
+      for (const char* key : {"digest", "steps", "residual"}) EXPECT_EQ(result[key], alone[key]);
+      EXPECT_EQ(stored("out.h5:/u"), field.cells) << grid;
+    }
+  }
+}
+
+TEST_F(Heat, ResumesOnAnotherGrid) {
+  const Words job = job_for(Field({12, 13, 14}));
+  const Words saving = job + Words{"--checkpoint", path("saved.h5"), "--resume"};
+  EXPECT_EQ(json_of(saving + Words{"--steps", "5", "--devices", "8", "--grid", "auto"})["grid"],
+            "2x2x2");
+  const auto resumed =
+      json_of(saving + Words{"--steps", "12", "--devices", "6", "--grid", "1x3x2"});
+  EXPECT_EQ(resumed["resumed_from"], 5);
+  EXPECT_EQ(resumed["digest"], json_of(job + Words{"--steps", "12"})["digest"]);
+}
+
+TEST_F(Heat, RefusesAGridThatDoesNotFit) {
+  const Words job = job_for(Field({9, 9})) + Words{"--steps", "1", "--devices", "4", "--grid"};
+  expect_refusal(job + Words{"2x3"}, 2, {"--grid 2x3 needs 6 devices", "has 4"});
+  expect_refusal(job + Words{"2x1x2"}, 2, {"3 dimensions", "field has 2"});
+  for (const char* text : {"2x", "0x4", "2,2", "1x1x2x2", "99999999999"}) {
+    expect_refusal(job + Words{text}, 2, {"--grid takes", text});
+  }
+}
+
 TEST_F(Heat, MatchesASerialRelaxationBitForBit) {
   for (const auto& [shape, steps] : std::vector<std::pair<std::vector<Index>, int>>{
            {{37, 53}, 41}, {{11, 7, 9}, 24}, {{3, 3}, 1}}) {

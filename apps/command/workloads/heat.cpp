@@ -13,6 +13,7 @@
 #include "command/common/console.hpp"
 #include "command/common/job.hpp"
 #include "command/files/read_options.hpp"
+#include "command/workloads/grid_option.hpp"
 
 namespace pk::command {
 namespace {
@@ -66,10 +67,12 @@ void label(io::Writer& output, const io::Labels& labels, bool has_frames) {
 }
 
 template <int Rank>
-Exit relax_field(Job& job, const io::Reader& input, heat::detail::Options options) {
+Exit relax_field(Job& job, const io::Reader& input, heat::detail::Options options,
+                 const GridOption& grid) {
   std::optional<io::Labels> labels;
   if (job.output() != nullptr) labels.emplace(input);
-  heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(job.group(), input, Halo{1}));
+  heat::detail::Relaxation<Rank> relaxation(io::read<double, Rank>(
+      job.group(), input, Halo{1}, grid.split_of(input.shape(), job.group())));
   std::optional<io::Series> frames;
   if (options.frame_every > 0) {
     io::SeriesOptions shown;
@@ -94,6 +97,9 @@ Exit relax_field(Job& job, const io::Reader& input, heat::detail::Options option
   if (options.tolerance) {
     parameters.add("tolerance", *options.tolerance);
     results.add("converged", is_converged);
+  }
+  if (grid.is_given() || relaxation.field().along().second >= 0) {
+    results.add("grid", grid_text(relaxation.field().along(), Rank, job.group().size()));
   }
   job.finish(parameters, results, last.digest, result.seconds);
 
@@ -124,6 +130,7 @@ Exit run_heat(const Arguments& arguments) {
   if (options.frame_every > 0 && !arguments.has("--output")) {
     throw UsageError("--output-every needs --output FILE.h5");
   }
+  const GridOption grid(arguments);
   const io::Reader input(arguments.text("INPUT"), read_options(arguments));
   const std::size_t rank = input.shape().size();
   if (rank != 2 && rank != 3) {
@@ -141,7 +148,8 @@ Exit run_heat(const Arguments& arguments) {
                                               ? std::optional(fmt::to_string(*options.tolerance))
                                               : std::nullopt);
   }
-  return rank == 2 ? relax_field<2>(job, input, options) : relax_field<3>(job, input, options);
+  return rank == 2 ? relax_field<2>(job, input, options, grid)
+                   : relax_field<3>(job, input, options, grid);
 }
 
 }  // namespace
@@ -154,7 +162,8 @@ Command heat_command() {
        {{"INPUT", "FILE[:DATASET|:COLUMN]", "The field", Option::required},
         {"--steps", "N", "How many steps, or the most", Option::required},
         {"--tolerance", "T", "Stop when no cell changes by more than T"},
-        {"--output-every", "N", "Add a frame to the output at steps N, 2N and so on"}},
+        {"--output-every", "N", "Add a frame to the output at steps N, 2N and so on"},
+        {"--grid", "AxB[xC]|auto", "The devices along each dimension of the field"}},
        run_heat},
       "steps");
 }

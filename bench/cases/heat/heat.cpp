@@ -22,8 +22,8 @@ Array<double, 2> make_field(const Group& group, Index n) {
   return field;
 }
 
-Array<double, 3> make_cube(const Group& group, Index n) {
-  Array<double, 3> field(group, "u", {n, n, n}, Halo{1});
+Array<double, 3> make_cube(const Group& group, Index n, Along along = {}) {
+  Array<double, 3> field(group, "u", {n, n, n}, Halo{1}, along);
   const auto u = field.write();
   parallel_for(
       "fill", field.range(),
@@ -141,11 +141,24 @@ Comparison split(Index n, Index run_steps) {
           16.0 * static_cast<double>(n * n)};
 }
 
+Comparison boxes_vs_slabs() {
+  constexpr Index n = 512;
+  const Group group = devices({.devices = 8, .slice_sms = {16}});
+  const OurHeat boxes(make_cube(group, n, Along{0, 1, 2}.on_grid(2, 2, 2)));
+  const OurHeat slabs(make_cube(group, n));
+  return {boxes.side(),
+          {slabs.side("slabs")},
+          [=] { expect_equal("the steps on boxes", boxes.check(), slabs.check()); },
+          steps,
+          16.0 * n * n * n};
+}
+
 [[maybe_unused]] const bool registered =
     register_comparison("heat_vs_copy",
                         [] { return against_copy(make_field(devices(), 8192), steps); }) &&
     register_comparison("heat_3d_vs_copy",
                         [] { return against_copy(make_cube(devices(), 512), steps / 2); }) &&
+    register_comparison("boxes_vs_slabs", boxes_vs_slabs) &&
     register_comparison("heat_tolerance", heat_tolerance) &&
     register_comparison("heat_vs_kokkos", heat_vs_kokkos) &&
     register_comparison("heat_split", [] { return split(16384, steps); }) &&

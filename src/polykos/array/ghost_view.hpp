@@ -13,6 +13,7 @@ class GhostView : public detail::Shaped<Rank, Layout> {
   using Point = typename Base::Point;
 
  public:
+  /// The type of an element, which it only reads.
   using value_type = const T;
 
   GhostView() = default;
@@ -29,6 +30,7 @@ class GhostView : public detail::Shaped<Rank, Layout> {
 #endif
   }
 
+  /// The value with these global indices.
   template <class... Columns>
   POLYKOS_FUNCTION detail::Loaded<T> operator()(Index i, Columns... columns) const {
     static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");

@@ -60,7 +60,7 @@ POLYKOS_FUNCTION T* bound_origin(const View<T, Rank, Layout>& view) {
 /// Whether its shards have no gaps, on any number of devices.
 template <class T, int Rank, class Layout>
 POLYKOS_FUNCTION bool is_gapless(const View<T, Rank, Layout>& view) {
-  bool has_one_plane = true;
+  bool has_one_plane = !Internals::state(view).spec.is_box();
   const auto split = Internals::state(view).spec.split;
   POLYKOS_UNROLL(6)
   for (int dimension = 0; dimension < Rank; ++dimension) {
@@ -70,14 +70,13 @@ POLYKOS_FUNCTION bool is_gapless(const View<T, Rank, Layout>& view) {
   return has_one_plane;
 }
 
-/// A view's layout in Kokkos's terms, with `rows` rows, or all if that is negative.
+/// A view's layout in Kokkos's terms.
 template <class Wanted, class T, int Rank, class Layout>
-POLYKOS_FUNCTION Wanted kokkos_layout(const View<T, Rank, Layout>& view, Index rows = -1) {
+POLYKOS_FUNCTION Wanted kokkos_layout(const View<T, Rank, Layout>& view) {
   Wanted layout;
   POLYKOS_UNROLL(6)
   for (int dimension = 0; dimension < Rank; ++dimension) {
-    const bool is_cut = rows >= 0 && dimension == Internals::state(view).spec.split;
-    layout.dimension[dimension] = is_cut ? rows : view.extent(dimension);
+    layout.dimension[dimension] = view.extent(dimension);
     if constexpr (std::is_same_v<Wanted, Kokkos::LayoutStride>) {
       layout.stride[dimension] = view.stride(dimension);
     }
@@ -112,12 +111,16 @@ class Subview {
   static constexpr int whole_rank = sizeof...(Cuts);
 
  public:
+  ///@{
+  /// As in a Kokkos View.
   using value_type = typename Whole::value_type;
   using non_const_value_type = std::remove_const_t<value_type>;
   static constexpr int rank = (0 + ... + (Cuts != detail::Cut::index ? 1 : 0));
+  ///@}
 
   Subview() = default;
 
+  /// What `subview` calls.
   template <class... Slices>
   POLYKOS_FUNCTION explicit Subview(const Whole& whole, Slices... slices) : whole_(whole) {
     int dimension = 0;
@@ -125,23 +128,29 @@ class Subview {
     (take(slices, dimension++, kept), ...);
   }
 
+  /// The element of a part with one dimension.
   POLYKOS_FUNCTION typename Whole::reference operator[](Index index) const {
     return (*this)(index);
   }
 
+  ///@{
+  /// The part's own extent. It is 1 past the last dimension.
   POLYKOS_FUNCTION Index extent(int dimension = 0) const {
     return dimension >= 0 && dimension < rank ? extents_[dimension] : 1;
   }
   POLYKOS_FUNCTION int extent_int(int dimension = 0) const {
     return static_cast<int>(extent(dimension));
   }
+  ///@}
 
+  /// The number of its elements.
   POLYKOS_FUNCTION Index size() const {
     Index items = 1;
     for (int dimension = 0; dimension < rank; ++dimension) items *= extents_[dimension];
     return items;
   }
 
+  /// The element with these indices, which count from the part's corner.
   template <class... Indices>
   POLYKOS_FUNCTION typename Whole::reference operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank, "a view takes one index for each dimension");
@@ -153,6 +162,7 @@ class Subview {
     return element(at, std::make_index_sequence<whole_rank>{});
   }
 
+  /// Lets a kernel pass it to a function that takes a Kokkos View.
   template <detail::KokkosViewOf<value_type, rank> Plain>
   POLYKOS_FUNCTION operator Plain() const {
     return detail::KokkosConversion<Plain>::from(*this);

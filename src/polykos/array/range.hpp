@@ -47,13 +47,17 @@ Box shrunk(Box box, Index margin);
 template <int Rank = 1>
 class Range {
  public:
+  /// The indices from 0 up to each extent.
   Range(Group group, const Shape<Rank>& shape)
       : group_(std::move(group)), state_(detail::box_of(detail::padded(shape), "a range", Rank)) {
     state_.split = -1;
   }
 
+  /// The devices that run it.
   const Group& group() const { return group_; }
+  /// Its first index in a dimension.
   Index begin(int dimension = 0) const { return indices(dimension).begin; }
+  /// The index after its last in a dimension.
   Index end(int dimension = 0) const { return indices(dimension).end; }
 
   /// The part with indices [first, last) in one dimension.
@@ -64,8 +68,9 @@ class Range {
   /// All but `margin` indices at both ends of every dimension. It may be empty.
   Range interior(Index margin = 1) const { return {group_, detail::shrunk(state_, margin)}; }
 
-  /// Says which of its dimensions indexes the arrays' rows. That is needed only where its kernel
-  /// puts another index in front, as in `f(q, i, j)` over (i, j).
+  /// Says which of its dimensions indexes the arrays' rows. Boxes' further dimensions follow it.
+  /// That is needed only where its kernel puts another index in front, as in `f(q, i, j)` over (i,
+  /// j).
   Range along(int dimension) const {
     Range marked = *this;
     marked.state_.split = detail::require_dimension(dimension, Rank, "a range");
@@ -92,7 +97,9 @@ Range<sizeof...(Extent)> range(const Group& group, Extent... extents) {
 
 /// Indices that every device runs in full, to fill its own copy of a Replicated table.
 struct ReplicatedRange {
+  /// The devices that run it.
   Group group;
+  /// The indices go from 0 up to this.
   Index count = 0;
 };
 

@@ -20,6 +20,7 @@ class Replicated : public detail::NotIndexable<T> {
   static_assert(detail::is_valid_element<T>());
 
  public:
+  /// The type of an element.
   using value_type = T;
 
   Replicated() = default;
@@ -36,16 +37,23 @@ class Replicated : public detail::NotIndexable<T> {
     state_->upload(values.data(), std::ssize(values));
   }
 
+  /// The devices that hold it.
   const Group& group() const { return state().group(); }
+  /// What messages, traces and files call it.
   const std::string& name() const { return state().name(); }
+  /// The number of elements in one copy.
   Index size() const { return state().count(); }
+  /// All its indices, for a kernel that fills every copy.
   ReplicatedRange range() const { return {group(), size()}; }
 
+  /// A view for any kernel to capture.
   View<const T> read() const { return view<const T>(detail::Mode::read); }
-  // Only kernels that run in full on every device may write: `single`, and `parallel_for` over a
-  // ReplicatedRange. That keeps the copies equal.
+  ///@{
+  /// Only kernels that run in full on every device may write: `single`, and `parallel_for` over a
+  /// ReplicatedRange. That keeps the copies equal.
   View<T> write() const { return view<T>(detail::Mode::write); }
   View<T> read_write() const { return view<T>(detail::Mode::read_write); }
+  ///@}
   /// For `scatter_add`, at any index.
   ScatterView<T> add() const {
     return detail::Internals::make<ScatterView<T>>(state().id(), detail::Mode::add_anywhere,

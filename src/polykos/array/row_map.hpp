@@ -52,6 +52,7 @@ class RowMap {
             rows.group(), name, std::vector<Index>(offsets.begin(), offsets.end()), 1,
             &detail::Internals::state(rows))) {}
 
+  /// The devices that hold it.
   const Group& group() const { return state().group(); }
   /// For arrays with one row for each of these rows.
   Split rows() const {
@@ -59,6 +60,7 @@ class RowMap {
   }
   /// For ragged arrays. An iteration over the rows may use its own row's entries.
   Split entries() const { return detail::Internals::make<Split>(group(), state().entries()); }
+  /// One index for each row.
   Range<1> range() const { return {group(), state().offsets().rows()}; }
 
   /// Iteration i may read the offsets i and i + 1.

@@ -19,27 +19,35 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
                 "scatter_add needs elements that are numbers of 4 or 8 bytes");
 
  public:
+  /// The type of an element.
   using value_type = T;
 
   /// One element, which takes `+=`, `-=`, `++` and `Kokkos::atomic_add(&element, value)`.
   class Element {
    public:
+    ///@{
+    /// Adds to the element once the kernel has ended.
     POLYKOS_FUNCTION void operator+=(T term) const { view_.add(point_, term); }
     POLYKOS_FUNCTION void operator-=(T term) const { *this += T{} - term; }
     POLYKOS_FUNCTION void operator++() const { *this += 1; }
     POLYKOS_FUNCTION void operator++(int) const { *this += 1; }
+    ///@}
+    /// Gives the element itself, for Kokkos's atomics.
     POLYKOS_FUNCTION Element operator&() const { return *this; }
 
+    /// Does not compile, and says why.
     template <class Value>
     POLYKOS_FUNCTION void operator=(const Value&) const {
       static_assert(sizeof(Value) == 0, "an add() view can only add to an element; use +=");
     }
+    /// Does not compile, and says why.
     template <class Value>
     requires std::is_arithmetic_v<Value> POLYKOS_FUNCTION operator Value() const {
       static_assert(sizeof(Value) == 0, "an add() view cannot read; read in a later kernel");
       return {};
     }
 
+    /// Marks it for the overloads of Kokkos's atomics.
     using is_scatter_element_t = void;
 
    private:
@@ -53,6 +61,7 @@ class ScatterView : public detail::Shaped<Rank, Layout> {
 
   ScatterView() = default;
 
+  /// The element with these global indices.
   template <class... Columns>
   POLYKOS_FUNCTION Element operator()(Index i, Columns... columns) const {
     static_assert(sizeof...(Columns) + 1 == Rank, "a view takes one index for each dimension");

@@ -19,7 +19,9 @@ class Split {
   /// are slower.
   static Split by_rows(const Group& group, Index rows, Index multiple = 1);
 
+  /// The devices that share the rows.
   const Group& group() const { return group_; }
+  /// The number of rows on all of them together.
   Index size() const { return state_.rows(); }
 
  private:

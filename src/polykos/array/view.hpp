@@ -34,8 +34,12 @@ class View : public detail::Shaped<Rank, Layout> {
   using Point = typename Base::Point;
 
  public:
+  ///@{
+  /// As in a Kokkos View.
   using value_type = T;
   using non_const_value_type = std::remove_const_t<T>;
+  ///@}
+  /// What indexing gives: a reference or, where it only reads, a value.
   using reference = std::conditional_t<std::is_const_v<T>, detail::Loaded<T>, T&>;
 
   View() = default;
@@ -43,10 +47,17 @@ class View : public detail::Shaped<Rank, Layout> {
   POLYKOS_FUNCTION View(const View& other)
       : Base(other), state_(other.state_), strides_(other.strides_) {
 #if !POLYKOS_ON_GPU
-    if constexpr (Rank > 1) strides_ = this->shard_strides(state_);
+    if constexpr (Rank > 1) {
+      if (state_.spec.is_box()) {
+        detail::Binder::offer_box(strides_.at, this->sides_);
+      } else {
+        strides_ = this->shard_strides(state_);
+      }
+    }
 #endif
   }
 
+  /// The element with these global indices, one for each dimension.
   template <class... Indices>
   POLYKOS_FUNCTION reference operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "a view takes one index for each dimension");
@@ -93,6 +104,11 @@ class View : public detail::Shaped<Rank, Layout> {
 
   View(std::uint64_t resource, detail::Mode mode, const detail::Extents& extents, int split = 0)
       : Base(extents), state_({resource, 0, mode, false, static_cast<std::int8_t>(split)}) {}
+  View(std::uint64_t resource, detail::Mode mode, const detail::ArrayShape& shape)
+      : View(resource, mode, shape.extents, shape.split) {
+    state_.spec.second = static_cast<std::int8_t>(shape.second);
+    state_.spec.third = static_cast<std::int8_t>(shape.third);
+  }
 
   // NOLINTBEGIN(readability-identifier-naming): only a field's view shares them.
   detail::SelfBinding state_;

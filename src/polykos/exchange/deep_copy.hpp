@@ -15,7 +15,10 @@
 namespace pk {
 
 /// Which ranks get the rows of other ranks' devices.
-enum class Audience { all_ranks, first_rank };
+enum class Audience {
+  all_ranks,  ///< Every rank.
+  first_rank  ///< Rank 0 alone.
+};
 
 namespace detail {
 
@@ -107,6 +110,7 @@ void deep_copy(const std::vector<U>& /*to*/, const Array<T, Rank, Layout>& /*fro
   detail::refuse_conversion<U, T>();
 }
 
+/// All the values, in C order, on every rank. It waits for them.
 template <class T, int Rank, class Layout>
 std::vector<T> to_vector(const Array<T, Rank, Layout>& from) {
   return detail::downloaded<T>(from.size(), [&](void* values) {

@@ -15,7 +15,7 @@ namespace detail {
 /// Bytes that several devices want are one transfer, so that the staged route downloads them once.
 void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Region& to);
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
-               std::span<const RowMove> moves);
+               std::vector<RowMove> moves);
 /// The trace shows `remark` after the array's name.
 void exchange_halo(ArrayState& array, const char* remark = "");
 /// Makes room for so many rows of halo, if there is less. Kernels still reach the declared width.
@@ -29,7 +29,7 @@ void broadcast(ReplicatedState& table, DeviceId from);
 }  // namespace detail
 
 /// Brings the array's halos up to date, for `read_with_halo`. The next kernel that reads them
-/// starts its interior at once, and its edges when they have arrived.
+/// starts its interior at once, and its edges when they have arrived. Over boxes it waits for them.
 template <class T, int Rank, class Layout>
 void exchange_halo(const Array<T, Rank, Layout>& array) {
   detail::exchange_halo(detail::state_of(array));
@@ -45,6 +45,7 @@ void all_gather(const Array<T, Rank, Layout>& array) {
 
 /// Splits the array again, with one weight for each device. Its handles, views and ranges stay
 /// valid, and its halos become stale. It needs room for a second copy, and waits for the move.
+/// Boxes keep their grid, and each layer of it gets the sum of its devices' weights.
 template <class T, int Rank, class Layout>
 void redistribute(const Array<T, Rank, Layout>& array, const std::vector<double>& weights) {
   detail::redistribute(detail::state_of(array), weights);

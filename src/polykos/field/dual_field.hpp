@@ -14,9 +14,12 @@ template <class Data, class... Properties>
 class DualField {
  public:
   // NOLINTBEGIN(readability-identifier-naming): these are Kokkos's names.
+  ///@{
+  /// The field's type, the same with const elements, and the mirror's.
   using t_dev = Field<Data, Properties...>;
   using t_dev_const = typename t_dev::const_type;
   using t_host = typename t_dev::host_mirror_type;
+  ///@}
   // NOLINTEND(readability-identifier-naming)
 
   DualField() = default;
@@ -33,17 +36,29 @@ class DualField {
   }
   DualField& operator=(const DualField&) = default;
 
+  /// The field.
   POLYKOS_FUNCTION const t_dev& view_device() const { return d_view; }
+  /// The mirror.
   POLYKOS_FUNCTION const t_host& view_host() const { return h_view; }
+  /// The whole field's extent.
   POLYKOS_FUNCTION std::size_t extent(int dimension) const { return d_view.extent(dimension); }
 
-  /// Each throws UsageError if the other side has changes that were not synchronised.
+  ///@{
+  /// Marks this side as newer. Throws UsageError if the other side has changes that were not
+  /// synchronised.
   void modify_host() const { mark(Side::host); }
   void modify_device() const { mark(Side::device); }
+  ///@}
+  ///@{
+  /// Whether the other side is newer.
   bool need_sync_host() const { return newer() == Side::device; }
   bool need_sync_device() const { return newer() == Side::host; }
+  ///@}
+  /// Declares both sides equal.
   void clear_sync_state() const { newer() = Side::neither; }
 
+  ///@{
+  /// Copies to this side, if the other is newer.
   void sync_host() const {
     if (!need_sync_host()) return;
     deep_copy(h_view, d_view);
@@ -54,6 +69,7 @@ class DualField {
     deep_copy(d_view, h_view);
     clear_sync_state();
   }
+  ///@}
 
   /// The values that still fit are kept, from the side that is newer.
   template <class... Extent>
@@ -63,7 +79,9 @@ class DualField {
     h_view = create_mirror_view_and_copy(Kokkos::HostSpace{}, d_view);
   }
 
+  /// The field.
   t_dev d_view;
+  /// The mirror.
   t_host h_view;
 
  private:

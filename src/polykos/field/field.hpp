@@ -17,7 +17,8 @@ namespace pk {
 /// What a Kokkos View becomes, with the same template arguments: a handle that the host owns and a
 /// kernel captures. Its rows, the indices of its first dimension, are spread over a group. A kernel
 /// reaches the rows of its device and their halos. With `const` elements it only reads them, and
-/// with `Kokkos::Atomic` it only adds to them, as `scatter_add` does.
+/// with `Kokkos::Atomic` it only adds to them, as `scatter_add` does. With `Along{0, 1}` or
+/// `Along{0, 1, 2}` it is split into boxes, as an Array is; it then takes a Halo but no AutoHalo.
 template <class Data, class... Properties>
 class Field : public detail::FieldTraits<Data, Properties...>::Access {
   using Traits = detail::FieldTraits<Data, Properties...>;
@@ -26,6 +27,8 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
 
  public:
   // NOLINTBEGIN(readability-identifier-naming): these are Kokkos's names.
+  ///@{
+  /// As in a Kokkos View.
   using data_type = Data;
   using value_type = typename Traits::Element;
   using non_const_value_type = std::remove_const_t<value_type>;
@@ -39,12 +42,17 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   using device_type = Kokkos::Device<ExecutionSpace, MemorySpace>;
   using const_type = Field<const_data_type, typename Traits::Order>;
   using non_const_type = Field<non_const_data_type, typename Traits::Order>;
+  ///@}
+  ///@{
   /// A plain Kokkos View on the host.
   using host_mirror_type =
       Kokkos::View<non_const_data_type, typename Traits::Order, Kokkos::HostSpace>;
   using HostMirror = host_mirror_type;
+  ///@}
   // NOLINTEND(readability-identifier-naming)
+  /// What the library reads from its template arguments.
   using FieldTraits = Traits;
+  /// The number of dimensions, as `rank` or `rank()`.
   static constexpr detail::RankConstant<Traits::rank> rank{};
 
   Field() = default;
@@ -81,16 +89,22 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
     return one.owner_.get() == other.owner_.get();
   }
 
+  /// The element of a field with one dimension.
   POLYKOS_FUNCTION reference_type operator[](Index index) const { return (*this)(index); }
 
   /// The whole field's, not this device's.
   POLYKOS_FUNCTION size_type extent(int dimension) const { return Base::extent(dimension); }
+  ///@{
+  /// The number of elements on all devices together.
   POLYKOS_FUNCTION size_type size() const { return Base::size(); }
   POLYKOS_FUNCTION size_type span() const { return size(); }
+  ///@}
   /// On the host.
   bool is_allocated() const { return owner_.get() != nullptr; }
 
+  /// On the host: its label, or "" if it has no elements.
   std::string label() const { return is_allocated() ? state().resource().name() : ""; }
+  /// On the host: the devices that hold it.
   const Group& group() const { return state().resource().group(); }
 
   /// The same elements as an Array, for files, checkpoints and the other exchanges. Throws
@@ -127,7 +141,8 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
 /// themselves if their sizes are near enough to tell.
 template <class Data, class... Properties>
 detail::Like like(const Field<Data, Properties...>& model) {
-  return {model.group(), detail::require_split(detail::state_of_field(model), "like")->partition()};
+  return {model.group(),
+          detail::require_split(detail::state_of_field(model), "like")->decomposition()};
 }
 
 /// Brings the halos of these fields up to date.

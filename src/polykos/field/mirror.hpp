@@ -22,6 +22,7 @@ auto create_mirror_view(const Where& /*where*/, const Source& source) {
   return detail::mirror_of(source);
 }
 
+/// The same as `create_mirror_view`, since no mirror shares the elements.
 template <class... Arguments>
 requires(detail::Mirrored<Arguments> || ...) auto create_mirror(const Arguments&... arguments) {
   return pk::create_mirror_view(arguments...);
@@ -79,6 +80,7 @@ requires(Kokkos::is_execution_space<Space>::value &&
   deep_copy(to, from);
 }
 
+/// A new mirror with the values.
 template <class Space, detail::Mirrored Source>
 auto create_mirror_view_and_copy(const Space& /*host*/, const Source& source) {
   auto mirror = detail::mirror_of(source);

@@ -13,8 +13,12 @@ namespace pk {
 /// A Random, with the methods of Kokkos's generators. Upper ends are never drawn.
 class Generator {
  public:
+  /// Draws from this stream.
   POLYKOS_FUNCTION explicit Generator(const Random& random) : random_(random) {}
 
+  ///@{
+  /// A uniform integer from `begin`, or 0, up to `end`, or over all that the type has and that is
+  /// not negative.
   POLYKOS_FUNCTION std::uint64_t urand64() { return random_.bits(); }
   POLYKOS_FUNCTION std::uint64_t urand64(std::uint64_t end) {
     return multiply_high(urand64(), end);
@@ -35,13 +39,18 @@ class Generator {
   POLYKOS_FUNCTION int rand() { return static_cast<int>(urand() >> 1); }
   POLYKOS_FUNCTION int rand(int end) { return rand(0, end); }
   POLYKOS_FUNCTION int rand(int begin, int end) { return static_cast<int>(rand64(begin, end)); }
+  ///@}
 
+  ///@{
+  /// A uniform real number from `begin`, or 0, up to `end`.
   POLYKOS_FUNCTION double drand(double end = 1) { return end * random_.uniform(); }
   POLYKOS_FUNCTION double drand(double begin, double end) { return begin + drand(end - begin); }
   POLYKOS_FUNCTION float frand(float end = 1) {
     return end * (static_cast<float>(urand() >> 8) * 0x1p-24F);
   }
   POLYKOS_FUNCTION float frand(float begin, float end) { return begin + frand(end - begin); }
+  ///@}
+  /// A normal deviate.
   POLYKOS_FUNCTION double normal(double mean = 0, double deviation = 1) {
     return mean + deviation * random_.normal();
   }
@@ -77,9 +86,11 @@ class PoolHooks final : public KernelHooks {
 /// `get_state`, and on how many kernels have held the pool, but not on the devices.
 class RandomPool {
  public:
+  /// What `get_state` gives.
   using generator_type = Generator;  // NOLINT(readability-identifier-naming)
 
   RandomPool() = default;
+  /// A pool that no kernel has held yet.
   explicit RandomPool(std::uint64_t seed, const Group& group = default_group())
       : seed_(seed), launches_(Field<Index>("random pool", group)) {
     table().set_hooks(std::make_unique<detail::PoolHooks>(table()));
@@ -96,6 +107,7 @@ class RandomPool {
                   "numbers on any device");
     return get_state(0);
   }
+  /// Does nothing; it lets Kokkos's code stay as it is.
   POLYKOS_FUNCTION void free_state(const Generator& /*generator*/) const {}
 
   /// How many kernels have held it. A resumed run sets the count that it saved.
@@ -104,6 +116,7 @@ class RandomPool {
     table().download(&count);
     return count;
   }
+  /// Sets that count.
   void set_launches(Index count) const { table().upload(&count, 1); }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -18,6 +19,7 @@ using ShardView = detail::PlainView<T, Rank, Layout>;
 /// One device, as `for_each_device` hands it over.
 class Device {
  public:
+  /// Its number in the group.
   DeviceId id() const { return id_; }
   /// Queue all work on this instance, and do not fence it.
   const ExecutionSpace& space() const { return space_; }
@@ -34,8 +36,25 @@ class Device {
     return found == owned_.end() ? rows(view) : Rows{found->second.begin, found->second.end};
   }
 
-  /// The first element of those rows. A halo lies before and after them, so that `data[-1]` is the
-  /// neighbour's. Throws UsageError unless the array is split along its slowest dimension.
+  ///@{
+  /// The same in any dimension, and with the halo that the view reaches. They tell a device its
+  /// box.
+  template <class T, int Rank, class Layout>
+  Rows own_indices(const View<T, Rank, Layout>& view, int dimension) const {
+    if (dimension == detail::Internals::state(view).spec.split) return own_rows(view);
+    const detail::BoxSide* side = side_of(view, dimension);
+    return side != nullptr ? Rows{side->own_begin, side->own_end} : Rows{0, view.extent(dimension)};
+  }
+  template <class T, int Rank, class Layout>
+  Rows indices(const View<T, Rank, Layout>& view, int dimension) const {
+    if (dimension == detail::Internals::state(view).spec.split) return rows(view);
+    const detail::BoxSide* side = side_of(view, dimension);
+    return side != nullptr ? Rows{side->begin, side->end} : Rows{0, view.extent(dimension)};
+  }
+  ///@}
+
+  /// The first element of its own rows. A halo lies before and after them, so that `data[-1]` is
+  /// the neighbour's. Throws UsageError unless the array is split along its slowest dimension.
   template <class T, int Rank, class Layout>
   T* data(const View<T, Rank, Layout>& view) const {
     if (!detail::is_gapless(view)) detail::throw_strided_view();
@@ -59,7 +78,7 @@ class Device {
     return shard_as<typename detail::LayoutTraits<Layout>::Order>(view);
   }
 
-  /// The same for any split, with Kokkos::LayoutStride.
+  /// The same for any split, with Kokkos::LayoutStride. It starts where `indices` do.
   template <class T, int Rank, class Layout>
   auto strided_shard(const View<T, Rank, Layout>& view) const {
     return shard_as<Kokkos::LayoutStride>(view);
@@ -74,10 +93,20 @@ class Device {
 
   template <class Wanted, class T, int Rank, class Layout>
   ShardView<T, Rank, Wanted> shard_as(const View<T, Rank, Layout>& view) const {
-    const Rows own = rows(view);
-    const Index stride = view.stride(detail::Internals::state(view).spec.split);
-    return ShardView<T, Rank, Wanted>(detail::bound_origin(view) + own.begin * stride,
-                                      detail::kokkos_layout<Wanted>(view, own.size()));
+    Wanted layout = detail::kokkos_layout<Wanted>(view);
+    Index corner = 0;
+    for (int dimension = 0; dimension < Rank; ++dimension) {
+      const Rows reach = indices(view, dimension);
+      layout.dimension[dimension] = std::max<Index>(reach.size(), 0);
+      corner += reach.begin * view.stride(dimension);
+    }
+    return ShardView<T, Rank, Wanted>(detail::bound_origin(view) + corner, layout);
+  }
+
+  template <class T, int Rank, class Layout>
+  static const detail::BoxSide* side_of(const View<T, Rank, Layout>& view, int dimension) {
+    return detail::SideInternals::side_of(view, detail::Internals::state(view),
+                                          detail::require_dimension(dimension, Rank, "a view"));
   }
 
   DeviceId id_;
@@ -95,11 +124,11 @@ void for_each_device(const std::string& label, const Group& group, const Functio
   state.require_stoppable_step("calls for_each_device", label);
   {
     Launch launch(group, label, Launch::Kind::per_device, {}, AnyFunctor(function));
-    for (const DeviceId device : state.ids()) {
+    for (const DeviceId device : state.local_ids()) {
       const Segment segment{{device}, {}};
       std::map<std::uint64_t, Interval> owned;
       for (const Launch::Use& use : launch.uses()) {
-        if (use.array != nullptr) owned[use.spec.resource] = use.array->partition().rows_of(device);
+        if (use.array != nullptr) owned[use.spec.resource] = use.array->box_on(device).rows();
       }
       state.emit({segment.queue, label, launch.accesses(segment),
                   Work([device, owned, bound = launch.bind(function, segment)](const Space& space) {

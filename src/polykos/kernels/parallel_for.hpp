@@ -28,7 +28,7 @@ void emit_for(const Launch& launch, const Segment& segment, const Functor& funct
 
 template <int Rank, bool IsMasked = false, class Functor>
 void emit_for(const Launch& launch, const Functor& functor) {
-  for (const DeviceId device : launch.group().ids()) {
+  for (const DeviceId device : launch.group().local_ids()) {
     for (const Segment& segment : launch.segments(device)) {
       emit_for<Rank, IsMasked>(launch, segment, functor);
     }
@@ -79,7 +79,7 @@ void single(const std::string& label, const Group& group, const Functor& functor
   if constexpr (detail::is_for_functor<Functor, 0>()) {
     const Launch launch(group, label, Launch::Kind::replicated, {}, detail::AnyFunctor(functor));
     launch.run(detail::key_of<Functor>, [&] {
-      for (const DeviceId device : launch.group().ids()) {
+      for (const DeviceId device : launch.group().local_ids()) {
         const detail::Segment segment{{device}, {}};
         detail::emit_teams(launch.group(), segment.queue, label, launch.accesses(segment), 1,
                            detail::SingleKernel<Functor>{launch.bind(functor, segment)});

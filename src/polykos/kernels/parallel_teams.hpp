@@ -33,18 +33,6 @@ struct ReduceTeam {
   }
 };
 
-template <class Joint>
-struct JoinTeams {
-  Joint reducer;
-  const typename Joint::value_type* values;
-  Index first_rank;
-
-  template <class... Value>
-  POLYKOS_FUNCTION void operator()(Index rank, Value&... running) const {
-    reducer.join_each(values[rank - first_rank], running...);
-  }
-};
-
 inline Interval ranks_of(const LeaguePlan& plan, Interval rows) {
   return Interval{divide_up(rows.begin, plan.rows_per_team),
                   divide_up(rows.end, plan.rows_per_team)}
@@ -82,7 +70,7 @@ void emit_league(const Launch& launch, const LeaguePlan& plan, const Segment& se
 
 template <class Functor>
 void emit_for_teams(const Launch& launch, const LeaguePlan& plan, const Functor& functor) {
-  for (const DeviceId device : launch.group().ids()) {
+  for (const DeviceId device : launch.group().local_ids()) {
     for (const Segment& segment : launch.tiled_segments(device, plan.rows_per_team)) {
       emit_league(launch, plan, segment, launch.accesses(segment),
                   ForTeam<Functor>{launch.bind(functor, segment)});
@@ -117,8 +105,8 @@ void reduce_on(const Launch& launch, const LeaguePlan& plan, const Functor& func
                                           launch.bind_reducer(reducer, segment.queue.device, used),
                                           access<Value>(stored, Usage::write, used), ranks.begin};
     emit_league(launch, plan, segment, std::move(used), body, sizeof(Value));
-    return JoinTeams<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses),
-                            access<const Value>(stored, Usage::read, accesses), ranks.begin};
+    return JoinStored<Joint>{launch.bind_reducer(reducer, segment.queue.device, accesses),
+                             access<const Value>(stored, Usage::read, accesses), ranks.begin};
   };
   const auto key = [&] {
     return Joint::is_stateless

@@ -22,7 +22,9 @@ class TeamPolicy {
       : TeamPolicy(std::move(group), league_size, 128 / detail::greater(vector_length, 1),
                    vector_length) {}
 
+  /// The devices that run it.
   const Group& group() const { return group_; }
+  /// The number of teams on all devices together.
   Index league_size() const { return state_.league_size; }
 
   /// Team r then has the rows from r * count up to (r + 1) * count, as far as they exist. The
@@ -32,6 +34,7 @@ class TeamPolicy {
     return *this;
   }
 
+  /// Asks for scratch memory at level 0 or 1, as in Kokkos.
   TeamPolicy& set_scratch_size(int level, decltype(Kokkos::PerTeam(0)) bytes) {
     state_.bytes_per_team[detail::LeaguePlan::checked_level(level)] =
         static_cast<Index>(bytes.value);

@@ -9,12 +9,14 @@ namespace pk {
 /// What a loop's hook sees.
 class Progress {
  public:
+  /// For a loop that is about to take this step.
   explicit Progress(Index next_step) : next_step_(next_step) {}
 
   /// All earlier steps are queued, so whatever the hook reads shows their results.
   Index next_step() const { return next_step_; }
   /// Ends the loop when the hook returns.
   void stop() { is_stopped_ = true; }
+  /// Whether `stop` was called.
   bool is_stopped() const { return is_stopped_; }
 
  private:
@@ -22,6 +24,7 @@ class Progress {
   bool is_stopped_ = false;
 };
 
+/// Where a loop starts, and what the host does between its steps.
 struct RepeatOptions {
   /// The number that kernels see in the first step.
   Index first_step = 0;

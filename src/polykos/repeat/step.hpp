@@ -37,8 +37,10 @@ class Step {
 #endif
   }
 
+  /// In a kernel: the number.
   POLYKOS_FUNCTION Index operator()() const { return counter_() + offset_; }
 
+  /// Does not compile, and says why.
   template <class Number>
   requires std::is_arithmetic_v<Number> POLYKOS_FUNCTION operator Number() const {
     static_assert(

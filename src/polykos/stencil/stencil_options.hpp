@@ -8,6 +8,7 @@
 
 namespace pk {
 
+/// How far `stencil_steps` goes, and what lies beyond the ends.
 struct StencilOptions {
   /// How many steps to take or, with a tolerance, the most.
   Index steps = 0;
@@ -22,7 +23,9 @@ struct StencilOptions {
   int depth = 0;
 };
 
+/// What `stencil_steps` has done.
 struct StencilResult {
+  /// How many steps it took.
   Index steps = 0;
   /// Of any element in the last step. NaN if one is, and if no step was measured.
   double largest_change = std::numeric_limits<double>::quiet_NaN();

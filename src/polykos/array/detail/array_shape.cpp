@@ -32,11 +32,26 @@ void require_declarable(const std::string& name, const ArrayShape& shape, int fi
     throw UsageError(fmt::format("array '{}' is given the extents {}, but its type says {}", name,
                                  shape.text(), ArrayShape{wanted, shape.rank}.text()));
   }
-  if (shape.split < 0 || shape.split >= shape.rank - fixed) {
-    throw UsageError(fmt::format(
-        "array '{}' cannot be split along dimension {}; use one of the first {}, whose extents are "
-        "not fixed",
-        name, shape.split, shape.rank - fixed));
+  const int axes = shape.third != -1 ? 3 : shape.second != -1 ? 2 : 1;
+  for (int axis = 0; axis < axes; ++axis) {
+    const int dimension = shape.dimension_of(axis);
+    if (dimension < 0 || dimension >= shape.rank - fixed) {
+      throw UsageError(fmt::format(
+          "array '{}' cannot be split along dimension {}; use one of the first {}, whose extents "
+          "are not fixed",
+          name, dimension, shape.rank - fixed));
+    }
+    if (axis > 0 && dimension <= shape.dimension_of(axis - 1)) {
+      throw UsageError(fmt::format(
+          "array '{}' is split along dimension {} and then {}; name each once, in rising order",
+          name, shape.dimension_of(axis - 1), dimension));
+    }
+    // Views count the indices of a box with 32 bits.
+    if (axes > 1 && shape.extents[dimension] > Index{1} << 30) {
+      throw UsageError(fmt::format(
+          "array '{}' is {}, but boxes take at most 2^30 indices in each split dimension", name,
+          shape.text()));
+    }
   }
 }
 

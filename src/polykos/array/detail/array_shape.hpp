@@ -26,13 +26,26 @@ struct ArrayShape {
   int rank = 1;
   bool is_left = false;
   int split = 0;
+  /// The further split dimensions of boxes, or -1. Planes, rows and runs say nothing of their
+  /// memory.
+  int second = -1;
+  int third = -1;
+
+  bool is_boxes() const { return second >= 0; }
+  /// The split dimensions are the axes of the devices' grid.
+  int axes() const { return third >= 0 ? 3 : is_boxes() ? 2 : 1; }
+  int dimension_of(int axis) const { return axis == 0 ? split : axis == 1 ? second : third; }
+  /// -1 for a dimension that is not split.
+  int axis_of(int dimension) const {
+    return dimension == split ? 0 : dimension == second ? 1 : dimension == third ? 2 : -1;
+  }
 
   Index rows() const { return extents[split]; }
   Index planes() const { return is_left ? product(split + 1, rank) : product(0, split); }
   Index run_size() const { return is_left ? product(0, split) : product(split + 1, rank); }
   Index row_size() const { return planes() * run_size(); }
   /// Whether its shards, end to end, are the array in C order.
-  bool is_in_file_order() const { return !is_left && split == 0; }
+  bool is_in_file_order() const { return !is_left && split == 0 && !is_boxes(); }
 
   Extents strides(Index pitch) const;
   /// Where each row lies in one piece, with its planes end to end.
@@ -58,7 +71,8 @@ void require_declarable(const std::string& name, const ArrayShape& shape, int fi
 template <int Rank, class Layout>
 ArrayShape declared_shape(const std::string& name, const Extents& extents, Along along) {
   using Traits = LayoutTraits<Layout>;
-  const ArrayShape shape{extents, Rank, Traits::is_left && Rank > 1, along.dimension};
+  const ArrayShape shape{extents,         Rank,         Traits::is_left && Rank > 1,
+                         along.dimension, along.second, along.third};
   Extents wanted = extents;
   for (int which = 0; which < Traits::fixed_count; ++which) {
     wanted[Rank - Traits::fixed_count + which] = Traits::fixed_extent(which);

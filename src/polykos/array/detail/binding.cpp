@@ -24,6 +24,10 @@ void Binder::offer(Binding& copy) {
   if (active_binder != nullptr && copy.spec.resource != 0) active_binder->bind(copy);
 }
 
+void Binder::offer_box(Index* strides, BoxSide* sides) {
+  if (active_binder != nullptr) active_binder->bind_box(strides, sides);
+}
+
 void throw_unbound_view() {
   throw UsageError(
       "a view or a step number was used outside a kernel, or a kernel holds it by reference; "
@@ -41,7 +45,7 @@ void throw_unmasked_use() {
 void throw_strided_view() {
   throw UsageError(
       "a view was taken for a Kokkos View without gaps, but its array's shards are strided; use "
-      "Kokkos::LayoutStride, or split the array along its slowest dimension");
+      "Kokkos::LayoutStride, or split the array along its slowest dimension alone");
 }
 
 }  // namespace pk::detail

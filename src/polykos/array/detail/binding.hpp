@@ -41,11 +41,17 @@ struct ViewSpec {
   bool is_real = false;
   /// The array's split dimension.
   std::int8_t split = 0;
+  /// The further ones of boxes, or -1.
+  std::int8_t second = -1;
+  std::int8_t third = -1;
   /// Once bound: whether it tests each row, and ignores one that the device lacks,
   bool is_masked = false;
   /// or only looks for it in a periodic halo.
   bool only_wraps = false;
+  /// Once bound: whether the halo of its box has edges and corners.
+  bool has_corners = false;
 
+  POLYKOS_FUNCTION bool is_box() const { return second >= 0; }
   friend bool operator==(const ViewSpec&, const ViewSpec&) = default;
 };
 
@@ -67,9 +73,18 @@ struct Binding {
   /// The elements from one plane of the shard to the next, or 0 if it has but one.
   Index pitch = 0;
   IndexReport* report = nullptr;
-  /// Fields on simulated devices only: how many of `rows`, at each end, are another device's.
+  /// Fields and boxes, for checks only: how many of `rows`, at each end, are another device's.
   int copies_below = 0;
   int copies_above = 0;
+};
+
+/// For checks: the indices that a view of a box reaches along a further split dimension, and those
+/// that its device owns.
+struct BoxSide {
+  int begin = 0;
+  int end = 0;
+  int own_begin = 0;
+  int own_end = 0;
 };
 
 /// While one exists, it sees every view that this thread copies. Copying a functor under a binder
@@ -84,9 +99,12 @@ class Binder {
 
   /// Shows a new copy to this thread's binder, if there is one.
   static void offer(Binding& copy);
+  /// For the view of a box that was offered last: one stride for each dimension, and its sides.
+  static void offer_box(Index* strides, BoxSide* sides);
 
  private:
   virtual void bind(Binding& copy) = 0;
+  virtual void bind_box(Index* /*strides*/, BoxSide* /*sides*/) {}
   Binder* outer_;
   bool was_for_kernel_;
 };

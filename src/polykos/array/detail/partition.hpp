@@ -19,11 +19,14 @@ struct Family {
 
   /// 0 for rows that are in no family.
   Index root_rows = 0;
-  /// How many times the root's rows are halved to give these.
+  /// How many times the root's rows are halved to give these. Boxes may also double them.
   int halvings = 0;
   /// How many rows here stand for one of those.
   Index unit = 1;
 
+  Index scaled(Index of_root) const {
+    return halvings >= 0 ? of_root >> halvings : of_root << -halvings;
+  }
   friend bool operator==(const Family&, const Family&) = default;
 };
 
@@ -36,6 +39,8 @@ struct SplitRule {
   /// Whether any multiple is a place to cut, however small the tiles of reductions then are.
   bool is_fine = false;
   Family family{};
+  /// For an axis of boxes: the side of a brick, in the rows of the family's root.
+  Index brick = 0;
 
   /// Shards are made of runs of this many rows: whole tiles, and whole multiples.
   Index granule() const;
@@ -44,7 +49,11 @@ struct SplitRule {
   friend bool operator==(const SplitRule&, const SplitRule&) = default;
 };
 
-/// Which device owns which rows. Shards are contiguous, in device order, and may be empty.
+/// Whether all are 1.
+bool is_even(std::span<const double> weights);
+
+/// Which device owns which rows. Shards are contiguous, in device order, and may be empty. Copies
+/// share their cuts, and even cuts for many devices are computed when they are asked for.
 class Partition {
  public:
   Partition() = default;
@@ -65,27 +74,34 @@ class Partition {
   Partition related(Index rows, int halvings, Index unit) const;
   /// In a family, a device without rows may still run a kernel for another member's.
   bool has_halos_on(DeviceId device) const { return is_in_family() || !rows_of(device).empty(); }
-  bool is_cut_like(const Partition& other) const { return bounds_ == other.bounds_; }
+  bool is_cut_like(const Partition& other) const;
+  /// The same shards on `spacing` times as many devices, of which the others have none.
+  Partition spaced(int spacing) const;
 
-  int devices() const { return static_cast<int>(bounds_.size()) - 1; }
-  Index rows() const { return bounds_.back(); }
+  int devices() const { return shards_ * spacing_; }
+  Index rows() const { return is_ragged() ? entries_->back() : rule_.rows; }
   Interval rows_of(DeviceId device) const {
-    return {bounds_[device.index], bounds_[device.index + 1]};
+    return {first_row(device.index), first_row(device.index + 1)};
   }
   DeviceId owner_of(Index row) const;
 
-  friend bool operator==(const Partition&, const Partition&) = default;
+  friend bool operator==(const Partition& one, const Partition& other);
 
  private:
-  void follow_root();
+  /// In the rows of the family's root, if there is one.
+  Index root_cut(int shard) const;
+  Index first_row(int device) const;
+  bool has_rule_of(const Partition& other) const;
 
   SplitRule rule_;
   GranuleCounts entries_;
-  std::vector<Index> bounds_{0};
-  /// Empty unless ragged.
-  std::vector<Index> followed_bounds_;
-  /// Empty unless in a family.
-  std::vector<Index> root_bounds_;
+  /// Null where they are computed.
+  std::shared_ptr<const Index[]> root_cuts_;
+  Index root_granule_ = 1;
+  /// What `entries_` counts by.
+  Index entries_granule_ = 1;
+  int shards_ = 0;
+  int spacing_ = 1;
 };
 
 }  // namespace pk::detail

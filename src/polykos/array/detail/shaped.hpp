@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include <polykos/array/detail/array_shape.hpp>
 #include <polykos/array/detail/binding.hpp>
 
@@ -7,9 +9,27 @@ namespace pk::detail {
 
 struct AnyView {};
 
+/// One for each further dimension along which an array of this rank could be split.
+template <int Rank>
+class BoxSides : public AnyView {
+ protected:
+  BoxSide sides_[lesser(Rank, most_split_axes) - 1];  // NOLINT(readability-identifier-naming)
+};
+template <int Rank>
+using SidesOf = std::conditional_t<(Rank > 1), BoxSides<greater(Rank, 2)>, AnyView>;
+
+/// The library's door to the sides of a view's box. Null for a dimension that has none.
+struct SideInternals {
+  template <class AnyShaped>
+  static const BoxSide* side_of(const AnyShaped& view, const Binding& binding, int dimension) {
+    if constexpr (AnyShaped::rank > 1) return view.side_of(binding, dimension);
+    return nullptr;
+  }
+};
+
 /// The extents that every kind of view has.
 template <int Rank, class Layout>
-class Shaped : public AnyView {
+class Shaped : public SidesOf<Rank> {
   using Traits = LayoutTraits<Layout>;
 
  public:
@@ -32,6 +52,7 @@ class Shaped : public AnyView {
   }
 
  protected:
+  friend SideInternals;
   static constexpr int first_fixed = Rank - Traits::fixed_count;
   /// One index for each dimension.
   struct Point {
@@ -62,7 +83,7 @@ class Shaped : public AnyView {
   }
 
   template <class OtherLayout>
-  POLYKOS_FUNCTION explicit Shaped(const Shaped<Rank, OtherLayout>& other) {
+  POLYKOS_FUNCTION explicit Shaped(const Shaped<Rank, OtherLayout>& other) : SidesOf<Rank>(other) {
     for (int dimension = 0; dimension < Rank; ++dimension) {
       extents_[dimension] = other.extent(dimension);
     }
@@ -106,6 +127,9 @@ class Shaped : public AnyView {
 
   /// Null, or for a wrong index outside the split dimension the memory to use instead.
   POLYKOS_FUNCTION void* check_columns(const SelfBinding& binding, const Point& point) const {
+    if constexpr (Rank > 1 && POLYKOS_CHECKS_INDICES) {
+      if (binding.spec.is_box()) return check_box(binding, point);
+    }
     for (int dimension = 0; POLYKOS_CHECKS_INDICES && Rank > 1 && dimension < Rank; ++dimension) {
       const Index index = point.at[dimension];
       if (dimension != binding.spec.split && (index < 0 || index >= extents_[dimension])) {
@@ -115,7 +139,41 @@ class Shaped : public AnyView {
     return nullptr;
   }
 
+  /// In how many split dimensions the point lies outside the device's own elements.
+  POLYKOS_FUNCTION int foreign_axes(const Binding& binding, const Point& point) const {
+    const Index row = point.along(binding.spec.split);
+    int count = row < binding.rows.begin + binding.copies_below ||
+                row >= binding.rows.end - binding.copies_above;
+    if constexpr (Rank > 1) {
+      for (int dimension = 1; binding.spec.is_box() && dimension < Rank; ++dimension) {
+        const BoxSide* side = side_of(binding, dimension);
+        const Index index = point.at[dimension];
+        if (side != nullptr && (index < side->own_begin || index >= side->own_end)) ++count;
+      }
+    }
+    return count;
+  }
+
  private:
+  POLYKOS_FUNCTION const BoxSide* side_of(const Binding& binding, int dimension) const {
+    if (dimension == binding.spec.second) return &this->sides_[0];
+    return Rank > 2 && dimension == binding.spec.third ? &this->sides_[Rank > 2 ? 1 : 0] : nullptr;
+  }
+
+  POLYKOS_FUNCTION void* check_box(const SelfBinding& binding, const Point& point) const {
+    for (int dimension = 0; dimension < Rank; ++dimension) {
+      const Index index = point.at[dimension];
+      const BoxSide* side = side_of(binding, dimension);
+      const Interval reach =
+          side != nullptr ? Interval{side->begin, side->end} : Interval{0, extents_[dimension]};
+      if (dimension == binding.spec.split || reach.contains({index, index + 1})) continue;
+      return binding.reject(dimension + (side != nullptr ? IndexReport::box_side : 0), index,
+                            reach);
+    }
+    if (binding.spec.has_corners || foreign_axes(binding, point) < 2) return nullptr;
+    return binding.reject(IndexReport::corner, point.along(binding.spec.split), binding.rows);
+  }
+
   Index extents_[greater(Rank, 1)] = {};
 };
 

@@ -1,14 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include <polykos/exchange/detail/box_moves.hpp>
+#include <polykos/exchange/detail/halo_moves.hpp>
 #include <polykos/exchange/exchange.hpp>
 #include <polykos/runtime/detail/strided_transfer.hpp>
 
 namespace pk::detail {
 namespace {
+
+/// A rank that does not send needs to know only its own receivers.
+const std::vector<DeviceId>& receivers_from(const GroupState& group, DeviceId source) {
+  return group.is_local(source) ? group.ids() : group.local_ids();
+}
 
 // The table holds the rows in C order.
 void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval rows) {
@@ -20,49 +27,71 @@ void broadcast_boxes(const ReplicatedState& to, const ArrayState& from, Interval
   const auto room = [&](DeviceId device) {
     return group.scratch().packing(device, 2 * to.bytes());
   };
-  for (const DeviceId source : group.ids()) {
+  for (const DeviceId source : from.shards().owners_of(all)) {
     const Box box = common_part(all, from.box_on(source));
-    if (box.size() == 0) continue;
     Transfer transfer{pack_box(label, from, source, box, room(source)), {}};
-    for (const DeviceId device : group.ids()) {
+    for (const DeviceId device : receivers_from(group, source)) {
       transfer.to.push_back(room(device).part(to.bytes(), transfer.from.size()));
     }
     group.transfer(label, {&transfer, 1});
-    for (const DeviceId device : group.ids()) {
+    for (const DeviceId device : group.local_ids()) {
       Region corner = to.region(device);
       corner.shift = corner_offset(all, box) * width;
-      group.emit(box_operation({device, Lane::upload}, label, corner, transfer.to[device.index],
+      group.emit(box_operation({device, Lane::upload}, label, corner,
+                               room(device).part(to.bytes(), transfer.from.size()),
                                box_copy(box, c_order_strides(all), c_order_strides(box), width)));
     }
   }
 }
 
+// In the order of their sources, on which all ranks agree whichever moves they know of.
 std::vector<Transfer> transfers_of(const Shards& to, const Shards& from,
-                                   std::span<const RowMove> moves) {
+                                   std::vector<RowMove> moves) {
+  const auto source_of = [](const RowMove& move) {
+    return std::tuple(move.from.index, move.rows.begin, move.rows.end);
+  };
+  std::ranges::sort(moves, {}, [&](const RowMove& move) {
+    return std::tuple(source_of(move), move.to.index, move.rows_there.begin);
+  });
   std::vector<Transfer> transfers;
-  for (const RowMove& move : moves) {
-    add_transfer(transfers, from.region(move.from, move.rows), to.region(move.to, move.rows_there));
+  transfers.reserve(moves.size());
+  for (std::size_t k = 0; k < moves.size(); ++k) {
+    const RowMove& move = moves[k];
+    if (k == 0 || source_of(moves[k - 1]) != source_of(move)) {
+      transfers.push_back({from.region(move.from, move.rows), {}});
+    }
+    transfers.back().to.push_back(to.region(move.to, move.rows_there));
   }
   return transfers;
 }
 
-void move_halo(ArrayState& array, const std::string& label) {
-  std::vector<Transfer> transfers =
-      transfers_of(array.shards(), array.shards(), plan_halo(array.partition(), array.halo()));
-  // A kernel claims a field's whole shard, so no part of it could overlap the copies.
+void move_declared_halo(ArrayState& array, const std::string& label) {
+  const Shards& shards = array.shards();
   const bool is_field = array.hooks() != nullptr;
-  if (is_field) return transfer_between_kernels(array.group_state(), label, std::move(transfers));
-  array.group_state().transfer(label, transfers);
+  if (!is_field || array.shape().is_boxes()) {
+    return move_halo(label, shards, BoxHalo::of(array.halo(), array.shape()));
+  }
+  // A kernel claims a field's whole shard, so no part of it could overlap the copies.
+  GroupState& group = array.group_state();
+  transfer_between_kernels(
+      group, label,
+      transfers_of(shards, shards,
+                   plan_halo(array.partition(), array.halo(), group.executor().local_devices())));
 }
 
-void move_to_new_shards(ArrayState& array, const char* action, Partition partition,
+void move_to_new_shards(ArrayState& array, const char* action, Decomposition decomposition,
                         Index halo_room) {
   array.drop_spare();
-  Shards shards(array.group_state(), array.name(), std::move(partition), array.shape(),
+  Shards shards(array.group_state(), array.name(), std::move(decomposition), array.shape(),
                 array.element_bytes(), halo_room);
-  move_rows(array.group_state(), action + array.name(), shards, array.shards(),
-            plan_redistribution(array.partition(), shards.partition()));
+  move_elements(action + array.name(), shards, array.shards());
   array.replace_shards(std::move(shards));
+}
+
+void split_again(ArrayState& array, Decomposition decomposition) {
+  array.group_state().require_outside_step("redistributes", array.name());
+  if (decomposition == array.decomposition()) return;
+  move_to_new_shards(array, "redistribute ", std::move(decomposition), array.halo_room());
 }
 
 }  // namespace
@@ -76,8 +105,8 @@ void add_transfer(std::vector<Transfer>& transfers, const Region& from, const Re
 }
 
 void move_rows(GroupState& group, const std::string& label, const Shards& to, const Shards& from,
-               std::span<const RowMove> moves) {
-  group.transfer(label, transfers_of(to, from, moves));
+               std::vector<RowMove> moves) {
+  group.transfer(label, transfers_of(to, from, std::move(moves)));
 }
 
 void exchange_halo(ArrayState& array, const char* remark) {
@@ -90,14 +119,14 @@ void exchange_halo(ArrayState& array, const char* remark) {
   calls.run(calls.takes(array.size())
                 ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)}
                 : CallKey{},
-            [&] { move_halo(array, "exchange_halo " + array.name() + remark); });
+            [&] { move_declared_halo(array, "exchange_halo " + array.name() + remark); });
   array.mark_halo_fresh();
 }
 
 void deepen_halo(ArrayState& array, Index rows) {
   if (rows <= array.halo_room()) return;
   const bool had_fresh_halo = array.is_halo_fresh();
-  move_to_new_shards(array, "deepen the halo of ", array.partition(), rows);
+  move_to_new_shards(array, "deepen the halo of ", array.decomposition(), rows);
   if (had_fresh_halo) exchange_halo(array);
 }
 
@@ -119,18 +148,16 @@ void all_gather(ArrayState& array) {
 
 void redistribute(ArrayState& array, std::span<const double> weights) {
   require_valid_weights(weights, array.group().size());
-  redistribute(array, array.group(), array.partition().resplit(weights));
+  split_again(array, array.decomposition().resplit(weights));
 }
 
 void redistribute(ArrayState& array, const Group& target, Partition partition) {
   GroupState& group = array.group_state();
-  group.require_outside_step("redistributes", array.name());
-  if (Internals::state(target).get() != &group || partition.rows() != array.rows()) {
+  if (Internals::state(target).get() != &group || partition.rows() != array.partition().rows()) {
     throw UsageError(fmt::format("redistribute: '{}' needs a split of {} rows on its own group",
                                  array.name(), array.rows()));
   }
-  if (partition == array.partition()) return;
-  move_to_new_shards(array, "redistribute ", std::move(partition), array.halo_room());
+  split_again(array, std::move(partition));
 }
 
 void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {
@@ -153,7 +180,7 @@ void broadcast(ReplicatedState& to, const ArrayState& from, Index first_row) {
     Transfer& transfer =
         transfers.emplace_back(Transfer{from.shards().region(move.from, move.rows), {}});
     const Index offset = (move.rows.begin - first_row) * from.row_bytes();
-    for (const DeviceId device : group.ids()) {
+    for (const DeviceId device : receivers_from(group, move.from)) {
       transfer.to.push_back(to.region(device).part(offset, transfer.from.size()));
     }
   }
@@ -165,7 +192,7 @@ void broadcast(ReplicatedState& table, DeviceId from) {
   group.info(from);
   group.note({"broadcast", {table.as_argument()}, {from.index}});
   Transfer transfer{table.region(from), {}};
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : receivers_from(group, from)) {
     if (device != from) transfer.to.push_back(table.region(device));
   }
   group.transfer("broadcast " + table.name(), {&transfer, 1});

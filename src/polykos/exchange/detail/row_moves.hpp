@@ -1,11 +1,13 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include <polykos/array/detail/partition.hpp>
 #include <polykos/array/shape.hpp>
 
-// Plans of which rows go where. They are plain data, made without any device.
+// Plans of which rows go where. They are plain data, made without any device. A rank plans only
+// the moves that have an end on one of its `local` devices.
 namespace pk::detail {
 
 struct RowMove {
@@ -16,11 +18,14 @@ struct RowMove {
   Interval rows_there;
 };
 
+inline constexpr Interval all_devices{0, std::numeric_limits<int>::max()};
+
 /// Fills every halo from the owners of its rows, however many shards it spans.
-std::vector<RowMove> plan_halo(const Partition& partition, Halo halo);
+std::vector<RowMove> plan_halo(const Partition& partition, Halo halo, Interval local = all_devices);
 
 /// Gives each device its rows under `to`. Rows that stay on their device are listed too.
-std::vector<RowMove> plan_redistribution(const Partition& from, const Partition& to);
+std::vector<RowMove> plan_redistribution(const Partition& from, const Partition& to,
+                                         Interval local);
 
 /// Brings `wanted` to one device. Rows outside the array wrap around.
 std::vector<RowMove> plan_fetch(const Partition& partition, Interval wanted, DeviceId to);

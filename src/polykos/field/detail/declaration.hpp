@@ -11,7 +11,7 @@ namespace pk::detail {
 
 struct Like {
   Group group;
-  Partition partition;
+  Decomposition decomposition;
 };
 
 template <class T>
@@ -26,7 +26,7 @@ class Declaration {
       extents_[count_++] = static_cast<Index>(argument);
     } else if constexpr (std::is_same_v<Argument, Like>) {
       options_.group = argument.group;
-      options_.like = argument.partition;
+      options_.like = argument.decomposition;
     } else if constexpr (requires { options_.take(argument); }) {
       options_.take(argument);
     } else {

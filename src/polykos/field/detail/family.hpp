@@ -1,6 +1,8 @@
 #pragma once
 
-#include <polykos/array/detail/partition.hpp>
+#include <string>
+
+#include <polykos/array/detail/decomposition.hpp>
 #include <polykos/runtime/group.hpp>
 
 namespace pk::detail {
@@ -10,5 +12,11 @@ namespace pk::detail {
 /// depend on the order of the allocations, but the tiles of reductions do not depend on the
 /// devices.
 Partition partition_in_family(const Group& group, Index rows, Index unit);
+/// The same for boxes, among the fields whose grid is one that `along` allows.
+Decomposition boxes_in_family(const Group& group, const std::string& name, const ArrayShape& shape,
+                              const Along& along);
+/// The cuts of a model, whatever its size. Throws UsageError if `along` asks for another grid.
+Decomposition cuts_like(const std::string& name, const Decomposition& model,
+                        const ArrayShape& shape, const Along& along, Index unit);
 
 }  // namespace pk::detail

@@ -2,12 +2,26 @@
 #include <cstring>
 #include <utility>
 
-#include <polykos/exchange/detail/row_moves.hpp>
+#include <polykos/array/detail/box_transfer.hpp>
+#include <polykos/exchange/detail/halo_moves.hpp>
 #include <polykos/field/detail/field_checks.hpp>
 #include <polykos/field/detail/poison.hpp>
 #include <polykos/kernels/detail/launch.hpp>
 
 namespace pk::detail {
+namespace {
+
+std::vector<BoxMove> halo_moves_of(const ArrayState& array) {
+  std::vector<BoxMove> moves;
+  for (const auto& round :
+       plan_box_halo(array.shape(), array.decomposition(), BoxHalo::of(array.halo(), array.shape()),
+                     array.group_state().executor().local_devices())) {
+    moves.insert(moves.end(), round.begin(), round.end());
+  }
+  return moves;
+}
+
+}  // namespace
 
 // Claiming to write the region keeps each look in its place among the kernels.
 void FieldChecks::emit(const Region& region, std::function<void()> work,
@@ -30,38 +44,56 @@ std::function<void()> FieldChecks::reporter(const std::string& kernel, Fault fau
   };
 }
 
+// A corner is compared with a neighbour's halo, which an earlier round has poisoned if it is stale.
 void FieldChecks::poison_stale_copies() const {
   const ArrayState& array = *field_.as_array();
-  for (const RowMove& move : plan_halo(array.partition(), array.halo())) {
-    if (!array.group_state().is_local(move.from)) continue;
-    const Region copies = array.shards().region(move.to, move.rows_there);
-    const Region owned = array.shards().region(move.from, move.rows);
-    const auto poison = [copies, owned, width = array.element_bytes()] {
-      for (Index plane = 0; plane < copies.planes; ++plane) {
-        std::byte* copy = copies.data() + plane * copies.pitch;
-        const std::byte* original = owned.data() + plane * owned.pitch;
-        for (Index at = 0; at < copies.size(); at += width) {
+  for (const BoxMove& move : halo_moves_of(array)) {
+    if (!array.group_state().is_local(move.from) || !array.group_state().is_local(move.to))
+      continue;
+    const BoxPlace copies = array.shards().place(move.to, move.box_there);
+    const BoxPlace owned = array.shards().place(move.from, move.box);
+    const Index width = array.element_bytes();
+    const BoxCopy runs = box_copy(move.box, copies.strides, owned.strides, width);
+    const auto poison = [to = copies.region.data(), from = owned.region.data(), runs, width] {
+      for (Index run = 0; run < runs.bytes() / runs.run_bytes; ++run) {
+        std::byte* copy = to + runs.offsets_of(run).to;
+        const std::byte* original = from + runs.offsets_of(run).from;
+        for (Index at = 0; at < runs.run_bytes; at += width) {
           if (std::memcmp(copy + at, original + at, width) != 0) write_poison(copy + at, width);
         }
       }
     };
-    emit(copies, poison, owned);
+    emit(copies.region, poison, owned.region);
   }
 }
 
-void FieldChecks::watch(const Region& region, std::function<void()> on_change) {
-  const auto checksum = std::make_shared<std::size_t>();
-  emit(region, [region, checksum] { *checksum = checksum_of(region); });
-  watches_.push_back({region, checksum, std::move(on_change)});
+void FieldChecks::watch(const Region& region, std::function<std::size_t()> checksum,
+                        std::function<void()> on_change) {
+  const auto before = std::make_shared<std::size_t>();
+  emit(region, [checksum, before] { *before = checksum(); });
+  watches_.push_back({region, std::move(checksum), before, std::move(on_change)});
+}
+
+void FieldChecks::watch(DeviceId device, const Box& box, std::function<void()> on_change) {
+  const ArrayState& array = *field_.as_array();
+  watch(array.shards().place(device, box).region, array.checksum(device, box),
+        std::move(on_change));
 }
 
 void FieldChecks::watch_halos(const std::string& kernel) {
   const ArrayState& array = *field_.as_array();
-  const Index step = array.is_flat() ? array.partition().rule().family.unit : 1;
-  for (const RowMove& move : plan_halo(array.partition(), array.halo())) {
-    for (Index row = move.rows_there.begin; row < move.rows_there.end; row += step) {
-      watch(array.shards().region(move.to, {row, lesser(row + step, move.rows_there.end)}),
-            reporter(kernel, Fault::wrote_halo, row));
+  for (const BoxMove& move : halo_moves_of(array)) {
+    if (!array.group_state().is_local(move.to)) continue;
+    const Interval rows = move.box_there.rows();
+    const Index count = array.shape().is_boxes() ? rows.size()
+                        : array.is_flat()        ? array.partition().rule().family.unit
+                                                 : 1;
+    for (Index row = rows.begin; row < rows.end; row += count) {
+      Box some = move.box_there;
+      some.rows() = {row, lesser(row + count, rows.end)};
+      watch(move.to, some,
+            reporter(kernel, array.shape().is_boxes() ? Fault::wrote_box_halo : Fault::wrote_halo,
+                     row));
     }
   }
 }
@@ -76,20 +108,22 @@ void FieldChecks::watch_own_rows(const std::string& kernel) {
   const auto launches = static_cast<unsigned long>(++record.launches);
   if (record.has_changed || (launches > first_launches && !std::has_single_bit(launches))) return;
   for (const DeviceId device : group.ids()) {
-    watch(field_.as_array()->shards().own_region(device), [&record] { record.has_changed = true; });
+    watch(device, field_.as_array()->box_on(device), [&record] { record.has_changed = true; });
   }
 }
 
 void FieldChecks::watch_table(const std::string& kernel) {
-  for (const DeviceId device : field_.group_state().ids()) {
-    watch(field_.window({}, device, {}).region, reporter(kernel, Fault::wrote_table, 0));
+  for (const DeviceId device : field_.group_state().local_ids()) {
+    const Region region = field_.window({}, device, {}).region;
+    watch(
+        region, [region] { return checksum_of(region); }, reporter(kernel, Fault::wrote_table, 0));
   }
 }
 
 void FieldChecks::compare() {
   for (const Watch& watched : std::exchange(watches_, {})) {
     emit(watched.region, [watched] {
-      if (checksum_of(watched.region) != *watched.checksum) watched.on_change();
+      if (watched.checksum() != *watched.before) watched.on_change();
     });
   }
 }

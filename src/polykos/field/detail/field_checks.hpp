@@ -27,11 +27,14 @@ class FieldChecks {
  private:
   struct Watch {
     Region region;
-    std::shared_ptr<std::size_t> checksum;
+    std::function<std::size_t()> checksum;
+    std::shared_ptr<std::size_t> before;
     std::function<void()> on_change;
   };
 
-  void watch(const Region& region, std::function<void()> on_change);
+  void watch(const Region& region, std::function<std::size_t()> checksum,
+             std::function<void()> on_change);
+  void watch(DeviceId device, const Box& box, std::function<void()> on_change);
   std::function<void()> reporter(const std::string& kernel, Fault fault, Index row) const;
   void emit(const Region& region, std::function<void()> work, const Region& source = {}) const;
 

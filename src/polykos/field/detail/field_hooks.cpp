@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <polykos/exchange/exchange.hpp>
@@ -36,7 +37,8 @@ class ArrayHooks final : public KernelHooks {
  private:
   std::vector<Spill::Copied> halos() const {
     std::vector<Spill::Copied> all;
-    for (const RowMove& move : plan_halo(array_.partition(), array_.halo())) {
+    for (const RowMove& move : plan_halo(array_.partition(), array_.halo(),
+                                         array_.group_state().executor().local_devices())) {
       all.push_back({move.rows, array_.shards().region(move.from, move.rows),
                      array_.shards().region(move.to, move.rows_there)});
     }
@@ -45,7 +47,8 @@ class ArrayHooks final : public KernelHooks {
 
   bool has_copies() const {
     return array_.halo().width > 0 && array_.size() > 0 &&
-           (array_.group().size() > 1 || array_.halo().ends == Ends::periodic);
+           (array_.group().size() > 1 || array_.halo().ends == Ends::periodic ||
+            array_.halo().periodic_dimensions != 0);
   }
   bool is_checked() const {
     return array_.group_state().is_simulated() && (array_.group().size() > 1 || has_copies());
@@ -60,9 +63,13 @@ class ArrayHooks final : public KernelHooks {
   // A boundary is filled from the rows next to it, which are another device's only if shards are
   // thin. No program should need an exchange for that case alone.
   bool has_thin_shard() const {
-    return std::ranges::any_of(array_.group_state().ids(), [&](DeviceId device) {
-      return array_.partition().rows_of(device).size() <= 2 * array_.halo().width;
-    });
+    const GroupState& group = array_.group_state();
+    if (std::exchange(thin_in_layout_, group.layout_version()) != group.layout_version()) {
+      is_thin_ = std::ranges::any_of(group.ids(), [&](DeviceId device) {
+        return array_.partition().rows_of(device).size() <= 2 * array_.halo().width;
+      });
+    }
+    return is_thin_;
   }
   bool wants_fresh_halo(const FieldUse& use) const {
     return has_copies() && (is_automatic_ || spills(use) ||
@@ -71,6 +78,9 @@ class ArrayHooks final : public KernelHooks {
 
   ArrayState& array_;
   bool is_automatic_;
+  /// Looking at every shard is too slow for each launch.
+  mutable int thin_in_layout_ = -1;
+  mutable bool is_thin_ = false;
   FieldChecks checks_;
   Spill spill_;
 };

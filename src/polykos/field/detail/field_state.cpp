@@ -27,6 +27,15 @@ void require_consistent(const std::string& label, const ArrayShape& shape,
   if (options.flat && options.flat->length < 1) {
     refuse(fmt::format("cannot have rows of length {}", options.flat->length));
   }
+  if (shape.is_boxes() && (options.is_automatic || options.blocks)) {
+    refuse("is split into boxes, so it takes no pk::Blocks, and a pk::Halo instead of an AutoHalo");
+  }
+  if (options.like && options.like->axes() != shape.axes()) {
+    refuse(
+        fmt::format("is like one that is split along {} of its dimensions, so it needs a "
+                    "pk::Along with as many",
+                    options.like->axes()));
+  }
   if (options.blocks) checked_rule(0, options.blocks->rows);
   if (options.halo.width < 0) refuse(fmt::format("cannot have a halo of {}", options.halo.width));
 }
@@ -60,11 +69,13 @@ FieldState::FieldState(const std::string& label, const ArrayShape& declared, Ind
   const Index unit = options.flat ? options.flat->length : options.blocks.value_or(Blocks{}).rows;
   Halo halo = options.halo;
   if (options.flat) halo.width = box_of({halo.width, unit}, "a halo", 2).size();
-  const Partition partition =
-      options.like ? options.like->related(shape.rows(), options.like->rule().family.halvings, unit)
-                   : partition_in_family(group, shape.rows(), unit);
+  const Along along = options.along.value_or(Along{});
+  require_fitting_grid(label, along, group.size());
+  const Decomposition cuts = options.like ? cuts_like(label, *options.like, shape, along, unit)
+                             : shape.is_boxes() ? boxes_in_family(group, label, shape, along)
+                                                : partition_in_family(group, shape.rows(), unit);
   options.like.reset();
-  array = std::make_shared<ArrayState>(group, label, shape, element_bytes, halo, partition);
+  array = std::make_shared<ArrayState>(group, label, shape, element_bytes, halo, cuts);
   array->set_hooks(array_hooks(*array, options.is_automatic));
 }
 

@@ -21,7 +21,7 @@ struct FieldOptions {
   std::optional<Flat> flat{};
   std::optional<Blocks> blocks{};
   /// The field whose cuts it takes.
-  std::optional<Partition> like{};
+  std::optional<Decomposition> like{};
 
   void take(const Group& given) { group = given; }
   void take(Halo given) { halo = given; }

@@ -69,9 +69,7 @@ class FieldView : public View<T, Rank, Layout> {
 #endif
     T& element = reinterpret_cast<T*>(binding.origin)[Base::offset(point, this->strides_)];
 #if !POLYKOS_ON_GPU
-    const bool is_copy = row < binding.rows.begin + binding.copies_below ||
-                         row >= binding.rows.end - binding.copies_above;
-    if (is_copy && is_poison(&element, sizeof(T))) {
+    if (this->foreign_axes(binding, point) > 0 && is_poison(&element, sizeof(T))) {
       if (ignores) write_stand_in(element, *binding.report);
       if (!ignores) binding.reject(IndexReport::stale_row, row, binding.rows);
     }
@@ -87,8 +85,7 @@ class FieldView : public View<T, Rank, Layout> {
   }
 
  protected:
-  explicit FieldView(const FieldState& field)
-      : Base(field.resource().id(), mode, field.shape.extents, field.shape.split) {}
+  explicit FieldView(const FieldState& field) : Base(field.resource().id(), mode, field.shape) {}
   template <class Other, class OtherLayout>
   POLYKOS_FUNCTION explicit FieldView(const FieldView<Other, Rank, OtherLayout>& other)
       : Base(other, mode) {}

@@ -53,15 +53,22 @@ Launch::Launch(const Group& group, std::string label, Kind kind, const Box& box,
       listed_(functor.listed) {
   CapturedWords words = survey(functor);
   if (kind_ != Kind::per_device && group_.checks_captures()) refuse_pointers(words);
+  const bool holds_boxes = std::ranges::any_of(
+      uses_, [](const Use& use) { return use.array != nullptr && use.array->shape().is_boxes(); });
+  if (holds_boxes) require_fit_for_boxes();
   if (is_split()) only_on_ = only_device();
   for (const Use& use : uses_) check(use);
   if (box_.split < 0 && (!is_split() || only_on_)) box_.split = 0;
-  if (is_split() || placement_.is_masked) resolve_box();
-  if (is_split()) {
+  if (is_split() && holds_boxes) {
+    follow_boxes();
+  } else if (is_split()) {
+    resolve_box();
     partition_ = &common_partition(rows_per_team);
     box_.rows().end = std::min(box_.rows().end, partition_->rows());
-    is_anchored_ = may_anchor();
+  } else if (placement_.is_masked) {
+    resolve_box();
   }
+  is_anchored_ = is_split() && may_anchor();
 
   call_hooks(&KernelHooks::before);
   if (group_.step() != nullptr) {
@@ -181,13 +188,14 @@ const Window& Launch::window(const Use& use, const Segment& segment) const {
   const DeviceId device = segment.queue.device;
   if (adds(use.spec.mode)) return use.sums[device.index].window;
   if (use.windowed.queue.device == device && use.windowed.rows == segment.rows) return use.window;
+  use.windowed = segment;
+  if (use.spec.is_box()) return use.window = window_in_boxes(use, segment);
   const bool takes_shard = use.array != nullptr &&
                            (kind_ == Kind::per_device || (use.array->partition().is_ragged() &&
                                                           is_split() && !partition_->is_ragged()));
   use.window = use.resource->window(use.spec, device,
                                     takes_shard ? use.array->partition().rows_of(device)
                                                 : segment.rows.intersection(box_.rows()));
-  use.windowed = segment;
   return use.window;
 }
 
@@ -200,15 +208,17 @@ void Launch::SegmentBinder::bind(Binding& copy) {
     copy.site = group.checker().site(launch_.label_, entry->second->name(), fault);
   };
   const auto use = std::ranges::find(launch_.uses_, launch_.granted(copy.spec), &Use::spec);
-  if (use == launch_.uses_.end()) return watch(Fault::unlisted);
+  last_use_ = use == launch_.uses_.end() ? nullptr : &*use;
+  if (last_use_ == nullptr) return watch(Fault::unlisted);
   const Window& window = launch_.window(*use, segment_);
   copy.origin = window.origin;
   copy.rows = window.rows;
   copy.pitch = window.pitch;
-  if (is_field(use->spec.mode) && use->array != nullptr) {
+  if ((is_field(use->spec.mode) && use->array != nullptr) || use->spec.is_box()) {
+    copy.spec.has_corners = use->array->halo().corners;
     copy.spec.is_masked = launch_.placement_.is_masked || launch_.placement_.wraps;
     copy.spec.only_wraps = !launch_.placement_.is_masked;
-    const Interval own = use->array->partition().rows_of(segment_.queue.device);
+    const Interval own = use->array->decomposition().part(segment_.queue.device, 0);
     copy.copies_below = static_cast<int>(own.begin - window.rows.begin);
     copy.copies_above = static_cast<int>(window.rows.end - own.end);
   }

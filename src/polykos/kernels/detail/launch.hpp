@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -84,9 +85,17 @@ class Launch {
   bool has_adding_views() const;
   /// The work of a masked kernel, to which simulated devices add a check.
   Work with_trials(const Segment& segment, Work kernel) const;
-  /// Not for replicated or per-device launches.
+  /// Null unless its range is shared out by the boxes of its arrays.
+  const Decomposition* boxes() const { return boxes_.get(); }
+  /// The dimension of the range that runs along an axis of those.
+  int box_dimension(int axis) const { return box_dimensions_[axis]; }
+  /// The indices that a device runs.
+  Box part_on(DeviceId device) const;
+  /// For a reduction over boxes, whose rows become the values of its bricks.
+  void follow_bricks(Partition bricks) const;
+  /// Not for replicated or per-device launches, or for boxes before `follow_bricks`.
   const Partition& partition() const { return *partition_; }
-  /// The same, for kernels that work by tiles. Throws UsageError if it is a ragged array's.
+  /// The same, for kernels that work by tiles. Throws UsageError for a ragged array or boxes.
   const Partition& tiled_partition() const;
   Tiling tiling() const;
 
@@ -138,8 +147,10 @@ class Launch {
 
    private:
     void bind(Binding& copy) override;
+    void bind_box(Index* strides, BoxSide* sides) override;
     const Launch& launch_;
     const Segment& segment_;
+    const Use* last_use_ = nullptr;
   };
 
   bool is_split() const { return kind_ == Kind::split || kind_ == Kind::scatter; }
@@ -164,6 +175,13 @@ class Launch {
   Interval without_edges(Interval rows, DeviceId device, Index granule) const;
   Index chunk_rows(Interval rows) const;
   void watch_listed_reads(bool is_after);
+  [[noreturn]] void refuse_boxes(std::string_view cause) const;
+  void require_fit_for_boxes() const;
+  void match_dimensions();
+  const ArrayState& leading_boxes() const;
+  void follow_boxes();
+  Box reach_in_boxes(const Use& use, const Segment& segment) const;
+  Window window_in_boxes(const Use& use, const Segment& segment) const;
 
   GroupState& group_;
   std::string label_;
@@ -174,8 +192,10 @@ class Launch {
   std::span<const ViewSpec> listed_;
   std::vector<Use> uses_;
   /// For a launch that has no array to follow.
-  std::optional<Partition> own_partition_;
-  const Partition* partition_ = nullptr;
+  mutable std::optional<Partition> own_partition_;
+  mutable const Partition* partition_ = nullptr;
+  std::unique_ptr<Decomposition> boxes_;
+  int box_dimensions_[most_split_axes] = {-1, -1, -1};
   bool is_anchored_ = false;
   /// Whether halos may be on their way to it, or may leave after it.
   bool meets_exchange_ = false;

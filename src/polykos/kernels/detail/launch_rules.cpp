@@ -194,6 +194,7 @@ const Partition& Launch::common_partition(Index rows_per_team) {
 }
 
 const Partition& Launch::tiled_partition() const {
+  if (boxes_) refuse_boxes("it can reduce only to scalars; use pk::scatter_add for a table");
   if (!partition_->is_ragged()) return *partition_;
   throw UsageError(
       fmt::format("kernel '{}' combines the entries of the ragged array '{}', whose order would "
@@ -214,17 +215,25 @@ void Launch::watch_listed_reads(bool is_after) {
   for (const Use& use : uses_) {
     if (!use.could_write) continue;
     const int site = group_.checker().site(label_, use.resource->name(), Fault::wrote_listed_read);
-    for (const DeviceId device : group_.ids()) {
+    for (const DeviceId device : group_.local_ids()) {
       if (!is_after) checksums_.push_back(std::make_shared<std::size_t>());
-      const Interval rows =
-          use.array != nullptr ? use.array->partition().rows_of(device) : Interval{};
-      const Region region = use.resource->window(use.spec, device, rows).region;
+      Region region;
+      std::function<std::size_t()> checksum;
+      if (use.spec.is_box()) {
+        region = use.array->shards().place(device, use.array->box_on(device)).region;
+        checksum = use.array->checksum(device, use.array->box_on(device));
+      } else {
+        const Interval rows =
+            use.array != nullptr ? use.array->partition().rows_of(device) : Interval{};
+        region = use.resource->window(use.spec, device, rows).region;
+        checksum = [region] { return checksum_of(region); };
+      }
       group_.emit({{device},
                    label_ + " (check)",
                    {{region, Usage::write}},
-                   Work([region, is_after, site, before = checksums_[next++],
+                   Work([checksum, is_after, site, before = checksums_[next++],
                          report = group_.checker().report()](const Space& /*space*/) {
-                     const std::size_t now = checksum_of(region);
+                     const std::size_t now = checksum();
                      if (is_after && now != *before) report->file(site, IndexReport::row, 0, {});
                      *before = now;
                    }),

@@ -54,6 +54,11 @@ Index Launch::chunk_rows(Interval rows) const {
 }
 
 std::vector<Segment> Launch::segments(DeviceId device) const {
+  if (boxes_) {
+    const Box part = part_on(device);
+    if (part.size() == 0) return {};
+    return {{{device}, part.rows()}};
+  }
   const Interval rows =
       is_split() ? partition_->rows_of(device).intersection(box_.rows()) : box_.rows();
   if (rows.empty() || box_.row_size() == 0) return {};
@@ -110,7 +115,15 @@ GridWork Launch::grid_work(const Segment& segment) const {
     const int dimension = box_.dimension_of(axis);
     work.axes[axis] = dimension == box_.split ? segment.rows : box_.along[dimension];
   }
-  if (is_split() && box_.dimension_of(0) == box_.split) {
+  if (boxes_) {
+    for (int axis = 0; axis < boxes_->axes(); ++axis) {
+      // The order of the axes of a grid is its own inverse.
+      const int place = box_.dimension_of(box_dimensions_[axis]);
+      const Interval own = boxes_->part(segment.queue.device, axis);
+      work.axes[place] = work.axes[place].intersection(own);
+      if (place == 0) work.aligned_index = own.begin;
+    }
+  } else if (is_split() && box_.dimension_of(0) == box_.split) {
     work.aligned_index = partition_->rows_of(segment.queue.device).begin;
   }
   return work;
@@ -118,8 +131,8 @@ GridWork Launch::grid_work(const Segment& segment) const {
 
 std::vector<Segment> Launch::tiled_segments(DeviceId device, Index granule) const {
   const Interval rows = partition_->rows_of(device);
-  if (box_.row_size() == 0) return {};
-  const Interval inner = without_edges(rows, device, granule);
+  if (box_.row_size() == 0 && !boxes_) return {};
+  const Interval inner = boxes_ ? rows : without_edges(rows, device, granule);
   std::vector<Segment> parts;
   for (const Interval part :
        {inner, Interval{rows.begin, inner.begin}, Interval{inner.end, rows.end}}) {

@@ -48,7 +48,7 @@ Step LoopState::step() const {
 StepContext LoopState::context() {
   StepContext context;
   if (!stop_) return context;
-  for (const DeviceId device : counter_.group_state().ids()) {
+  for (const DeviceId device : counter_.group_state().local_ids()) {
     context.stop_flags.push_back(stop_->region(device));
   }
   context.stop_if = [this](std::uint64_t condition) { stop_if(condition); };
@@ -73,7 +73,7 @@ std::vector<Operation> LoopState::add_to_counter(Index amount) const {
 std::vector<Operation> LoopState::change_counter(bool is_relative, Index amount) const {
   const std::string label = "polykos step number";
   std::vector<Operation> operations;
-  for (const DeviceId device : counter_.group_state().ids()) {
+  for (const DeviceId device : counter_.group_state().local_ids()) {
     std::vector<Access> accesses;
     const ChangeCounter kernel{access<Index>(counter_.region(device), Usage::write, accesses),
                                is_relative, amount};

@@ -26,6 +26,7 @@ class Executor {
   const Counters& counters() const { return counters_; }
 
   bool is_local(DeviceId device) const { return local_.contains({device.index, device.index + 1}); }
+  Interval local_devices() const { return local_; }
   DeviceId first_local() const { return {static_cast<int>(local_.begin)}; }
 
   /// Does nothing with an operation for another rank's device.

@@ -20,7 +20,10 @@ Operation direct_copy(Lane lane, const std::string& label, const Region& to, con
   return operation;
 }
 
-void join(std::vector<Operation>& kernels, Operation copy) {
+}  // namespace
+
+void JoinedCopies::add(Operation copy) {
+  std::vector<Operation>& kernels = kernels_[copy.queue.device.index];
   const auto parts_of = [](Operation & kernel) -> auto& {
     return std::get<Copy>(kernel.action).joined;
   };
@@ -31,25 +34,26 @@ void join(std::vector<Operation>& kernels, Operation copy) {
   std::ranges::move(copy.accesses, std::back_inserter(kernels.back().accesses));
 }
 
-}  // namespace
+void JoinedCopies::emit(GroupState& group) {
+  for (auto& [device, kernels] : std::exchange(kernels_, {})) {
+    for (Operation& kernel : kernels) group.emit(std::move(kernel));
+  }
+}
 
 void transfer_between_kernels(GroupState& group, const std::string& label,
                               std::vector<Transfer> transfers) {
-  std::vector<std::vector<Operation>> kernels(group.size());
+  JoinedCopies kernels;
   for (Transfer& transfer : transfers) {
     if (transfer.from.total_size() == 0) continue;
     std::erase_if(transfer.to, [&](const Region& to) {
       if (group.router().route(holder_of(transfer.from), holder_of(to)) != Route::peer)
         return false;
-      join(kernels[holder_of(to).index], direct_copy(Lane::compute, label, to, transfer.from));
+      kernels.add(direct_copy(Lane::compute, label, to, transfer.from));
       return true;
     });
   }
-  // Those with no destination left stay, since every rank must plan the same list.
   group.transfer(label, transfers);
-  for (std::vector<Operation>& own : kernels) {
-    for (Operation& kernel : own) group.emit(std::move(kernel));
-  }
+  kernels.emit(group);
 }
 
 void transfer_planes(GroupState& group, const std::string& label,
@@ -57,7 +61,7 @@ void transfer_planes(GroupState& group, const std::string& label,
   const Index long_plane = group.is_simulated() ? 1024 : Index{1} << 20;
   std::vector<Transfer> plain;
   std::vector<Transfer> indirect;
-  std::vector<Index> room(group.size());
+  std::map<int, Index> room;
   for (const Transfer& transfer : transfers) {
     const Region& from = transfer.from;
     if (from.total_size() == 0) continue;
@@ -68,7 +72,6 @@ void transfer_planes(GroupState& group, const std::string& label,
       }
       continue;
     }
-    // It stays in the list with no destination too, since every rank must plan the same list.
     std::vector<Region>& far = indirect.emplace_back(Transfer{from, {}}).to;
     for (const Region& to : transfer.to) {
       if (group.router().route(holder_of(from), holder_of(to)) != Route::peer) {
@@ -81,7 +84,7 @@ void transfer_planes(GroupState& group, const std::string& label,
     if (!far.empty()) room[holder_of(from).index] += packed_room(from);
   }
 
-  std::vector<Index> used(group.size());
+  std::map<int, Index> used;
   const auto packed = [&](const Region& region) {
     const DeviceId device = holder_of(region);
     const Index offset =
@@ -90,10 +93,7 @@ void transfer_planes(GroupState& group, const std::string& label,
   };
   std::vector<Operation> unpacking;
   for (const auto& [from, far, prefers_kernel] : indirect) {
-    if (far.empty()) {
-      plain.push_back({{from.buffer, {0, from.total_size()}}, {}});
-      continue;
-    }
+    if (far.empty()) continue;
     Transfer& one = plain.emplace_back(Transfer{packed(from), {}});
     group.emit(planes_operation({holder_of(from), Lane::download}, label, one.from, from));
     for (const Region& to : far) {

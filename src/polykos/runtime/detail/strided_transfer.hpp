@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -7,6 +8,16 @@
 #include <polykos/runtime/detail/group_state.hpp>
 
 namespace pk::detail {
+
+/// Copies that each device makes on one queue, with as few kernels as can hold them.
+class JoinedCopies {
+ public:
+  void add(Operation copy);
+  void emit(GroupState& group);
+
+ private:
+  std::map<int, std::vector<Operation>> kernels_;
+};
 
 /// GroupState::transfer for regions with several planes. Long planes travel one by one. Short ones
 /// are copied by a kernel where there is peer access, and packed for the way elsewhere.

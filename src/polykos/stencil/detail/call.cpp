@@ -49,7 +49,8 @@ void require_valid_arrays(const StencilCall& call) {
                      fmt::format("needs one shape, but '{}' is {} and '{}' is {}", first.name(),
                                  first.shape().text(), other.name(), other.shape().text()));
     }
-    if (other.shape() != first.shape() || !other.partition().is_cut_like(first.partition())) {
+    if (other.shape() != first.shape() ||
+        !other.decomposition().is_cut_like(first.decomposition())) {
       refuse_stencil(call, fmt::format("uses '{}' and '{}', which are split differently; make both "
                                        "from one pk::Split, or one pk::like the other",
                                        first.name(), other.name()));
@@ -126,7 +127,12 @@ StencilPlan plan_of(const StencilCall& call) {
     // computed twice, so it should be thin beside its shard.
     constexpr Index small_shard_rows = 1024;
     constexpr Index halos_in_a_shard = 4;
-    const Index rows = call.shape().rows() / group.size();
+    const Decomposition& cuts = call.arrays.front()->decomposition();
+    Index rows = std::numeric_limits<Index>::max();
+    for (int axis = 0; axis < cuts.axes(); ++axis) {
+      const Partition& along = cuts.axis(axis);
+      if (along.devices() > 1) rows = std::min(rows, along.rows() / along.devices());
+    }
     if (kernel.shape.tile.is_resident && rows < small_shard_rows) depth += depth / 2;
     depth = std::min(depth, rows / halos_in_a_shard / call.radius());
   }

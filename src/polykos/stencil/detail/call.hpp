@@ -42,8 +42,14 @@ struct StencilCall {
   const ArrayShape& shape() const { return arrays.front()->shape(); }
   int radius() const { return kernels.front().shape.radius; }
   bool is_measured() const { return options.tolerance || options.measures_change; }
+  /// Whether several devices share the dimension.
+  bool is_cut(int dimension) const {
+    const int axis = shape().axis_of(dimension);
+    return axis >= 0 && arrays.front()->decomposition().axis(axis).devices() > 1;
+  }
   bool is_periodic(int dimension) const {
-    const Ends ends = options.ends.empty() ? arrays.front()->halo().ends : options.ends[dimension];
+    const Ends ends =
+        options.ends.empty() ? arrays.front()->halo().ends_in(dimension) : options.ends[dimension];
     return ends == Ends::periodic;
   }
 };

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include <polykos/backend/detail/shared_memory.hpp>
+#include <polykos/exchange/detail/box_moves.hpp>
+#include <polykos/exchange/detail/halo_moves.hpp>
 #include <polykos/exchange/exchange.hpp>
 #include <polykos/runtime/detail/host_transfer.hpp>
 #include <polykos/stencil/detail/passes.hpp>
@@ -41,11 +43,14 @@ int Passes::split_axis() const {
 
 void Passes::exchange(int which, bool is_spare, int depth) const {
   if (group_.size() == 1) return;
-  const Shards& shards = shards_of(which, is_spare);
-  const Halo halo{Index{depth} * call_.radius(),
-                  call_.is_periodic(call_.shape().split) ? Ends::periodic : Ends::fixed};
-  move_rows(group_, "exchange_halo " + call_.arrays[which]->name(), shards, shards,
-            plan_halo(shards.partition(), halo));
+  // A window has corners, and a dimension that is not cut wraps around within its device.
+  BoxHalo halo{.has_corners = true};
+  for (int axis = 0; axis < call_.shape().axes(); ++axis) {
+    const int dimension = call_.shape().dimension_of(axis);
+    halo.along[axis] = {call_.is_cut(dimension) ? Index{depth} * call_.radius() : 0,
+                        call_.is_periodic(dimension) ? Ends::periodic : Ends::fixed};
+  }
+  move_halo("exchange_halo " + call_.arrays[which]->name(), shards_of(which, is_spare), halo);
 }
 
 Interval Passes::without_edges(Interval own, int depth) const {
@@ -67,9 +72,13 @@ Interval Passes::without_edges(Interval own, int depth) const {
 // need not wait for the interior.
 std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
   constexpr Index smallest_interior = Index{1} << 18;
-  const Interval own = call_.arrays.front()->partition().rows_of(device);
-  if (own.empty()) return {};
-  if (group_.size() == 1 || !group_.options().overlap) return {{{device}, own}};
+  const Box box = call_.arrays.front()->box_on(device);
+  const Interval own = box.rows();
+  if (box.size() == 0) return {};
+  // The edges of a box would take a whole tile on each side, which is much of it.
+  if (group_.size() == 1 || !group_.options().overlap || call_.shape().is_boxes()) {
+    return {{{device}, own}};
+  }
   const Interval inner = without_edges(own, depth);
   if (inner.size() * call_.shape().row_size() < (group_.is_simulated() ? 1 : smallest_interior)) {
     return {{{device}, own}};
@@ -84,14 +93,15 @@ std::vector<Segment> Passes::segments(DeviceId device, int depth) const {
 
 Pass Passes::pass_over(const Segment& segment, const Request& request) const {
   const ArrayShape& shape = call_.shape();
+  Box written = call_.arrays.front()->box_on(segment.queue.device);
+  written.rows() = segment.rows;
   Pass pass;
   for (int dimension = 0; dimension < shape.rank; ++dimension) {
     PassAxis& axis = pass.axes[axis_of_dimension(dimension, shape.rank, shape.is_left)];
-    const bool is_split = dimension == shape.split;
-    const Interval cells = is_split ? segment.rows : Interval{0, shape.extents[dimension]};
+    const Interval cells = written.along[dimension];
     axis.extent = static_cast<int>(shape.extents[dimension]);
     axis.is_fixed = !call_.is_periodic(dimension);
-    axis.wraps = !axis.is_fixed && (!is_split || group_.size() == 1);
+    axis.wraps = !axis.is_fixed && !call_.is_cut(dimension);
     axis.written = {static_cast<int>(cells.begin), static_cast<int>(cells.end)};
   }
   pass.depth = request.depth;
@@ -116,13 +126,18 @@ void Passes::queue_kernel(const Launch& launch, const Segment& segment, const Re
   PassLaunch kernel{
       launch, segment, pass_over(segment, request), {}, group_.watch_stop_flag(device, accesses)};
   kernel.pass.findings = findings;
-  const PassAxis& split = kernel.pass.axes[split_axis()];
-  const Interval read = split.wraps ? segment.rows : Interval{split.read.begin, split.read.end};
+  Box written = call_.arrays.front()->box_on(device);
+  written.rows() = segment.rows;
+  Box read = written;
+  for (int dimension = 0; dimension < shape.rank; ++dimension) {
+    const PassAxis& axis =
+        kernel.pass.axes[axis_of_dimension(dimension, shape.rank, shape.is_left)];
+    if (!axis.wraps) read.along[dimension] = {axis.read.begin, axis.read.end};
+  }
   for (int which = 0; which < std::ssize(call_.arrays); ++which) {
     const ArrayState& array = *call_.arrays[which];
     const Shards& from = shards_of(which, request.is_from_spare);
-    const Region region = from.region(device, read);
-    const Extents strides = shape.strides(region.pitch / array.element_bytes());
+    const auto [region, strides] = from.place(device, read);
     PassField& field = kernel.fields.emplace_back();
     field.from = from.origin(device);
     field.plane_stride = strides[shape.is_left ? shape.rank - 1 : 0];
@@ -134,7 +149,7 @@ void Passes::queue_kernel(const Launch& launch, const Segment& segment, const Re
     if (which >= call_.changing) continue;
     const Shards& to = shards_of(which, !request.is_from_spare);
     field.to = to.origin(device);
-    accesses.push_back({to.region(device, segment.rows), Usage::write});
+    accesses.push_back({to.place(device, written).region, Usage::write});
   }
   group_.emit({segment.queue, call_.label, std::move(accesses),
                plan_.kernel->bind(call_.rule.object, kernel)});
@@ -169,7 +184,7 @@ void Passes::queue_pass(const Launch& launch, const Request& request) const {
     exchange(which, request.is_from_spare, request.depth);
   }
   const bool finds = request.look != Look::nowhere;
-  for (const DeviceId device : group_.ids()) {
+  for (const DeviceId device : group_.local_ids()) {
     if (finds) group_.emit(zero_operation({device}, findings_on(device)));
     Index offset = 0;
     for (const Segment& segment : segments(device, request.depth)) {
@@ -191,11 +206,11 @@ Region Passes::findings_on(DeviceId device) const {
 }
 
 Findings Passes::findings() const {
-  std::vector<Findings> parts(most_segments * group_.size());
+  std::vector<Findings> parts(most_segments * group_.local_ids().size());
   std::vector<HostPiece<std::byte>> pieces;
-  for (const DeviceId device : group_.ids()) {
+  for (const DeviceId device : group_.local_ids()) {
     pieces.push_back(
-        {reinterpret_cast<std::byte*>(&parts[most_segments * device.index]), findings_on(device)});
+        {reinterpret_cast<std::byte*>(&parts[most_segments * pieces.size()]), findings_on(device)});
   }
   download(group_, call_.label + " changes", pieces);
   const auto joined = [](const std::vector<Findings>& several) {
@@ -210,9 +225,8 @@ Findings Passes::findings() const {
 
 void Passes::copy_back_from_spare() const {
   for (int which = 0; which < call_.changing; ++which) {
-    const Shards& to = shards_of(which, false);
-    move_rows(group_, "copy " + call_.arrays[which]->name(), to, shards_of(which, true),
-              plan_redistribution(to.partition(), to.partition()));
+    move_elements("copy " + call_.arrays[which]->name(), shards_of(which, false),
+                  shards_of(which, true));
   }
 }
 
