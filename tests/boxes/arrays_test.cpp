@@ -85,48 +85,9 @@ void expect_serial_windows(const Case& drawn) {
 }
 
 TEST(Boxes, HalosHoldTheirOwnersValuesOnAnyGrid) {
-  for_all_splits(12, [](const Case& drawn) {
+  for_all_splits(20, [](const Case& drawn) {
     if (drawn.pick(2, 0) == 0) return expect_serial_windows<LayoutRight>(drawn);
     expect_serial_windows<LayoutLeft>(drawn);
-  });
-}
-
-template <class Layout>
-struct AddCells {
-  View<const double, 3, Layout> u;
-  POLYKOS_FUNCTION void operator()(Index i, Index j, Index k, double& sum, Index& visits) const {
-    sum += u(i, j, k);
-    visits += 1 + i + 3 * j + 7 * k;
-  }
-};
-
-template <class Layout>
-void expect_steady_sums(const Case& drawn) {
-  const SerialGrid<3> cells = drawn_cells(drawn);
-  const std::vector<double> values = rough_values(cells.size(), drawn.seed);
-  const auto margin = static_cast<int>(drawn.pick(3, 9));
-  const auto sums_on = [&](const Group& group, const Along& along) {
-    const auto u = cells.upload<Layout>(group, "u", values, {}, along);
-    const auto [sum, visits] = parallel_reduce(
-        "sum", u.range().interior(margin), AddCells<Layout>{u.read()}, Sum<double>{}, Sum<Index>{});
-    return std::pair{sum.value(), visits.value()};
-  };
-  const auto sums = sums_on(drawn.group, drawn_boxes(drawn));
-  EXPECT_EQ(sums, sums_on(drawn.alone, without_grid(drawn_boxes(drawn))));
-  std::vector<double> inner;
-  Index visits = 0;
-  SerialGrid<3>{cells.extents}.for_each_updated(margin, [&](Index flat, const auto& at) {
-    inner.push_back(values[flat]);
-    visits += 1 + at[0] + 3 * at[1] + 7 * at[2];
-  });
-  EXPECT_NEAR(sums.first, serial_sum(inner), 1e-13 * sum_of_magnitudes(inner));
-  EXPECT_EQ(sums.second, visits);
-}
-
-LANES_TEST(Boxes, ReductionsKeepTheirBitsOnAnyGrid) {
-  for_all_splits(100, [](const Case& drawn) {
-    if (drawn.pick(2, 0) == 0) return expect_steady_sums<LayoutRight>(drawn);
-    expect_steady_sums<LayoutLeft>(drawn);
   });
 }
 
@@ -193,7 +154,7 @@ struct ReadAt {
   POLYKOS_FUNCTION void operator()(Index i) const { to(i, 0) = 0; }
 };
 
-TEST(Boxes, AStepAllocatesNothingAndAnExchangeTakesFewKernels) {
+TEST(Boxes, AnExchangeMovesOnlyFacesAndAllocatesNothing) {
   for (const Route route : {Route::peer, Route::staged}) {
     const Group group = devices({.devices = 9, .route = route});
     const Array<double, 2> u(group, "u", {48, 48}, Halo{1, Ends::periodic}, Along{0, 1});

@@ -23,9 +23,6 @@ inline Along drawn_boxes(const Case& drawn) {
   return along;
 }
 
-/// The same dimensions, for one device.
-inline Along without_grid(const Along& along) { return along.on_grid(0); }
-
 inline SerialGrid<3> drawn_cells(const Case& drawn, Index least = 1) {
   SerialGrid<3> cells{{drawn.rows, least + drawn.pick(20, 1), least + drawn.pick(20, 2)}};
   for (int dimension = 0; dimension < 3; ++dimension) {

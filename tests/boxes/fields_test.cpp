@@ -24,18 +24,22 @@ std::vector<double> coarse_fluxes(const Group& group, Index nx, Index ny, bool i
         u(i, j, 1) = j * i;
       });
   exchange_halo(u);
+  const Field<const double** [2]> state = u;
   pk::parallel_for(
       "flux", Cells({0, 0}, {2 * nx + 1, 2 * ny}), KOKKOS_LAMBDA(int i, int j) {
-        flux(i, j) = (i < 2 * nx ? u(i, j, 0) : 0) - (i > 0 && j > 0 ? u(i - 1, j - 1, 1) : 0);
+        flux(i, j) =
+            (i < 2 * nx ? state(i, j, 0) : 0) - (i > 0 && j > 0 ? state(i - 1, j - 1, 1) : 0);
       });
   exchange_halo(flux);
+  const Field<const double**> fine = flux;
+  const Field<const double**> result = coarse;
   pk::parallel_for(
       "restrict", Cells({0, 0}, {nx, ny}),
-      KOKKOS_LAMBDA(int i, int j) { coarse(i, j) = flux(2 * i + 1, 2 * j + 1) / 3; });
+      KOKKOS_LAMBDA(int i, int j) { coarse(i, j) = fine(2 * i + 1, 2 * j + 1) / 3; });
   std::vector<double> values = to_vector(coarse.array());
   pk::parallel_reduce(
       "sum", Cells({0, 0}, {nx, ny}),
-      KOKKOS_LAMBDA(int i, int j, double& sum) { sum += coarse(i, j); }, values.emplace_back());
+      KOKKOS_LAMBDA(int i, int j, double& sum) { sum += result(i, j); }, values.emplace_back());
   return values;
 }
 
@@ -77,13 +81,14 @@ KERNEL_TEST(BoxFields, ADeviceIsToldItsBoxAndAHistogramCountsAll) {
   });
   const Replicated<int> counts(group, "counts", 90);
   const auto bins = counts.add();
+  const Field<const int**, LayoutLeft> numbers = u;
   scatter_add(
       "count", Cells({0, 0}, {9, 10}),
-      KOKKOS_LAMBDA(int i, int j) { bins(u(i, j)) += u(i, j) == 10 * i + j ? 1 : 7; });
+      KOKKOS_LAMBDA(int i, int j) { bins(numbers(i, j)) += numbers(i, j) == 10 * i + j ? 1 : 7; });
   EXPECT_EQ(to_vector(counts), std::vector(90, 1));
 }
 
-void write_to_the_right(const Field<double**>& to, const Field<double**>& from, int read,
+void write_to_the_right(const Field<double**>& to, const Field<const double**>& from, int read,
                         int written) {
   pk::parallel_for(
       "shift", Cells({0, 0}, {16, 15}),

@@ -22,7 +22,8 @@ Index product_of(const PerAxis& sides) { return sides[0] * sides[1] * sides[2]; 
 PerAxis brick_for(const PerAxis& extents) {
   constexpr Index size_at_full_speed = 8192;
   constexpr Index fewest_bricks = Index{1} << 14;
-  constexpr Index most_bricks = Index{1} << 17;
+  constexpr Index most_bricks = Index{1} << 21;
+  constexpr Index most_along_an_axis = Index{1} << 15;
   PerAxis sides{};
   std::ranges::transform(extents, sides.begin(), [](Index extent) {
     return static_cast<Index>(std::bit_ceil<std::uint64_t>(extent));
@@ -31,7 +32,11 @@ PerAxis brick_for(const PerAxis& extents) {
   const Index smallest = std::clamp<Index>(all / 256, 1, 64);
   const Index wanted =
       std::max(std::clamp(all / fewest_bricks, smallest, size_at_full_speed), all / most_bricks);
-  while (product_of(sides) > wanted) *std::ranges::max_element(sides) /= 2;
+  while (product_of(sides) > wanted) {
+    const auto longest = std::ranges::max_element(sides) - sides.begin();
+    if (2 * extents[longest] > most_along_an_axis * sides[longest]) break;
+    sides[longest] /= 2;
+  }
   return sides;
 }
 
