@@ -39,8 +39,10 @@ class Declaration {
   template <class Traits>
   FieldOwner allocate(const std::string& label) {
     using Layout = LayoutTraits<typename Traits::Layout>;
-    for (; count_ < Traits::rank; ++count_) {
-      extents_[count_] = Layout::fixed_extent(count_ - Traits::free_rank);
+    if constexpr (Traits::rank > 0) {
+      for (; count_ < Traits::rank; ++count_) {
+        extents_[count_] = Layout::fixed_extent(count_ - Traits::free_rank);
+      }
     }
     ArrayShape shape{extents_, greater(Traits::rank, 1), Layout::is_left && Traits::rank > 1};
     if constexpr (Traits::free_rank == 0) {
