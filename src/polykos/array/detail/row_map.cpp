@@ -52,7 +52,7 @@ RowMapState::RowMapState(const Group& group, const std::string& name,
           model != nullptr ? not_ragged(name, *model) : by_entries(group, name, offsets, multiple)),
       entries_(at_granules(offsets, offsets_.partition().rule().granule())) {
   std::vector<HostPiece<const std::byte>> pieces;
-  for (const DeviceId device : group_state().ids()) {
+  for (const DeviceId device : group_state().local_ids()) {
     const Interval rows = offsets_.partition().rows_of(device);
     if (rows.empty()) continue;
     pieces.push_back({bytes_of(offsets[rows.begin]),
@@ -63,7 +63,7 @@ RowMapState::RowMapState(const Group& group, const std::string& name,
 
 void RowMapState::follow_rebalance() {
   const Partition ragged = entries();
-  for (const DeviceId device : group_state().ids()) {
+  for (const DeviceId device : group_state().local_ids()) {
     const Interval rows = offsets_.partition().rows_of(device);
     if (rows.empty()) continue;
     const Index end = ragged.rows_of(device).end;

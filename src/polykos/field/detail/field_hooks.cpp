@@ -114,8 +114,9 @@ class TableHooks final : public KernelHooks {
   std::vector<Spill::Copied> copies() const {
     const Window first = table_.window({}, {0}, {});
     std::vector<Spill::Copied> all;
-    for (int device = 1; device < table_.group().size(); ++device) {
-      all.push_back({first.rows, first.region, table_.region({device})});
+    const GroupState& group = table_.group_state();
+    for (const DeviceId device : group.is_local({0}) ? group.ids() : group.local_ids()) {
+      if (device.index > 0) all.push_back({first.rows, first.region, table_.region(device)});
     }
     return all;
   }
