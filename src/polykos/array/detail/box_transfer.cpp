@@ -42,6 +42,7 @@ class Parcels {
       return group_.scratch().packing({device}, room[device]).part(offset, size);
     };
     std::vector<Transfer> transfers;
+    transfers.reserve(sizes_.size());
     for (const auto& [ends, size] : sizes_) {
       transfers.push_back(parcels_[ends] = {next(ends.first, size), {next(ends.second, size)}});
     }
