@@ -25,6 +25,7 @@ void require_same(const Ranks& ranks, std::string_view what, std::string_view va
 
 /// How a process should end after an error.
 struct FailureReport {
+  /// To return from `main`.
   int status = 0;
   /// To print. It names this rank unless all had it, and is empty if another rank prints it.
   std::string message;

@@ -26,7 +26,7 @@ class Ghosts {
   /// How many rows the device gets from others.
   Index count_on(DeviceId device) const {
     state().group().info(device);
-    return state().on(device).ghost_count;
+    return state().ghost_count(device);
   }
 
   /// Reaches the device's own rows and its ghosts. Call `exchange_ghosts` after each change.

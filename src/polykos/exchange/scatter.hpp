@@ -49,7 +49,7 @@ void emit_scatter(const Launch& launch, const ScatterPlan& plan, DeviceId device
   using Kernel = ScatterKernel<Rank, Functor>;
   GroupState& group = launch.group();
   const int sms = group.info(device).sms;
-  const int gpu = group.info(group.is_local(device) ? device : group.first_local()).gpu;
+  const int gpu = group.info(device).gpu;
   const Index rows = launch.partition().rows_of(device).intersection(launch.box().rows()).size();
   const TeamSums sums =
       plan.share(device, wide_team_memory<Kernel>(gpu), rows * launch.box().row_size());
@@ -79,7 +79,7 @@ void scatter_add(const std::string& label, const Range<Rank>& range, const Funct
     const Box& box = Internals::state(range);
     Launch launch(range.group(), label, Launch::Kind::scatter, box, AnyFunctor(functor));
     const ScatterPlan plan(launch);
-    for (const DeviceId device : launch.group().ids()) {
+    for (const DeviceId device : launch.group().local_ids()) {
       emit_scatter<Rank>(launch, plan, device, functor);
     }
     plan.deliver();
@@ -101,7 +101,8 @@ void scatter_add(const std::string& label, const TeamPolicy& policy, const Funct
 
 /// The reverse of `gather`: queues `to(indices(i), ...) += values(i, ...)` for every i, with the
 /// same sums as above. The terms travel instead of the sums, so a device keeps only its own rows'.
-/// An index out of range is a UsageError at the next wait.
+/// An index out of range is a UsageError at the next wait. Between ranks the host waits for the
+/// indices, and a term goes to the rank that owns its row alone.
 template <class T, int Rank, class Layout>
 void scatter_add(const Array<T, Rank, Layout>& to, const Array<T, Rank, Layout>& values,
                  const Array<Index>& indices) {

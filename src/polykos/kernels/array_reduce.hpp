@@ -8,6 +8,7 @@
 #include <polykos/array/replicated.hpp>
 #include <polykos/kernels/detail/array_kernels.hpp>
 #include <polykos/kernels/detail/emit.hpp>
+#include <polykos/kernels/detail/share_subtrees.hpp>
 #include <polykos/kernels/detail/signature.hpp>
 #include <polykos/kernels/reducers.hpp>
 
@@ -50,7 +51,7 @@ void reduce_by_element(const Launch& launch, const Functor& functor, const Repli
   const Index slots = length * Subtree::slot_count;
   const Mailboxes mailboxes(group, launch.partition(), tiling, slots * Index{sizeof(T)}, 0);
 
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     const Interval own = mailboxes.tiles_of(device);
     if (own.empty()) continue;
     const Region values = group.scratch().workspace(device, own.size() * result.bytes());
@@ -65,12 +66,12 @@ void reduce_by_element(const Launch& launch, const Functor& functor, const Repli
         access<T>(mailboxes.of(device), Usage::write, accesses)};
     emit_teams(group, {device}, launch.label() + " (tiles)", std::move(accesses), length, kernel);
   }
-  mailboxes.share(launch.label());
-  for (const DeviceId device : group.ids()) {
+  share_subtrees(launch, launch.label(), mailboxes, reducer, length);
+  for (const DeviceId device : group.local_ids()) {
     std::vector<Access> accesses = mailboxes.reads();
     const ArrayJoinKernel<Reducer> kernel{
         reducer, mailboxes.table(),
-        group.scratch().partials<T>(device, slots * group.size(), accesses),
+        group.scratch().partials<T>(device, slots * mailboxes.table().devices, accesses),
         access<T>(result.region(device), Usage::write, accesses)};
     emit_teams(group, {device}, launch.label() + " (join)", std::move(accesses), length, kernel);
   }
@@ -83,12 +84,12 @@ void reduce_whole_arrays(const Launch& launch, const Functor& functor,
   const Index length = result.count();
   const Tiling tiling = launch.tiling();
   const Mailboxes mailboxes(group, launch.partition(), tiling, 0, result.bytes());
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     emit_array_tiles<Rank>(launch, device, functor, ByWholeArray<T>{}, length,
                            mailboxes.of(device));
   }
-  mailboxes.share(launch.label());
-  for (const DeviceId device : group.ids()) {
+  mailboxes.share_tiles(launch.label());
+  for (const DeviceId device : group.local_ids()) {
     const Segment no_rows{{device}, {}};
     std::vector<Access> accesses = launch.accesses(no_rows);
     for (Access& use : mailboxes.reads()) accesses.push_back(std::move(use));

@@ -9,7 +9,7 @@
 #include <polykos/backend/detail/atomics.hpp>
 #include <polykos/kernels/detail/emit.hpp>
 #include <polykos/kernels/detail/joint_reducer.hpp>
-#include <polykos/kernels/detail/reduction_tree.hpp>
+#include <polykos/kernels/detail/share_subtrees.hpp>
 #include <polykos/kernels/detail/tile_walk.hpp>
 #include <polykos/kernels/reducers.hpp>
 #include <polykos/kernels/scalar.hpp>
@@ -78,7 +78,7 @@ void emit_reduction(const Launch& launch, const std::string& label, const Tiling
     return outlets;
   };
 
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     const Interval own = mailboxes.tiles_of(device);
     const Index nodes = LocalTree<Value>::nodes_for(own.size());
     for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
@@ -101,16 +101,17 @@ void emit_reduction(const Launch& launch, const std::string& label, const Tiling
     }
   }
   if (is_alone) return;
-  mailboxes.share(label);
-  const Index all_bytes = group.size() * mailbox_bytes;
+  share_subtrees(launch, label, mailboxes, reducer, 1);
+  const Index sources = mailboxes.table().devices;
+  const Index all_bytes = sources * mailbox_bytes;
   const bool fits_team = Team::size > 1 && all_bytes <= most_team_memory;
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     if (results.may_stay_on_first() && device != group.first_local()) continue;
     std::vector<Access> accesses = mailboxes.reads();
     const JoinKernel<Reducer> kernel{
         launch.bind_reducer(reducer, device, accesses), mailboxes.table(),
         fits_team ? static_cast<int>(all_bytes) : 0,
-        group.scratch().partials<Value>(device, group.size() * Subtree::slot_count, accesses),
+        group.scratch().partials<Value>(device, sources * Subtree::slot_count, accesses),
         open(device, accesses)};
     emit_teams(group, {device}, label + " (join)", std::move(accesses), 1, kernel);
   }

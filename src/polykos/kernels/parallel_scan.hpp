@@ -68,7 +68,7 @@ void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functo
         static_cast<int>(tiles.begin), static_cast<int>(tiles.size())};
   };
 
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses = launch.accesses(segment);
       auto kernel = kernel_for(ScanPass::totals, segment, accesses);
@@ -77,9 +77,9 @@ void scan_in_two_passes(const Launch& launch, const Tiling& tiling, const Functo
       emit_scan(group, segment.queue, label + " (totals)", std::move(accesses), kernel);
     }
   }
-  mailboxes.share(label);
+  mailboxes.share_tiles(label);
   const Index blocks = greater<Index>(divide_up(tiling.count(), tiles_per_scan_block), 1);
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     const auto prefixes_for = [&](std::vector<Access>& accesses) {
       Value* room = group.scratch().partials<Value>(device, blocks + tiling.count(), accesses);
       return TilePrefixes<Value>{room, room + blocks};

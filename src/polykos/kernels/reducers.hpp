@@ -33,31 +33,40 @@ struct Extremes {
 
 }  // namespace detail
 
+/// A reducer that adds. A functor's own `init`, `join` and `final` take its place, as in Kokkos.
 template <class T>
 struct Sum {
-  using value_type = T;
+  using value_type = T;  ///< Of the running value and the result.
+  /// Zero.
   POLYKOS_FUNCTION T identity() const { return T{}; }
+  /// Adds `other` to `into`.
   POLYKOS_FUNCTION void join(T& into, const T& other) const { into += other; }
 };
 
+/// A reducer that finds the largest value, or NaN if there is one.
 template <class T>
 struct Max {
-  using value_type = T;
+  using value_type = T;  ///< Of the running value and the result.
+  /// Minus infinity, or the lowest value of a type that has none.
   POLYKOS_FUNCTION T identity() const { return detail::Extremes<T>::lowest; }
+  /// Leaves the largest of the two in `into`.
   POLYKOS_FUNCTION void join(T& into, const T& other) const { into = pk::max(into, other); }
 };
 
+/// A reducer that finds the smallest value, or NaN if there is one.
 template <class T>
 struct Min {
-  using value_type = T;
+  using value_type = T;  ///< Of the running value and the result.
+  /// Infinity, or the highest value of a type that has none.
   POLYKOS_FUNCTION T identity() const { return detail::Extremes<T>::highest; }
+  /// Leaves the smallest of the two in `into`.
   POLYKOS_FUNCTION void join(T& into, const T& other) const { into = pk::min(into, other); }
 };
 
 /// A value and where it is. The members are named as in Kokkos's MaxLoc, so that kernels port.
 template <class T>
 struct Located {
-  T val;
+  T val;      ///< The value.
   Index loc;  ///< -1 if there was no value.
 };
 

@@ -36,8 +36,10 @@ class Scalar {
   static_assert(detail::is_valid_element<T>());
 
  public:
+  /// Any trivially copyable type.
   using value_type = T;
 
+  /// Queues the write of `initial`. The name, if it is given, appears in traces and errors.
   explicit Scalar(const Group& group, const T& initial = {}) : Scalar(group, "scalar", initial) {}
   // A template, or a literal name would rather become the value of a Scalar<bool>.
   template <std::convertible_to<std::string> Name>
@@ -49,7 +51,7 @@ class Scalar {
   Scalar(Scalar&&) noexcept = default;
   ~Scalar() = default;
 
-  // Assignment queues a write of the value, so views that were taken earlier see it.
+  /// Assignment queues a write of the value, so views that were taken earlier see it.
   Scalar& operator=(const T& value) { return store(detail::Constant<T>{value}); }
   Scalar& operator=(const Scalar& other) { return this == &other ? *this : store(other.read()); }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it launches a kernel.
@@ -59,6 +61,7 @@ class Scalar {
     return *this;
   }
 
+  /// The devices that hold it.
   const Group& group() const { return state().group(); }
 
   /// Waits for the value.
@@ -68,9 +71,11 @@ class Scalar {
     return result;
   }
 
+  /// For a kernel to capture.
   View<const T, 0> read() const { return view<const T>(detail::Mode::read); }
-  // For `single`.
+  /// For `single`, or the report of `weigh`, to set it.
   View<T, 0> write() const { return view<T>(detail::Mode::write); }
+  /// The same, for a kernel that also reads it.
   View<T, 0> read_write() const { return view<T>(detail::Mode::read_write); }
 
  private:

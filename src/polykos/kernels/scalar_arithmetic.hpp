@@ -62,6 +62,8 @@ struct Magnitude {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
+/// Defines `+ - * / < <= > >=` between two scalars, or a scalar and a number. Each queues a kernel
+/// and gives a new Scalar; the host does not wait.
 #define POLYKOS_SCALAR_OPERATOR(Name, symbol)                            \
   namespace detail {                                                     \
   template <class A, class B>                                            \
@@ -91,16 +93,19 @@ POLYKOS_SCALAR_OPERATOR(Above, >)
 POLYKOS_SCALAR_OPERATOR(AtLeast, >=)
 #undef POLYKOS_SCALAR_OPERATOR
 
+/// Queues the negation, and gives a new Scalar.
 template <class T>
 Scalar<T> operator-(const Scalar<T>& a) {
   return static_cast<T>(-1) * a;
 }
 
+/// Queues the square root, and gives a new Scalar.
 template <std::floating_point T>
 Scalar<T> sqrt(const Scalar<T>& a) {
   return detail::evaluate("scalar sqrt", a.group(), detail::SquareRoot<T>{a.read()});
 }
 
+/// Queues the magnitude, and gives a new Scalar.
 template <class T>
 Scalar<T> abs(const Scalar<T>& a) {
   return detail::evaluate("scalar abs", a.group(), detail::Magnitude<T>{a.read()});

@@ -46,23 +46,24 @@ void resample(const Array<T>& to, const Array<T>& from, const Weights& weights,
   };
   if (group.size() == 1) return spread({}, {}, NoOtherDevices{});
 
-  OtherDevices<T> others{Owners(target.partition())};
-  const std::vector<DeviceId> local = to.group().local_devices();
-  std::vector<Inbox> inboxes(group.size());
-  std::vector<Access> shared;
-  for (const DeviceId device : local) {
-    const Inbox& inbox = inboxes[device.index] = state.inbox(target, device);
-    others.marks[device.index] = access<std::uint8_t>(inbox.marks, Usage::scatter, shared);
-    others.values[device.index] = access<T>(inbox.values, Usage::scatter, shared);
-  }
-  for (const DeviceId device : local) {
-    std::vector<Access> accesses = shared;
+  PerDevice<Inbox> inboxes(group.local_devices());
+  for (const DeviceId device : group.local_ids()) inboxes[device] = state.inbox(target, device);
+  for (const DeviceId device : group.local_ids()) {
+    const Interval near = group.near(device);
+    OtherDevices<T> others{Owners(target.partition(), near)};
+    std::vector<Access> accesses;
+    accesses.reserve(2 * near.size() + 8);
+    for (const DeviceId other : group.near_ids(device)) {
+      const Index k = other.index - near.begin;
+      others.marks[k] = access<std::uint8_t>(inboxes[other].marks, Usage::scatter, accesses);
+      others.values[k] = access<T>(inboxes[other].values, Usage::scatter, accesses);
+    }
     others.outbox = state.outboxes().open(target, device, state.tiling().count(), accesses);
     spread(device, std::move(accesses), others);
   }
   state.outboxes().deliver(label, target, inboxes);
-  for (const DeviceId device : local) {
-    const Inbox& inbox = inboxes[device.index];
+  for (const DeviceId device : group.local_ids()) {
+    const Inbox& inbox = inboxes[device];
     std::vector<Access> accesses;
     const ExpandKernel<T> kernel{shard_on(device, Usage::write, accesses),
                                  access<std::uint8_t>(inbox.marks, Usage::write, accesses),

@@ -37,7 +37,7 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
     const Index words = TileSums::words_for(tiling.count());
     return TileSums(group.scratch().partials<double>(device, words, accesses), tiling.count());
   };
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     for (const Segment& segment : launch.tiled_segments(device, tiling.rows_per_block)) {
       std::vector<Access> accesses = launch.accesses(segment);
       const Interval tiles = tiling.tiles_of(segment.rows);
@@ -51,10 +51,10 @@ void weigh(const std::string& label, const Weights& weights, const Functor& func
       emit_chained(group, segment.queue, label, std::move(accesses), tiles.size(), kernel);
     }
   }
-  mailboxes.share(label);
+  mailboxes.share_tiles(label);
   const Index teams = is_alone ? TabulateKernel<Report>::teams_in_place
                                : greater<Index>(divide_up(tiling.count(), Team::size), 1);
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     const Segment segment{{device}, {}};
     std::vector<Access> accesses = mailboxes.reads();
     for (Access& use : reporting.accesses(segment)) accesses.push_back(std::move(use));

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include <polykos/array/array.hpp>
 #include <polykos/array/detail/replicated_state.hpp>
@@ -17,11 +16,12 @@ struct Sample {
   double value = 0;       ///< Only for the summary's mean and variance.
 };
 
+/// What `weigh` learns about all items.
 struct WeightSummary {
   double log_mean_weight = 0;  ///< Minus infinity if no item has any weight.
   double effective_size = 0;   ///< (sum of weights)^2 / (sum of squared weights).
   double mean = 0;             ///< Weighted; NaN if no item has any weight.
-  double variance = 0;
+  double variance = 0;         ///< Weighted, about that mean.
 };
 
 namespace detail {
@@ -56,8 +56,8 @@ class WeightsState {
   Array<double> log_weights_;
   Tiling tiling_;
   ReplicatedState table_;
-  std::vector<BufferPtr> marks_;
-  std::vector<BufferPtr> pinned_values_;
+  PerDevice<BufferPtr> marks_;
+  PerDevice<BufferPtr> pinned_values_;
   Outboxes outboxes_;
   bool is_weighed_ = false;
 };

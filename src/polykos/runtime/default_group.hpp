@@ -12,6 +12,7 @@ Group default_group();
 /// While it exists, a group is this thread's default.
 class UseGroup {
  public:
+  /// The group is this thread's default until the object is destroyed.
   explicit UseGroup(Group group);
   ~UseGroup();
   UseGroup(const UseGroup&) = delete;

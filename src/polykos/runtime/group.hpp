@@ -18,12 +18,15 @@ class GroupState;
 /// may use a group and its arrays. Calls queue work and return, unless they say that they wait.
 class Group {
  public:
+  /// How many devices it has, on all ranks together. At most `max_devices`.
   int size() const;
+  /// For a device of any rank. Throws UsageError if there is no such device.
   const DeviceInfo& info(DeviceId device) const;
   /// The processes that it spans. Each of them makes the same calls on the group and its arrays.
   const Ranks& ranks() const;
   /// This process's devices: all of them, unless the group spans several ranks.
   std::vector<DeviceId> local_devices() const;
+  /// Whether its devices are simulated on the CPU, as in a host build.
   bool is_simulated() const;
   /// For people, for example "4 devices on 1 GPU (NVIDIA H200)".
   std::string description() const;
@@ -32,6 +35,7 @@ class Group {
 
   /// Each device's share of the arrays that are made from now on.
   const std::vector<double>& balance() const;
+  /// Throws UsageError unless there is one finite weight for each device, none negative, not all 0.
   void set_balance(std::vector<double> weights) const;
 
   /// The route between two devices. The first call for a pair proves it, and waits.
@@ -44,6 +48,7 @@ class Group {
   /// given. Any thread may call this.
   void place_this_thread(DeviceId device) const;
 
+  /// For this rank's devices.
   const Counters& counters() const;
 
   /// Waits for all queued work, on every rank. Results never need this; timings do.

@@ -22,6 +22,7 @@ enum class Route {
   mpi         ///< Where a device is on another rank. It cannot be asked for.
 };
 
+/// As traces and `--route` spell it.
 std::string_view name_of(Route route);
 
 /// Which devices a group has, and how it uses them. No option changes a result's bits.
@@ -40,7 +41,11 @@ struct GroupOptions {
   /// Whether the first `repeat` times its first steps, and splits every array again in proportion
   /// to the devices' speed.
   bool measure_balance = false;
+  /// How bytes cross between devices. Between ranks, `automatic` and `peer` give MPI the GPUs' own
+  /// memory if it claims to take it and passes a trial, and otherwise stage the bytes. `automatic`
+  /// also stages, with a warning, where ranks on one machine see different GPUs.
   Route route = Route::automatic;
+  /// How the host waits for the GPUs.
   Wait wait = Wait::automatic;
   /// Whether kernels are cut into parts so that exchanges overlap them.
   bool overlap = true;
@@ -49,6 +54,7 @@ struct GroupOptions {
   std::optional<bool> check_captures{};
   /// Simulated devices: the order in which work runs.
   std::uint64_t schedule_seed = 0;
+  /// Simulated devices: what their peer copies do.
   SimulatedLinks simulated_links = SimulatedLinks::working;
   /// A file for a timeline of the work, which Perfetto opens. Default: POLYKOS_TRACE, else none.
   std::string trace{};
@@ -62,10 +68,11 @@ struct GroupOptions {
   /// Sets one option from its command-line form, as in set("--devices", "4").
   void set(std::string_view flag, std::string_view value);
 
+  /// One option's command-line form.
   struct Flag {
-    std::string_view name;
-    std::string_view value_name;
-    std::string_view help;
+    std::string_view name;        ///< Such as "--devices".
+    std::string_view value_name;  ///< What stands for its value in a usage text.
+    std::string_view help;        ///< One line for a usage text.
   };
   /// The flags that `set` knows.
   static std::span<const Flag> flags();

@@ -32,6 +32,7 @@ class Runtime {
   Group devices(const GroupOptions& options) const;
   /// The processes that its groups span by default.
   const Ranks& ranks() const { return ranks_; }
+  /// The options that it was made with, or that it took from the arguments.
   const GroupOptions& defaults() const { return defaults_; }
 
  private:

@@ -18,7 +18,7 @@ ReplicatedState::ReplicatedState(const Group& group, const std::string& name, In
 
 void ReplicatedState::zero() {
   group_state().require_outside_step("allocates the table", name());
-  for (const DeviceId device : group_state().ids()) {
+  for (const DeviceId device : group_state().local_ids()) {
     group_state().emit(zero_operation({device}, region(device)));
   }
   mark_written();
@@ -30,7 +30,7 @@ void ReplicatedState::upload(const void* values, Index count) {
                                  name(), count_, count));
   }
   std::vector<HostPiece<const std::byte>> pieces;
-  for (const DeviceId device : group_state().ids()) {
+  for (const DeviceId device : group_state().local_ids()) {
     pieces.push_back({static_cast<const std::byte*>(values), region(device)});
   }
   detail::upload(group_state(), name(), pieces);
@@ -62,7 +62,7 @@ void ReplicatedState::prepare() const {
   if (!std::exchange(is_on_first_only_, false)) return;
   GroupState& group = group_state();
   const auto fetch = [&] {
-    for (const DeviceId device : group.ids()) {
+    for (const DeviceId device : group.local_ids()) {
       if (device == group.first_local()) continue;
       Operation copy = copy_operation({device}, "polykos share " + name(), region(device),
                                       whole(storage_.mirror).part(0, bytes()), true);
@@ -83,8 +83,10 @@ void ReplicatedState::prepare() const {
 }
 
 Region ReplicatedState::region(DeviceId device) const {
-  if (device != group_state().first_local()) prepare();
-  return {storage_.copies[device.index], {0, bytes()}};
+  GroupState& group = group_state();
+  if (!group.is_local(device)) return group.elsewhere(device, bytes());
+  if (device != group.first_local()) prepare();
+  return {storage_.copies[device.index - group.first_local().index], {0, bytes()}};
 }
 
 Window ReplicatedState::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*rows*/) const {

@@ -84,9 +84,12 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
+  /// Those that this process drives.
   virtual const std::vector<DeviceInfo>& devices() const = 0;
-  /// The devices that this process drives.
+  /// Their numbers in the group, by which the calls below name them.
   virtual Interval local_devices() const { return {0, std::ssize(devices())}; }
+  /// Whether other processes drive some of the group's devices.
+  virtual bool is_spread() const { return false; }
   /// A back end with queues of its own on some of these devices, for another thread.
   virtual std::unique_ptr<Backend> share(const std::vector<DeviceId>& chosen) const = 0;
   virtual std::size_t free_memory(Place place) const = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -24,8 +25,10 @@ class Communicator {
   virtual ~Communicator() = default;
   virtual int rank() const = 0;
   virtual int size() const = 0;
-  /// Whether parcels may lie in a GPU's memory.
+  /// Whether it claims that parcels may lie in a GPU's memory.
   virtual bool takes_gpu_memory() const = 0;
+  /// From now on, an exchange that takes longer throws DeviceError. Its parcels may stay in use.
+  virtual void set_timeout(std::chrono::seconds /*timeout*/) {}
 
   /// Returns when all have left and arrived. They may have any size.
   virtual void exchange(std::span<const Outgoing> sends, std::span<const Incoming> receives) = 0;

@@ -181,14 +181,28 @@ class SimulatedBackend final : public Backend {
     while (backlog_ > backlog_limit) run_one();
   }
 
-  // Often stays on one queue: a device must be able to run far ahead of the others.
-  void run_one() {
+  bool is_ready(const Queue& queue) const {
+    return !queue.items.empty() && reached(queue.items.front().after);
+  }
+
+  Queue* any_ready_queue() {
+    // Among thousands of queues, a fair draw would cost more than the work.
+    if (std::ssize(devices_) > max_near_devices) {
+      std::size_t next = random_() % queues_.size();
+      while (!is_ready(queues_[next])) next = (next + 1) % queues_.size();
+      return &queues_[next];
+    }
     ready_.clear();
     for (Queue& queue : queues_) {
-      if (!queue.items.empty() && reached(queue.items.front().after)) ready_.push_back(&queue);
+      if (is_ready(queue)) ready_.push_back(&queue);
     }
-    const bool can_stay = std::ranges::find(ready_, current_) != ready_.end();
-    if (!can_stay || random_() % 4 == 0) current_ = ready_[random_() % ready_.size()];
+    return ready_[random_() % ready_.size()];
+  }
+
+  // Often stays on one queue: a device must be able to run far ahead of the others.
+  void run_one() {
+    const bool can_stay = current_ != nullptr && is_ready(*current_);
+    if (!can_stay || random_() % 4 == 0) current_ = any_ready_queue();
     const Item item = std::move(current_->items.front());
     current_->items.pop_front();
     ++current_->done;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <forward_list>
 #include <thread>
+#include <utility>
 
 #include <polykos/backend/mpi/link.hpp>
 #include <polykos/backend/mpi/world.hpp>
@@ -13,6 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int exit_notice_tag = 0;
+constexpr int roll_call_tag = 1;
 
 }  // namespace
 
@@ -46,8 +48,15 @@ Link::Link(MPI_Comm original) {
   MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(handle_, &rank_);
   MPI_Comm_size(handle_, &size_);
-  exit_notices_.resize(size_);
-  heard_at_.resize(size_);
+  roll_rounds_ = halvings_of(rank_, size_);
+  std::ranges::reverse(roll_rounds_);
+  for (const Halving& round : roll_rounds_) {
+    partners_.insert(round.from);
+    partners_.insert(round.to.begin(), round.to.end());
+  }
+  for (int other = 0; is_small() && other < size_; ++other) {
+    if (other != rank_) partners_.insert(other);
+  }
 }
 
 // The duplicate is not freed: a notice that nobody received could then reach its successor.
@@ -60,7 +69,7 @@ Link::~Link() {
 int Link::next_tag() {
   constexpr int tags_that_every_mpi_has = 32767;
   const std::lock_guard lock(call_mutex());
-  return 1 + tags_++ % tags_that_every_mpi_has;
+  return roll_call_tag + 1 + tags_++ % (tags_that_every_mpi_has - roll_call_tag);
 }
 
 void Link::require_permitted_thread() const {
@@ -73,47 +82,100 @@ void Link::require_permitted_thread() const {
       "MPI_Init_thread and at least MPI_THREAD_SERIALIZED");
 }
 
-void Link::leave(ExitNotice notice) {
+bool Link::is_small() const {
+  constexpr int most_ranks = 8;
+  return size_ <= most_ranks;
+}
+
+void Link::tell_partners(const ExitNotice& notice) {
   // Nobody waits for these sends, so their bytes stay until the process ends.
   static auto& said = *new std::forward_list<ExitNotice>;
-  const std::lock_guard lock(call_mutex());
-  if (exit_notices_[rank_]) return;
-  exit_notices_[rank_] = said.emplace_front(notice);
-  for (int other = 0; other < size_; ++other) {
+  said.push_front(notice);
+  has_passed_alarm_ |= notice.is_alarm();
+  for (const int other : partners_) {
     MPI_Request request = MPI_REQUEST_NULL;
-    if (other != rank_ && MPI_Isend(&said.front(), sizeof(ExitNotice), MPI_BYTE, other,
-                                    exit_notice_tag, handle_, &request) == MPI_SUCCESS) {
+    if (MPI_Isend(&said.front(), sizeof(ExitNotice), MPI_BYTE, other, exit_notice_tag, handle_,
+                  &request) == MPI_SUCCESS) {
       MPI_Request_free(&request);
     }
   }
 }
 
-std::vector<std::optional<Link::ExitNotice>> Link::exit_notices() {
-  const std::lock_guard lock(call_mutex());
+void Link::listen() {
   for (;;) {
     int has_come = 0;
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, exit_notice_tag, handle_, &has_come, &status);
-    if (has_come == 0) return exit_notices_;
-    MPI_Recv(&exit_notices_[status.MPI_SOURCE].emplace(), sizeof(ExitNotice), MPI_BYTE,
-             status.MPI_SOURCE, exit_notice_tag, handle_, MPI_STATUS_IGNORE);
-    heard_at_[status.MPI_SOURCE] = Backoff::Clock::now();
+    if (has_come == 0) return;
+    ExitNotice notice;
+    MPI_Recv(&notice, sizeof(notice), MPI_BYTE, status.MPI_SOURCE, exit_notice_tag, handle_,
+             MPI_STATUS_IGNORE);
+    Heard& heard =
+        heard_.try_emplace(notice.rank, Heard{notice, Backoff::Clock::now()}).first->second;
+    heard.notice.is_missed |= notice.is_missed;
+    if (notice.is_alarm() && !is_small() && !has_passed_alarm_) tell_partners(notice);
   }
 }
 
-void Link::require_present(const std::vector<int>& awaited) {
-  constexpr auto grace = 2s;
-  const auto heard = exit_notices();
+void Link::leave(ExitNotice notice) {
   const std::lock_guard lock(call_mutex());
+  if (std::exchange(has_left_, true)) return;
+  notice.rank = rank_;
+  heard_[rank_] = {notice, Backoff::Clock::now()};
+  tell_partners(notice);
+}
+
+bool Link::advance_roll_call() {
+  if (roll_.empty()) roll_.assign(size_, heard_[rank_].notice);
+  const auto start = [&](const auto& call, Interval half, int partner) {
+    call(&roll_[half.begin], static_cast<int>(half.size() * sizeof(ExitNotice)), MPI_BYTE, partner,
+         roll_call_tag, handle_, &roll_requests_.emplace_back(MPI_REQUEST_NULL));
+  };
+  for (;; roll_rounds_.pop_back()) {
+    int are_done = 0;
+    MPI_Testall(static_cast<int>(roll_requests_.size()), roll_requests_.data(), &are_done,
+                MPI_STATUSES_IGNORE);
+    if (are_done == 0) return false;
+    if (roll_rounds_.empty()) return true;
+    const Halving& round = roll_rounds_.back();
+    start(MPI_Irecv, round.other, round.from);
+    for (const int partner : round.to) start(MPI_Isend, round.own, partner);
+  }
+}
+
+bool Link::have_all_left() {
+  const std::lock_guard lock(call_mutex());
+  listen();
+  if (is_small()) return std::ssize(heard_) == size_;
+  if (!advance_roll_call()) return false;
+  for (const ExitNotice& notice : roll_) heard_.try_emplace(notice.rank, Heard{notice, {}});
+  return true;
+}
+
+std::vector<Link::ExitNotice> Link::exit_notices() {
+  const std::lock_guard lock(call_mutex());
+  std::vector<ExitNotice> notices;
+  notices.reserve(heard_.size());
+  for (const auto& [rank, heard] : heard_) notices.push_back(heard.notice);
+  return notices;
+}
+
+void Link::require_present(std::optional<int> awaited) {
+  constexpr auto grace = 2s;
+  const std::lock_guard lock(call_mutex());
+  listen();
   // A failure is the better explanation, so it is looked for first.
   for (const bool wants_failure : {true, false}) {
-    for (int other = 0; other < size_; ++other) {
-      if (other == rank_ || !heard[other] || Backoff::Clock::now() < heard_at_[other] + grace) {
-        continue;
+    for (auto& [other, heard] : heard_) {
+      ExitNotice& notice = heard.notice;
+      if (other == rank_ || Backoff::Clock::now() < heard.at + grace) continue;
+      if (wants_failure ? notice.status == 0 : notice.is_missed == 0 && other != awaited) continue;
+      // Those who wait for this rank to relay that one's bytes must not wait either.
+      if (!notice.is_alarm()) {
+        notice.is_missed = 1;
+        tell_partners(notice);
       }
-      if (wants_failure ? heard[other]->status != 0 : std::ranges::count(awaited, other) > 0) {
-        throw RankEnded(other, static_cast<int>(heard[other]->status));
-      }
+      throw RankEnded(other, static_cast<int>(notice.status));
     }
   }
 }

@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <polykos/backend/mpi/gpu_support.hpp>
 #include <polykos/backend/mpi/link.hpp>
-
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
+#include <polykos/support/error.hpp>
 
 namespace pk::detail::mpi {
 namespace {
@@ -22,12 +20,10 @@ class MpiCommunicator final : public Communicator {
   int size() const override { return link_->size(); }
 
   bool takes_gpu_memory() const override {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() != 0;
-#else
-    return false;
-#endif
+    const std::lock_guard lock(call_mutex());
+    return claims_cuda_support();
   }
+  void set_timeout(std::chrono::seconds timeout) override { timeout_ = timeout; }
 
   void exchange(std::span<const Outgoing> sends, std::span<const Incoming> receives) override {
     link_->require_permitted_thread();
@@ -52,7 +48,7 @@ class MpiCommunicator final : public Communicator {
       check(MPI_Iprobe(MPI_ANY_SOURCE, tag_, link_->handle(), &has_come, &status), "listening");
     }
     if (has_come != 0) return status.MPI_SOURCE;
-    link_->require_present({});
+    link_->require_present(std::nullopt);
     return std::nullopt;
   }
 
@@ -65,6 +61,7 @@ class MpiCommunicator final : public Communicator {
     for (const auto& [peer, bytes] : parcels) {
       for (std::size_t done = 0; done < bytes.size(); done += largest_piece) {
         peers_.push_back(peer);
+        link_->note_partner(peer);
         check(start(bytes.data() + done,
                     static_cast<int>(std::min(largest_piece, bytes.size() - done)), MPI_BYTE, peer,
                     tag_, link_->handle(), &requests_.emplace_back(MPI_REQUEST_NULL)),
@@ -85,7 +82,10 @@ class MpiCommunicator final : public Communicator {
         ++next;
         continue;
       }
-      if (backoff.waited() > std::chrono::milliseconds(100)) link_->require_present({peers_[next]});
+      if (backoff.waited() > std::chrono::milliseconds(100)) link_->require_present(peers_[next]);
+      if (timeout_ && backoff.waited() > *timeout_) {
+        throw DeviceError("MPI did not deliver a message in time");
+      }
       backoff.pause();
     }
   }
@@ -103,6 +103,7 @@ class MpiCommunicator final : public Communicator {
 
   std::shared_ptr<Link> link_;
   int tag_;
+  std::optional<std::chrono::seconds> timeout_;
   std::vector<MPI_Request> requests_;
   std::vector<int> peers_;
 };

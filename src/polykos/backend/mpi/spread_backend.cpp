@@ -8,13 +8,16 @@ namespace {
 
 class SpreadBackend final : public Backend {
  public:
-  SpreadBackend(std::unique_ptr<Backend> local, std::vector<DeviceInfo> all, int first_local)
+  SpreadBackend(std::unique_ptr<Backend> local, int rank, int first_local)
       : inner_(std::move(local)),
-        all_(std::move(all)),
-        local_{first_local, first_local + std::ssize(inner_->devices())} {}
+        devices_(inner_->devices()),
+        local_{first_local, first_local + std::ssize(devices_)} {
+    for (DeviceInfo& info : devices_) info.rank = rank;
+  }
 
-  const std::vector<DeviceInfo>& devices() const override { return all_; }
+  const std::vector<DeviceInfo>& devices() const override { return devices_; }
   Interval local_devices() const override { return local_; }
+  bool is_spread() const override { return true; }
 
   std::unique_ptr<Backend> share(const std::vector<DeviceId>& chosen) const override {
     std::vector<DeviceId> own(chosen.size());
@@ -72,15 +75,15 @@ class SpreadBackend final : public Backend {
   EventId inner(EventId event) const { return {inner(event.queue), event.slot}; }
 
   std::unique_ptr<Backend> inner_;
-  std::vector<DeviceInfo> all_;
+  std::vector<DeviceInfo> devices_;
   Interval local_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_spread_backend(std::unique_ptr<Backend> local,
-                                             std::vector<DeviceInfo> all, int first_local) {
-  return std::make_unique<SpreadBackend>(std::move(local), std::move(all), first_local);
+std::unique_ptr<Backend> make_spread_backend(std::unique_ptr<Backend> local, int rank,
+                                             int first_local) {
+  return std::make_unique<SpreadBackend>(std::move(local), rank, first_local);
 }
 
 }  // namespace pk::detail

@@ -23,18 +23,16 @@ std::shared_ptr<Link>* own_world = nullptr;
 bool lacks_threads = false;
 bool has_waited_for_others = false;
 
-/// Sends its exit notice, and waits for the others': after a failure, only for a while.
-std::vector<std::optional<Link::ExitNotice>> leave_and_wait(Link& world, Link::ExitNotice notice) {
+/// Sends its exit notice, and waits for the others': after a failure, only for a while. Returns
+/// whether all have left.
+bool leave_and_wait(Link& world, Link::ExitNotice notice) {
   constexpr std::chrono::seconds longest_wait(10);
   world.leave(notice);
   const bool is_first = !std::exchange(has_waited_for_others, true);
-  for (const mpi::Backoff backoff;; backoff.pause()) {
-    auto heard = world.exit_notices();
-    if (std::ranges::count(heard, false, &std::optional<Link::ExitNotice>::has_value) == 0 ||
-        (notice.status != 0 && (!is_first || backoff.waited() > longest_wait))) {
-      return heard;
-    }
+  for (const mpi::Backoff backoff; !world.have_all_left(); backoff.pause()) {
+    if (notice.status != 0 && (!is_first || backoff.waited() > longest_wait)) return false;
   }
+  return true;
 }
 
 // Only here is the exit status known, which tells a finished rank from a failed one.
@@ -43,10 +41,7 @@ void end_mpi(int status, void* /*unused*/) {
   MPI_Finalized(&has_ended);
   if (has_ended != 0) return;
   std::fflush(nullptr);
-  const auto heard = leave_and_wait(**own_world, {status});
-  if (std::ranges::count(heard, false, &std::optional<Link::ExitNotice>::has_value) > 0) {
-    MPI_Abort(MPI_COMM_WORLD, status);
-  }
+  if (!leave_and_wait(**own_world, {status})) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
 }
 
@@ -101,10 +96,12 @@ Announcement announce_failure(int status, const std::string& message) {
   if (own_world == nullptr) return {};
   Link& world = **own_world;
   const std::uint64_t hash = message.empty() ? 0 : std::hash<std::string>{}(message) | 1;
-  const auto heard = leave_and_wait(world, {status, hash});
-  const auto is_alike = [&](const auto& other) { return other && other->message_hash == hash; };
-  return {hash != 0 && std::ranges::find_if(heard, is_alike) - heard.begin() == world.rank(),
-          !std::ranges::all_of(heard, is_alike), world.rank()};
+  const bool have_all_left = leave_and_wait(world, {status, hash});
+  const std::vector<Link::ExitNotice> heard = world.exit_notices();
+  const auto is_alike = [&](const Link::ExitNotice& other) { return other.message_hash == hash; };
+  const auto first = std::ranges::find_if(heard, is_alike);
+  return {hash != 0 && first != heard.end() && first->rank == world.rank(),
+          !have_all_left || !std::ranges::all_of(heard, is_alike), world.rank()};
 }
 
 std::string mpi_library_version() {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <utility>
-#include <vector>
 
 #include <polykos/backend/mpi/world.hpp>
 #include <polykos/comm/agreement.hpp>
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/support/detail/error_kind.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/support/text.hpp>
@@ -12,13 +12,11 @@
 namespace pk {
 namespace {
 
-std::vector<std::string> texts_of_ranks(const Ranks& ranks, std::string_view own) {
-  std::vector<std::string> texts;
-  for (const Ranks::Bytes& text :
-       ranks.all_to_all(std::vector(ranks.size(), std::as_bytes(std::span(own))))) {
-    texts.emplace_back(reinterpret_cast<const char*>(text.data()), text.size());
-  }
-  return texts;
+std::string text_of_rank(const Ranks& ranks, int rank, std::string_view own) {
+  const auto said =
+      detail::first_said(ranks, std::as_bytes(std::span(ranks.rank() == rank ? own : "")));
+  if (!said) return {};
+  return {reinterpret_cast<const char*>(said->bytes.data()), said->bytes.size()};
 }
 
 /// 0 unless the error is the news that another rank has failed.
@@ -35,13 +33,15 @@ int status_of_other_rank(const std::exception_ptr& error) {
 }  // namespace
 
 void require_same(const Ranks& ranks, std::string_view what, std::string_view value) {
-  const std::vector<std::string> values = texts_of_ranks(ranks, value);
-  for (int rank = 1; rank < ranks.size(); ++rank) {
-    if (values[rank] == values[0]) continue;
-    throw InputError(printable(fmt::format(
-        "the ranks differ in {}: rank 0 has {}, and rank {} has {}; give all ranks the same",
-        texts_of_ranks(ranks, what).front(), values[0], rank, values[rank])));
-  }
+  const std::string first = text_of_rank(ranks, 0, value);
+  const int odd = ranks.all_reduce(value == first ? 0 : ranks.rank(), [](int lower, int higher) {
+    return lower > 0 ? lower : higher;
+  });
+  if (odd == 0) return;
+  const std::string subject = text_of_rank(ranks, 0, what);
+  throw InputError(printable(fmt::format(
+      "the ranks differ in {}: rank 0 has {}, and rank {} has {}; give all ranks the same", subject,
+      first, odd, text_of_rank(ranks, odd, value))));
 }
 
 FailureReport report_failure(const std::exception_ptr& error, int status) {

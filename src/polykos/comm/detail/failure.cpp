@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <polykos/backend/mpi/world.hpp>
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/comm/detail/failure.hpp>
 #include <polykos/support/detail/error_kind.hpp>
 
@@ -43,9 +44,9 @@ void Failure::throw_if_any(std::span<const std::byte> bytes, int rank) {
 
 void together(const Ranks& ranks, const std::function<void()>& work) {
   const Failure own(work);
-  const auto all = ranks.all_to_all(std::vector(ranks.size(), std::span(own.bytes())));
+  const std::optional<Said> first = first_said(ranks, own.bytes());
   if (ranks.rank() == 0) own.throw_if_any();
-  for (int rank = 0; rank < ranks.size(); ++rank) Failure::throw_if_any(all[rank], rank);
+  if (first) Failure::throw_if_any(first->bytes, first->rank);
 }
 
 }  // namespace pk::detail

@@ -2,8 +2,8 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/comm/detail/failure.hpp>
 #include <polykos/comm/detail/rank_clock.hpp>
 #include <polykos/comm/detail/rank_trace.hpp>
@@ -18,11 +18,9 @@ namespace {
 const std::int64_t program_start = trace_clock();
 
 std::string first_text(const Ranks& ranks, std::string_view own) {
-  for (const Ranks::Bytes& text :
-       ranks.all_to_all(std::vector(ranks.size(), std::as_bytes(std::span(own))))) {
-    if (!text.empty()) return {reinterpret_cast<const char*>(text.data()), text.size()};
-  }
-  return {};
+  const std::optional<Said> first = first_said(ranks, std::as_bytes(std::span(own)));
+  if (!first) return {};
+  return {reinterpret_cast<const char*>(first->bytes.data()), first->bytes.size()};
 }
 
 /// The file is that of the lowest rank that names one, and a folder is wanted if any wants one: a
@@ -33,11 +31,14 @@ TraceRequest agree_on(const Ranks& ranks, const TraceRequest& own) {
     bool lasts_to_exit;
     bool wants_folder;
   };
-  const auto all = ranks.each(Flags{!own.file.empty(), own.lasts_to_exit, own.wants_folder});
-  const bool wants_folder = std::ranges::any_of(all, &Flags::wants_folder);
-  const auto first = std::ranges::find_if(all, &Flags::names_file);
-  if (first == all.end()) return {{}, false, wants_folder};
-  return {first_text(ranks, own.file), first->lasts_to_exit, wants_folder};
+  const Flags all = ranks.all_reduce(
+      Flags{!own.file.empty(), own.lasts_to_exit, own.wants_folder}, [](Flags lower, Flags higher) {
+        Flags both = lower.names_file ? lower : higher;
+        both.wants_folder = lower.wants_folder || higher.wants_folder;
+        return both;
+      });
+  if (!all.names_file) return {{}, false, all.wants_folder};
+  return {first_text(ranks, own.file), all.lasts_to_exit, all.wants_folder};
 }
 
 /// This process's place among the ranks and on their clock.
@@ -49,7 +50,7 @@ TraceRank locate(const Ranks& ranks) {
 /// Rank 0 makes the file.
 TraceShare share_file(const Ranks& ranks, const TraceRank& own, const std::string& file,
                       bool is_timed) {
-  const std::int64_t origin = std::ranges::min(ranks.each(program_start - own.clock_offset));
+  const std::int64_t origin = ranks.all_reduce(program_start - own.clock_offset, std::ranges::min);
   const std::string header =
       first_text(ranks, own.rank == 0 ? trace_header(is_timed, origin, true) : "");
   together(ranks, [&] {

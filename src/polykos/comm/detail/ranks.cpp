@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <polykos/backend/mpi/world.hpp>
-#include <polykos/comm/ranks.hpp>
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/comm/version.hpp>
 #include <polykos/trace/detail/trace.hpp>
 #include <polykos/trace/detail/tracer.hpp>
@@ -22,17 +22,12 @@ struct detail::RanksState {
   /// The same on every rank. With the counts below, it lets a trace match a message's two ends.
   std::uint64_t channel = 0;
   std::atomic<std::uint64_t> duplicates{0};
-  std::vector<std::uint64_t> messages_to{};
-  std::vector<std::uint64_t> messages_from{};
+  std::map<int, std::uint64_t> messages_to{};
+  std::map<int, std::uint64_t> messages_from{};
+  std::vector<Halving> halvings{};
 };
 
 namespace {
-
-void require_rank(const Ranks& ranks, int rank, bool may_be_own) {
-  if (rank >= 0 && rank < ranks.size() && (may_be_own || rank != ranks.rank())) return;
-  throw UsageError(fmt::format("rank {} of {} has no partner with the rank {}", ranks.rank(),
-                               ranks.size(), rank));
-}
 
 std::span<std::byte> bytes_of(std::uint64_t& number) {
   return std::as_writable_bytes(std::span(&number, 1));
@@ -83,15 +78,25 @@ void detail::exchange(const Ranks& ranks, std::span<const Outgoing> sends,
                              received});
 }
 
-bool detail::takes_gpu_memory(const Ranks& ranks) {
-  return ranks.size() > 1 && Internals::state(ranks)->communicator->takes_gpu_memory();
+detail::Communicator& detail::communicator_of(const Ranks& ranks) {
+  return *Internals::state(ranks)->communicator;
+}
+
+std::span<const detail::Halving> detail::halvings(const Ranks& ranks) {
+  if (ranks.size() == 1) return {};
+  return Internals::state(ranks)->halvings;
+}
+
+void detail::require_rank(const Ranks& ranks, int rank, bool may_be_own) {
+  if (rank >= 0 && rank < ranks.size() && (may_be_own || rank != ranks.rank())) return;
+  throw UsageError(fmt::format("rank {} of {} has no partner with the rank {}", ranks.rank(),
+                               ranks.size(), rank));
 }
 
 Ranks::Ranks(std::shared_ptr<detail::Communicator> communicator) {
   if (!communicator) return;
   state_ = std::make_shared<detail::RanksState>();
-  state_->messages_to.resize(communicator->size());
-  state_->messages_from.resize(communicator->size());
+  state_->halvings = detail::halvings_of(communicator->rank(), communicator->size());
   state_->communicator = std::move(communicator);
 }
 
@@ -120,53 +125,15 @@ Ranks Ranks::duplicate() const {
   return copy;
 }
 
-void Ranks::barrier() const { all_to_all(std::vector<std::span<const std::byte>>(size())); }
-
-void Ranks::broadcast(std::span<std::byte> bytes, int root) const {
-  require_rank(*this, root, true);
-  std::vector<Outgoing> sends;
-  for (int other = 0; other < size() && rank() == root; ++other) {
-    if (other != root) sends.push_back({other, bytes});
-  }
-  const Incoming from_root{root, bytes};
-  detail::exchange(*this, sends, {&from_root, rank() == root ? 0U : 1U});
-}
-
-std::vector<Ranks::Bytes> Ranks::all_to_all(
-    const std::vector<std::span<const std::byte>>& parts) const {
-  if (std::ssize(parts) != size()) {
-    throw UsageError(fmt::format("all_to_all has {} parts for {} ranks", parts.size(), size()));
-  }
-  const auto with_others = [&](const auto& outgoing, const auto& incoming) {
-    std::vector<Outgoing> sends;
-    std::vector<Incoming> receives;
-    for (int other = 0; other < size(); ++other) {
-      if (other == rank()) continue;
-      sends.push_back({other, outgoing(other)});
-      receives.push_back({other, incoming(other)});
-    }
-    detail::exchange(*this, sends, receives);
-  };
-  std::vector<std::uint64_t> sizes_out(size());
-  std::vector<std::uint64_t> sizes_in(size());
-  with_others([&](int other) { return bytes_of(sizes_out[other] = parts[other].size()); },
-              [&](int other) { return bytes_of(sizes_in[other]); });
-  std::vector<Bytes> received(size());
-  received[rank()].assign(parts[rank()].begin(), parts[rank()].end());
-  with_others([&](int other) { return parts[other]; },
-              [&](int other) { return std::span(received[other] = Bytes(sizes_in[other])); });
-  return received;
-}
-
 void Ranks::send(int to, std::span<const std::byte> bytes) const {
-  require_rank(*this, to, false);
+  detail::require_rank(*this, to, false);
   std::uint64_t count = bytes.size();
   const Outgoing parcels[] = {{to, bytes_of(count)}, {to, bytes}};
   detail::exchange(*this, parcels, {});
 }
 
 Ranks::Bytes Ranks::receive(int from) const {
-  require_rank(*this, from, false);
+  detail::require_rank(*this, from, false);
   std::uint64_t count = 0;
   const Incoming header{from, bytes_of(count)};
   detail::exchange(*this, {}, {&header, 1});

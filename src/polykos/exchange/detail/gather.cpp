@@ -1,8 +1,40 @@
 #include <fmt/format.h>
 
+#include <polykos/exchange/detail/far_rows.hpp>
 #include <polykos/exchange/gather.hpp>
 
 namespace pk::detail {
+namespace {
+
+struct FarGather {
+  std::string label;
+  LocalShards to;
+  LocalShards from;
+  LocalShards indices;
+  PerDevice<StopFlag> stop_flags;
+
+  void operator()() const {
+    for_each_batch(label, indices, from, [&](const RowBatch& batch) {
+      const Region answers = pass_rows(*to.group, to.row_bytes, batch.incoming,
+                                       pack_rows(label, from, batch.rows), batch.outgoing);
+      unpack_rows(label, to, batch.origins, answers, stop_flags);
+    });
+  }
+};
+
+void emit_far_gather(const ArrayState& to, const ArrayState& from, const ArrayState& indices) {
+  GroupState& group = to.group_state();
+  if (group.is_compact() || to.row_bytes() == 0) return;
+  FarGather far{"gather " + to.name(), LocalShards(to), LocalShards(from), LocalShards(indices),
+                PerDevice<StopFlag>(group.local_devices())};
+  for (const DeviceId device : group.local_ids()) {
+    StopFlag& stop = far.stop_flags[device];
+    stop.flag = group.watch_stop_flag(device, stop.accesses);
+  }
+  group.emit({{group.first_local()}, far.label, {}, HostWork{far}});
+}
+
+}  // namespace
 
 void require_indexed_copy(const std::string& call, const ArrayState& to, const ArrayState& from,
                           const ArrayState& indices, const ArrayState& indexed) {
@@ -29,6 +61,7 @@ void gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
   require_indexed_copy("gather", to, from, indices, to);
   to.group_state().note({"gather", {to.as_argument(), from.as_argument(), indices.as_argument()}});
   emit_gather(to, from, indices);
+  emit_far_gather(to, from, indices);
   to.mark_written();
 }
 

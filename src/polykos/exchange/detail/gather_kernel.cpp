@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <polykos/exchange/detail/far_rows.hpp>
 #include <polykos/exchange/detail/owners.hpp>
 #include <polykos/exchange/gather.hpp>
 #include <polykos/kernels/detail/emit.hpp>
@@ -12,16 +13,14 @@ struct GatherKernel {
   Owners owners;
   Index source_rows;
   RowLayout layout;
-  /// The rows of each shard, counted from its first, that can be read now.
-  Interval part;
   Index first_position = 0;
   Index words = 0;
   Word* to = nullptr;
   const Index* indices = nullptr;
   IndexReport* report = nullptr;
   int site = 0;
-  const Word* shards[max_devices] = {};
-  Index pitches[max_devices] = {};
+  const Word* shards[max_near_devices] = {};
+  Index pitches[max_near_devices] = {};
 
   POLYKOS_FUNCTION void operator()(const Team& team) const {
     const Index word = team.rank() * Team::size + team.lane();
@@ -32,12 +31,12 @@ struct GatherKernel {
       report->file_listed(site, first_position + row, wanted, source_rows);
       return;
     }
+    if (!owners.have(wanted)) return;
     const int owner = owners.of(wanted);
-    const Index in_part = wanted - owners.first_row[owner] - part.begin;
-    if (in_part < 0 || in_part >= part.size()) return;
     const Index item = word - row * layout.row_size;
     const RowLayout there{layout.row_size, layout.run_size, pitches[owner]};
-    to[layout.offset(row, item)] = shards[owner][there.offset(in_part, item)];
+    to[layout.offset(row, item)] =
+        shards[owner][there.offset(wanted - owners.first_row[owner], item)];
   }
 };
 
@@ -58,11 +57,38 @@ struct PackKernel {
   }
 };
 
+template <class Word>
+struct RowCopyKernel {
+  RowLayout layout;
+  Index words;
+  bool unpacks;
+  Word* shard;
+  Word* packed;
+  const Index* pairs;
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    const Index word = team.rank() * Team::size + team.lane();
+    if (word >= words) return;
+    const Index k = layout.row_size == 1 ? word : word / layout.row_size;
+    const Index item = word - k * layout.row_size;
+    Word& there = shard[layout.offset(pairs[2 * k], item)];
+    Word& here = packed[pairs[2 * k + 1] * layout.row_size + item];
+    if (unpacks) {
+      there = here;
+    } else {
+      here = there;
+    }
+  }
+};
+
 namespace {
 
+Index run_bytes_of(const ArrayState& array) {
+  return array.shape().run_size() * array.element_bytes();
+}
+
 template <class Visit>
-void with_word_for(const ArrayState& array, const Visit& visit) {
-  const Index run_bytes = array.shape().run_size() * array.element_bytes();
+void with_word_for(Index run_bytes, const Visit& visit) {
   if (run_bytes % 8 == 0) return visit(std::uint64_t{});
   return run_bytes % 4 == 0 ? visit(std::uint32_t{}) : visit(std::uint8_t{});
 }
@@ -88,72 +114,84 @@ void pack_words(const std::string& label, const Region& to, const ArrayState& fr
 }
 
 template <class Word>
-void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indices,
-                  Interval part) {
+void gather_words(const ArrayState& to, ArrayState& from, const ArrayState& indices) {
   GroupState& group = to.group_state();
   const std::string label = "gather " + to.name();
-  std::vector<Region> parts;
-  std::vector<Region> pinned(group.size());
-  for (const DeviceId source : group.ids()) {
-    const Interval own = from.partition().rows_of(source);
-    const Region& shard = parts.emplace_back(from.shards().region(
-        source, own.intersection({own.begin + part.begin, own.begin + part.end})));
-    if (shard.size() == 0 || group.router().is_reachable_by_all(source)) continue;
-    pinned[source.index] = from.pinned_copy(source, shard.total_size());
-    group.emit(planes_operation({source, Lane::download}, label, pinned[source.index], shard));
+  PerDevice<Region> pinned(group.local_devices());
+  for (const DeviceId source : group.local_ids()) {
+    const Region shard = from.shards().own_region(source);
+    if (shard.size() == 0 || group.router().is_reachable_from_near(source)) continue;
+    pinned[source] = from.pinned_copy(source, shard.total_size());
+    group.emit(planes_operation({source, Lane::download}, label, pinned[source], shard));
   }
-  group.share(label, pinned);
-  for (const DeviceId device : group.ids()) {
+  for (const DeviceId device : group.local_ids()) {
     const Region out = to.shards().own_region(device);
     if (out.size() == 0) continue;
+    const Interval near = group.near(device);
     std::vector<Access> accesses;
     GatherKernel<Word> kernel{
-        Owners(from.partition()),
+        Owners(from.partition(), near),
         from.rows(),
         row_layout(out, to.row_bytes(), sizeof(Word)),
-        part,
         to.partition().rows_of(device).begin,
         out.total_size() / Index{sizeof(Word)},
         access<Word>(out, Usage::write, accesses),
         access<const Index>(indices.shards().own_region(device), Usage::read, accesses),
         group.checker().report(),
         group.checker().site(indices.name(), from.name(), Fault::listed)};
-    for (const DeviceId source : group.ids()) {
-      const Region& shard = parts[source.index];
+    for (const DeviceId source : group.near_ids(device)) {
+      const Region shard = from.shards().own_region(source);
       if (shard.size() == 0) continue;
       const bool is_direct = group.router().route(device, source) == Route::peer;
-      kernel.shards[source.index] =
-          access<const Word>(is_direct ? shard : pinned[source.index], Usage::read, accesses);
-      kernel.pitches[source.index] = (is_direct ? shard.pitch : shard.size()) / Index{sizeof(Word)};
+      const Index k = source.index - near.begin;
+      kernel.shards[k] =
+          access<const Word>(is_direct ? shard : pinned[source], Usage::read, accesses);
+      kernel.pitches[k] = (is_direct ? shard.pitch : shard.size()) / Index{sizeof(Word)};
     }
     emit_teams(group, {device}, label, std::move(accesses), divide_up(kernel.words, Team::size),
                kernel);
   }
 }
 
+template <class Word>
+void copy_row_words(const std::string& label, const LocalShards& shards, DeviceId device,
+                    const Region& list, const Region& packed, const StopFlag* unpacking) {
+  const bool unpacks = unpacking != nullptr;
+  StopFlag stop = unpacks ? *unpacking : StopFlag{};
+  const Region& shard = shards.regions[device];
+  const RowLayout layout = row_layout(shard, shards.row_bytes, sizeof(Word));
+  const RowCopyKernel<Word> kernel{
+      layout,
+      list.size() / Index{2 * sizeof(Index)} * layout.row_size,
+      unpacks,
+      access<Word>(shard, unpacks ? Usage::write : Usage::read, stop.accesses),
+      access<Word>(packed, unpacks ? Usage::read : Usage::write, stop.accesses),
+      access<const Index>(list, Usage::read, stop.accesses)};
+  const int* flag = stop.flag;
+  shards.group->emit(
+      {{device}, label, std::move(stop.accesses), Work([label, kernel, flag](const Space& space) {
+         launch_teams(instance_of(space), label, divide_up(kernel.words, Team::size), kernel, flag);
+       })});
+}
+
 }  // namespace
 
 void emit_gather(ArrayState& to, ArrayState& from, const ArrayState& indices) {
-  GroupState& group = to.group_state();
-  Index longest = 1;
-  for (const DeviceId device : group.ids()) {
-    longest = greater(longest, from.partition().rows_of(device).size());
-  }
-  // No rank may hold the whole array, so between ranks it passes by a part at a time.
-  const Index part_bytes = group.is_simulated() ? 4096 : Staging::largest_chunk;
-  const Index rows =
-      group.spans_ranks() ? divide_up(part_bytes, greater<Index>(to.row_bytes(), 1)) : longest;
-  for (Index first = 0; first < longest; first += rows) {
-    with_word_for(to, [&]<class Word>(Word) {
-      gather_words<Word>(to, from, indices, {first, first + rows});
-    });
-  }
+  with_word_for(run_bytes_of(to), [&]<class Word>(Word) { gather_words<Word>(to, from, indices); });
+}
+
+void emit_row_copies(const std::string& label, const LocalShards& shards, DeviceId device,
+                     const Region& list, const Region& packed, const StopFlag* unpacking) {
+  with_word_for(shards.run_bytes, [&]<class Word>(Word) {
+    copy_row_words<Word>(label, shards, device, list, packed, unpacking);
+  });
 }
 
 void emit_pack(const std::string& label, const Region& to, const ArrayState& from,
                const Region& rows) {
   if (to.size() == 0) return;
-  with_word_for(from, [&]<class Word>(Word) { pack_words<Word>(label, to, from, rows); });
+  with_word_for(run_bytes_of(from),
+                [&]<class Word>(Word) { pack_words<Word>(label, to, from, rows); });
 }
 
 }  // namespace pk::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
 #include <polykos/array/detail/ghost_table.hpp>
@@ -102,36 +103,59 @@ std::vector<Index> GhostPlan::ghosts_of(DeviceId device) const {
 }
 
 void GhostPlan::build() {
-  std::vector<std::vector<Index>> found(group().size());
-  together(group().ranks(), [&] {
-    for (const DeviceId reader : group().local_devices()) found[reader.index] = ghosts_of(reader);
+  GroupState& group = group_state();
+  PerDevice<std::vector<Index>> found(group.local_devices());
+  together(group.ranks(), [&] {
+    for (const DeviceId reader : group.local_ids()) found[reader] = ghosts_of(reader);
   });
 
-  std::vector<OnDevice> devices(group().size());
-  std::vector<Link> links;
-  std::vector<std::vector<Index>> sent(group().size());
-  for (const DeviceId reader : group_state().ids()) {
-    const std::vector<Index> own = std::move(found[reader.index]);
-    const std::vector<Index> ghosts = group().ranks().all_gather<Index>(own);
-    devices[reader.index] = {std::ssize(ghosts), uploaded(*this, reader, table_of(own)), {}};
+  // A request is the reader, the owner, the count and the rows.
+  std::map<int, std::vector<Index>> requests;
+  std::map<std::pair<Index, Index>, Link> links;
+  PerDevice<OnDevice> devices(group.local_devices());
+  std::vector<Index> counts;
+  for (const DeviceId reader : group.local_ids()) {
+    const std::vector<Index> ghosts = std::move(found[reader]);
+    counts.push_back(std::ssize(ghosts));
+    devices[reader].table = uploaded(*this, reader, table_of(ghosts));
     for (auto first = ghosts.begin(); first != ghosts.end();) {
       const DeviceId owner = rows_.owner_of(*first);
       const auto last = std::lower_bound(first, ghosts.end(), rows_.rows_of(owner).end);
-      std::vector<Index>& list = sent[owner.index];
-      links.push_back({owner,
-                       {std::ssize(list), std::ssize(list) + (last - first)},
-                       reader,
-                       {first - ghosts.begin(), last - ghosts.begin()}});
-      list.insert(list.end(), first, last);
+      links[{reader.index, owner.index}] = {
+          owner, {0, last - first}, reader, {first - ghosts.begin(), last - ghosts.begin()}};
+      std::vector<Index>& request = requests[group.rank_of(owner)];
+      request.insert(request.end(), {reader.index, owner.index, last - first});
+      request.insert(request.end(), first, last);
       first = last;
     }
   }
-  for (const DeviceId owner : group_state().ids()) {
-    devices[owner.index].sent_rows = uploaded(*this, owner, sent[owner.index]);
-    devices[owner.index].sent_count = std::ssize(sent[owner.index]);
+
+  std::map<int, std::span<const std::byte>> parts;
+  for (const auto& [rank, request] : requests) parts[rank] = std::as_bytes(std::span(request));
+  PerDevice<std::vector<Index>> sent(group.local_devices());
+  for (const auto& [rank, bytes] : group.ranks().exchange(parts)) {
+    std::vector<Index> words(bytes.size() / sizeof(Index));
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    for (auto request = words.begin(); request != words.end(); request += 3 + request[2]) {
+      const DeviceId reader{static_cast<int>(request[0])};
+      const DeviceId owner{static_cast<int>(request[1])};
+      const Index count = request[2];
+      std::vector<Index>& list = sent[owner];
+      Link& link =
+          links.try_emplace({reader.index, owner.index}, Link{owner, {}, reader, {0, count}})
+              .first->second;
+      link.sent = {std::ssize(list), std::ssize(list) + count};
+      list.insert(list.end(), request + 3, request + 3 + count);
+    }
   }
+  for (const DeviceId owner : group.local_ids()) {
+    devices[owner].sent_rows = uploaded(*this, owner, sent[owner]);
+    devices[owner].sent_count = std::ssize(sent[owner]);
+  }
+  ghost_counts_ = group.ranks().all_gather<Index>(counts);
   devices_ = std::move(devices);
-  links_ = std::move(links);
+  links_.clear();
+  for (const auto& [ends, link] : links) links_.push_back(link);
 }
 
 void GhostPlan::require_fits(const ArrayState& array, const std::string& call) const {
@@ -151,27 +175,33 @@ void GhostPlan::exchange(ArrayState& array) const {
                 [&](const auto& entry) { return !group.resources().contains(entry.first); });
   const Index row_bytes = array.row_bytes();
   if (!array.ghost_copies().contains(id())) {
-    GhostCopies made;
-    for (const DeviceId device : group.ids()) {
-      const std::string label = array.name() + " ghosts";
-      made.outboxes.push_back(group.allocate({device}, on(device).sent_count * row_bytes, label));
-      made.ghosts.push_back(group.allocate({device}, on(device).ghost_count * row_bytes, label));
+    const std::string label = array.name() + " ghosts";
+    // Other ranks' devices share one buffer, which has no memory.
+    const DeviceId far{group.first_local().index > 0 ? 0 : group.size() - 1};
+    const std::vector<BufferPtr> none(
+        group.size(), group.spans_ranks() ? group.elsewhere(far, 0).buffer : nullptr);
+    GhostCopies made{none, none};
+    for (const DeviceId device : group.local_ids()) {
+      made.outboxes[device.index] =
+          group.allocate({device}, on(device).sent_count * row_bytes, label);
+      made.ghosts[device.index] = group.allocate({device}, ghost_count(device) * row_bytes, label);
     }
     array.ghost_copies().emplace(id(), std::move(made));
   }
   GhostCopies& copies = array.ghost_copies().at(id());
   const std::string label = "exchange_ghosts " + array.name();
-  for (const DeviceId owner : group.ids()) {
+  for (const DeviceId owner : group.local_ids()) {
     emit_pack(label, whole(copies.outboxes[owner.index]), array, whole(on(owner).sent_rows));
   }
-  const auto rows_in = [&](const BufferPtr& buffer, Interval rows) {
-    return Region{buffer, {rows.begin * row_bytes, rows.end * row_bytes}};
+  const auto rows_in = [&](const std::vector<BufferPtr>& buffers, DeviceId device, Interval rows) {
+    if (!group.is_local(device)) return group.elsewhere(device, rows.size() * row_bytes);
+    return Region{buffers[device.index], {rows.begin * row_bytes, rows.end * row_bytes}};
   };
   std::vector<Transfer> transfers;
   transfers.reserve(links_.size());
   for (const Link& link : links_) {
-    transfers.push_back({.from = rows_in(copies.outboxes[link.owner.index], link.sent),
-                         .to = {rows_in(copies.ghosts[link.reader.index], link.slots)},
+    transfers.push_back({.from = rows_in(copies.outboxes, link.owner, link.sent),
+                         .to = {rows_in(copies.ghosts, link.reader, link.slots)},
                          .prefers_kernel = true});
   }
   group.transfer(label, transfers);
@@ -179,6 +209,7 @@ void GhostPlan::exchange(ArrayState& array) const {
 }
 
 Window GhostPlan::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*rows*/) const {
+  if (!group_state().is_local(device)) return {};
   const BufferPtr& table = on(device).table;
   return {table->data(), {0, table->size() / Index{sizeof(GhostEntry)}}, whole(table)};
 }

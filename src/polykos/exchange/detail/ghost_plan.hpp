@@ -24,7 +24,6 @@ Index index_reader(const std::byte* element) {
 class GhostPlan final : public Resource {
  public:
   struct OnDevice {
-    Index ghost_count = 0;
     /// Of GhostEntry.
     BufferPtr table;
     /// The global rows that this device sends: those for one reader after those for another.
@@ -32,7 +31,8 @@ class GhostPlan final : public Resource {
     Index sent_count = 0;
   };
 
-  /// Positions `sent` of the owner's list are the reader's ghosts `slots`.
+  /// Positions `sent` of the owner's list are the reader's ghosts `slots`. Only the sizes are
+  /// known of an end on another rank.
   struct Link {
     DeviceId owner;
     Interval sent;
@@ -42,7 +42,10 @@ class GhostPlan final : public Resource {
 
   GhostPlan(const Split& rows, std::shared_ptr<ArrayState> indices, IndexReader read_index);
 
-  const OnDevice& on(DeviceId device) const { return devices_[device.index]; }
+  /// For a local device.
+  const OnDevice& on(DeviceId device) const { return devices_[device]; }
+  Index ghost_count(DeviceId device) const { return ghost_counts_[device.index]; }
+  /// Those with an end on this rank, by reader and then by owner.
   const std::vector<Link>& links() const { return links_; }
   /// Throws UsageError, naming the call, unless the array has the split that the plan is for.
   void require_fits(const ArrayState& array, const std::string& call) const;
@@ -58,7 +61,8 @@ class GhostPlan final : public Resource {
   Partition rows_;
   std::shared_ptr<ArrayState> indices_;
   IndexReader read_index_;
-  std::vector<OnDevice> devices_;
+  PerDevice<OnDevice> devices_;
+  std::vector<Index> ghost_counts_;
   std::vector<Link> links_;
 };
 

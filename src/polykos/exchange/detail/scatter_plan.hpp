@@ -45,22 +45,24 @@ class ScatterPlan {
     std::vector<Merge> merges{};
     RowSums sums{};
     Region inbox{};
-
-    Index inbox_rows() const { return merges.empty() ? 0 : merges.back().inbox_rows.end; }
+    Index inbox_rows = 0;
   };
 
   struct Target {
     Launch::Use* use = nullptr;
     RowSums layout;
-    std::vector<Holder> holders{};
+    PerDevice<Holder> holders;
+    /// Those with an end on this rank.
     std::vector<Delivery> deliveries{};
   };
 
   Target target_of(Launch::Use& use) const;
-  static void plan_anywhere(Target& target);
-  static void plan_halos(Target& target);
+  void plan_anywhere(Target& target) const;
+  void plan_halos(Target& target) const;
   void plan_ghosts(Target& target) const;
   void place(DeviceId device);
+  std::vector<Transfer> transfers_of(const Target& target) const;
+  void merge_from_afar(const std::string& label, const Target& target) const;
 
   GroupState& group_;
   std::string label_;

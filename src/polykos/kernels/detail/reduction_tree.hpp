@@ -68,9 +68,10 @@ struct LocalTree {
 };
 
 /// Calls `visit(position, subtree)` for one device's subtrees, from its first tile to its last.
+/// There are `count` tiles in all.
 template <class Visit>
-POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, int device, const Visit& visit) {
-  const int count = table.first_tile[table.devices];
+POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, int count, int device,
+                                       const Visit& visit) {
   const int begin = table.first_tile[device];
   const int end = table.first_tile[device + 1];
   for (int tile = begin, position = 0; tile < end; ++position) {
@@ -80,16 +81,16 @@ POLYKOS_FUNCTION void for_each_subtree(const MailboxTable& table, int device, co
   }
 }
 
-/// The root of the whole tree, in lane 0. `roots` has room for every slot of every mailbox.
-template <class Reducer, class T>
-POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
-                                 const MailboxTable& table, T* roots, Index first_slot = 0) {
+/// Lists each mailbox's subtrees in `roots`, which has room for every slot of every mailbox.
+template <class T>
+POLYKOS_FUNCTION void fetch_subtrees(const Team& team, const MailboxTable& table, int count,
+                                     T* roots, Index first_slot) {
   // Each lane fetches one root, so that the trips to other devices overlap.
   for (int job = team.lane(); job < table.devices * Subtree::slot_count; job += Team::size) {
     const int device = job % table.devices;
     const int wanted = job / table.devices;
     int slot = -1;
-    for_each_subtree(table, device, [&](int position, Subtree subtree) {
+    for_each_subtree(table, count, device, [&](int position, Subtree subtree) {
       if (position == wanted) slot = subtree.slot();
     });
     if (slot < 0) continue;
@@ -97,13 +98,43 @@ POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
         reinterpret_cast<const T*>(table.boxes[device])[first_slot + slot];
   }
   Team::barrier();
+}
+
+/// Joins the fetched `roots` into the largest subtrees within the table's tiles, for one mailbox.
+template <class Reducer, class T>
+POLYKOS_FUNCTION void grow_subtrees(const Reducer& reducer, const MailboxTable& table, int count,
+                                    T* roots, T* mailbox) {
+  const int begin = table.first_tile[0];
+  const int end = table.first_tile[table.devices];
+  int depth = 0;
+  for (int device = 0; device < table.devices; ++device) {
+    for_each_subtree(table, count, device, [&](int position, Subtree subtree) {
+      const Subtree large = Subtree::around(subtree.first, begin, end, count);
+      const bool is_last = subtree.end() >= lesser(large.end(), end);
+      roots[depth++] = roots[device * Subtree::slot_count + position];
+      for (int place = subtree.first >> subtree.height; depth > 1 && (is_last || place % 2 == 1);
+           place /= 2) {
+        --depth;
+        reducer.join(roots[depth - 1], roots[depth]);
+      }
+      if (is_last) mailbox[large.slot()] = roots[--depth];
+    });
+  }
+}
+
+/// The root of the whole tree, in lane 0. `roots` has room for every slot of every mailbox.
+template <class Reducer, class T>
+POLYKOS_FUNCTION T join_subtrees(const Team& team, const Reducer& reducer,
+                                 const MailboxTable& table, T* roots, Index first_slot = 0) {
+  const int count = table.first_tile[table.devices];
+  fetch_subtrees(team, table, count, roots, first_slot);
   if (team.lane() != 0) return reducer.identity();
 
   // The front of `roots` becomes a stack of subtrees that wait for their right siblings.
   const SteadyReducer<Reducer> steady{reducer};
   int depth = 0;
   for (int device = 0; device < table.devices; ++device) {
-    for_each_subtree(table, device, [&](int position, Subtree subtree) {
+    for_each_subtree(table, count, device, [&](int position, Subtree subtree) {
       roots[depth++] = roots[device * Subtree::slot_count + position];
       for (int place = subtree.first >> subtree.height; place % 2 == 1; place /= 2) {
         --depth;

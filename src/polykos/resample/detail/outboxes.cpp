@@ -1,4 +1,5 @@
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include <polykos/resample/detail/outboxes.hpp>
@@ -8,33 +9,31 @@ namespace {
 
 /// A message is a list of positions, each followed by its value.
 struct Delivery {
-  Ranks ranks;
+  const GroupState* group;
   Partition partition;
-  std::vector<int> rank_of_device;
   std::size_t value_bytes;
+  PerDevice<Inbox> inboxes;
   std::vector<Outbox> outboxes{};
-  std::vector<std::byte*> marks{};
-  std::vector<std::byte*> values{};
 
   void operator()() const {
-    std::vector<Ranks::Bytes> lists(ranks.size());
+    std::map<int, Ranks::Bytes> lists;
     for (const Outbox& outbox : outboxes) {
       for (std::size_t k = 0; k < *outbox.count; ++k) {
-        Ranks::Bytes& list = lists[rank_of_device[partition.owner_of(outbox.positions[k]).index]];
+        Ranks::Bytes& list = lists[group->rank_of(partition.owner_of(outbox.positions[k]))];
         const auto* position = reinterpret_cast<const std::byte*>(outbox.positions + k);
         const std::byte* value = outbox.values + k * value_bytes;
         list.insert(list.end(), position, position + sizeof(Index));
         list.insert(list.end(), value, value + value_bytes);
       }
     }
-    for (const Ranks::Bytes& list : ranks.all_to_all({lists.begin(), lists.end()})) {
+    for (const auto& [sender, list] : group->ranks().exchange({lists.begin(), lists.end()})) {
       for (std::size_t next = 0; next < list.size(); next += sizeof(Index) + value_bytes) {
         Index position = 0;
         std::memcpy(&position, &list[next], sizeof(Index));
         const DeviceId owner = partition.owner_of(position);
         const Index at = position - partition.rows_of(owner).begin;
-        marks[owner.index][at] = std::byte{1};
-        std::memcpy(values[owner.index] + at * value_bytes, &list[next + sizeof(Index)],
+        inboxes[owner].marks.data()[at] = std::byte{1};
+        std::memcpy(inboxes[owner].values.data() + at * value_bytes, &list[next + sizeof(Index)],
                     value_bytes);
       }
     }
@@ -46,9 +45,9 @@ struct Delivery {
 Outbox Outboxes::open(const ArrayState& array, DeviceId device, Index spare,
                       std::vector<Access>& accesses) {
   GroupState& group = array.group_state();
-  if (!group.spans_ranks() || !group.is_local(device)) return {};
-  boxes_.resize(group.size());
-  Box& box = boxes_[device.index];
+  if (group.is_compact()) return {};
+  boxes_.resize(group.local_ids().size());
+  Box& box = boxes_[device.index - group.first_local().index];
   const auto grow = [&](BufferPtr& buffer, bool pinned, Index bytes) {
     group.grow(buffer, {device, pinned}, bytes, array.name() + " outbox");
   };
@@ -64,25 +63,20 @@ Outbox Outboxes::open(const ArrayState& array, DeviceId device, Index spare,
 }
 
 void Outboxes::deliver(const std::string& label, const ArrayState& array,
-                       const std::vector<Inbox>& inboxes) const {
+                       const PerDevice<Inbox>& inboxes) const {
   GroupState& group = array.group_state();
-  if (!group.spans_ranks()) return;
-  Delivery delivery{
-      group.ranks(), array.partition(), {}, static_cast<std::size_t>(array.row_bytes())};
+  if (group.is_compact()) return;
+  Delivery delivery{&group, array.partition(), static_cast<std::size_t>(array.row_bytes()),
+                    inboxes};
   std::vector<Access> accesses;
-  for (const DeviceId device : group.ids()) {
-    delivery.rank_of_device.push_back(group.info(device).rank);
-    delivery.marks.push_back(nullptr);
-    delivery.values.push_back(nullptr);
-    if (!group.is_local(device)) continue;
-    const Box& box = boxes_[device.index];
+  for (const DeviceId device : group.local_ids()) {
+    const Box& box = boxes_[device.index - group.first_local().index];
     group.emit(copy_operation({device}, label, whole(box.pinned_count), whole(box.count)));
     delivery.outboxes.push_back({access<AtomicWord>(whole(box.pinned_count), Usage::read, accesses),
                                  access<Index>(whole(box.positions), Usage::read, accesses),
                                  access<std::byte>(whole(box.values), Usage::read, accesses)});
-    delivery.marks.back() = access<std::byte>(inboxes[device.index].marks, Usage::write, accesses);
-    delivery.values.back() =
-        access<std::byte>(inboxes[device.index].values, Usage::write, accesses);
+    accesses.push_back({inboxes[device].marks, Usage::write});
+    accesses.push_back({inboxes[device].values, Usage::write});
   }
   group.emit({{group.first_local()}, label, std::move(accesses), HostWork{std::move(delivery)}});
 }

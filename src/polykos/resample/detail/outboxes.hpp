@@ -16,7 +16,7 @@ struct Inbox {
   Region values;
 };
 
-/// Where a kernel lists what belongs in the inboxes of other ranks' devices.
+/// Where a kernel lists what belongs in the inboxes of devices that are not near.
 struct Outbox {
   AtomicWord* count = nullptr;
   Index* positions = nullptr;
@@ -28,9 +28,10 @@ class Outboxes {
  public:
   /// Queues its clearing. It takes each of the device's items of `array`, and `spare` more.
   Outbox open(const ArrayState& array, DeviceId device, Index spare, std::vector<Access>& accesses);
-  /// Queues the host's part: it waits for the lists, and fills this rank's inboxes from all ranks'.
+  /// Queues the host's part: it waits for the lists, and fills this rank's inboxes from the lists
+  /// of those ranks that have something for it.
   void deliver(const std::string& label, const ArrayState& array,
-               const std::vector<Inbox>& inboxes) const;
+               const PerDevice<Inbox>& inboxes) const;
 
  private:
   struct Box {

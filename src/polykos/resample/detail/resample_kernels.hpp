@@ -69,9 +69,9 @@ template <class T>
 struct OtherDevices {
   Owners owners;
   Outbox outbox{};
-  /// Null for the devices of other ranks.
-  std::uint8_t* marks[max_devices] = {};
-  T* values[max_devices] = {};
+  /// Of the devices near this one. What is for the others goes in the outbox.
+  std::uint8_t* marks[max_near_devices] = {};
+  T* values[max_near_devices] = {};
 
   POLYKOS_FUNCTION Interval own_part(Interval run, Interval rows) const {
     return run.intersection(rows);
@@ -84,8 +84,8 @@ struct OtherDevices {
         at = shard.rows.end;
         continue;
       }
-      const int owner = owners.of(at);
-      if (marks[owner] != nullptr) {
+      if (owners.have(at)) {
+        const int owner = owners.of(at);
         values[owner][at - owners.first_row[owner]] = value;
         marks[owner][at - owners.first_row[owner]] = 1;
       } else {

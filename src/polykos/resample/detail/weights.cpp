@@ -11,8 +11,8 @@ WeightsState::WeightsState(Array<double> log_weights)
       tiling_(Tiling::of(state_of(log_weights_).partition().rule(), 1)),
       table_(log_weights_.group(), log_weights_.name() + " table",
              Index{sizeof(WeightScale) / sizeof(double)} + tiling_.count() + 1, sizeof(double)),
-      marks_(log_weights_.group().size()),
-      pinned_values_(marks_.size()) {}
+      marks_(table_.group_state().local_devices()),
+      pinned_values_(table_.group_state().local_devices()) {}
 
 void WeightsState::begin_resampling(ArrayState& to, const ArrayState& from,
                                     const ReplicatedState& offset) {
@@ -43,13 +43,13 @@ Inbox WeightsState::inbox(const ArrayState& to, DeviceId device) {
   const Region shard = to.shards().own_region(device);
   const Place place{device, !group.router().is_reachable_by_all(device)};
   const Index items = to.partition().rows_of(device).size();
-  BufferPtr& marks = marks_[device.index];
+  BufferPtr& marks = marks_[device];
   if (group.grow(marks, place, items, log_weights_.name() + " marks")) {
     // Once, and not as part of a step that is being recorded.
     group.executor().issue(zero_operation({device}, whole(marks)));
   }
   if (!place.pinned) return {whole(marks), shard};
-  BufferPtr& values = pinned_values_[device.index];
+  BufferPtr& values = pinned_values_[device];
   group.grow(values, place, shard.size(), log_weights_.name() + " inbox");
   return {whole(marks), whole(values)};
 }

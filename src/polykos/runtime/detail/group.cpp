@@ -37,11 +37,7 @@ void Group::set_balance(std::vector<double> weights) const {
   present(state_).set_balance(std::move(weights));
 }
 
-std::vector<DeviceId> Group::local_devices() const {
-  std::vector<DeviceId> local = present(state_).ids();
-  std::erase_if(local, [&](DeviceId device) { return !present(state_).is_local(device); });
-  return local;
-}
+std::vector<DeviceId> Group::local_devices() const { return present(state_).local_ids(); }
 
 std::string Group::description() const {
   const std::string spread =

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include <polykos/backend/mpi/spread_backend.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/pattern.hpp>
 #include <polykos/runtime/detail/strided_transfer.hpp>
@@ -29,6 +30,19 @@ GroupOptions with_default_warnings(GroupOptions options) {
     };
   }
   return options;
+}
+
+std::unique_ptr<Backend> among_ranks(const RankDevices& all, std::unique_ptr<Backend> local) {
+  if (all.ranks().size() == 1) return local;
+  return make_spread_backend(std::move(local), all.ranks().rank(),
+                             static_cast<int>(all.local().begin));
+}
+
+std::vector<DeviceId> ids_in(Interval devices) {
+  std::vector<DeviceId> ids(devices.size());
+  auto next = static_cast<int>(devices.begin);
+  for (DeviceId& id : ids) id.index = next++;
+  return ids;
 }
 
 std::string describe(std::string_view action, std::string_view name) {
@@ -54,13 +68,14 @@ GroupState::GroupState(std::shared_ptr<Session> session, std::unique_ptr<Backend
                        GroupOptions options, Ranks ranks)
     : options_(with_default_warnings(std::move(options))),
       ranks_(std::move(ranks)),
-      executor_(std::make_shared<Executor>(std::move(session), std::move(backend))),
-      router_(executor_, options_.route, options_.warn, ranks_),
+      rank_devices_(std::make_shared<RankDevices>(ranks_, backend->devices())),
+      executor_(std::make_shared<Executor>(std::move(session),
+                                           among_ranks(*rank_devices_, std::move(backend)))),
+      ids_(ids_in({0, rank_devices_->size()})),
+      local_ids_(ids_in(rank_devices_->local())),
+      router_(executor_, options_.route, options_.warn, rank_devices_),
       scratch_(executor_),
       checker_(executor_) {
-  for (int index = 0; index < std::ssize(executor_->backend().devices()); ++index) {
-    ids_.push_back({index});
-  }
   set_balance(options_.balance.empty() ? std::vector(ids_.size(), 1.0) : options_.balance);
   // The second timing corrects what the first, made at an even split, got wrong.
   if (options_.measure_balance && size() > 1) steps_to_measure_ = 2;
@@ -84,7 +99,8 @@ const DeviceInfo& GroupState::info(DeviceId device) const {
   if (device.index < 0 || device.index >= size()) {
     throw UsageError(fmt::format("there is no device {} in a group of {}", device.index, size()));
   }
-  return executor_->backend().devices()[device.index];
+  if (!is_local(device)) return rank_devices_->info(device);
+  return executor_->backend().devices()[device.index - first_local().index];
 }
 
 void GroupState::require_local(DeviceId device, std::string_view call) const {
@@ -118,10 +134,6 @@ void GroupState::transfer(const std::string& label, std::span<const Transfer> tr
   const auto has_planes = [](const Transfer& transfer) { return transfer.from.planes != 1; };
   if (std::ranges::any_of(transfers, has_planes)) return transfer_planes(*this, label, transfers);
   for (Operation& copy : router_.plan(label, transfers)) emit(std::move(copy));
-}
-
-void GroupState::share(const std::string& label, std::span<const Region> pinned) {
-  if (spans_ranks()) emit(router_.network().share(label, pinned));
 }
 
 void GroupState::note(Call call) {
@@ -204,7 +216,7 @@ std::unique_ptr<Graph> GroupState::try_capture(std::span<const Operation> operat
   if (!graphs_work_) {
     graphs_work_ = true;
     const bool spans_gpus = std::ranges::any_of(
-        ids_, [&](DeviceId id) { return is_local(id) && info(id).gpu != info(first_local()).gpu; });
+        local_ids_, [&](DeviceId id) { return info(id).gpu != info(first_local()).gpu; });
     if (spans_gpus && !graph_delivers_pattern(executor_)) {
       give_up("a graph over these GPUs failed its proof");
     }

@@ -39,6 +39,19 @@ class GroupState {
 
   int size() const { return static_cast<int>(ids_.size()); }
   const std::vector<DeviceId>& ids() const { return ids_; }
+  /// Those of this rank.
+  const std::vector<DeviceId>& local_ids() const { return local_ids_; }
+  Interval local_devices() const { return rank_devices_->local(); }
+  Interval devices_of(Interval ranks) const { return rank_devices_->devices_of(ranks); }
+  int rank_of(DeviceId device) const { return rank_devices_->rank_of(device); }
+  /// The devices whose memory a kernel on this local one holds addresses of: the rank's, unless
+  /// they are too many. What is for the others goes through the host.
+  Interval near(DeviceId device) const { return router_.near(device); }
+  std::span<const DeviceId> near_ids(DeviceId device) const {
+    return std::span(ids_).subspan(near(device).begin, near(device).size());
+  }
+  /// Whether all devices are near each other.
+  bool is_compact() const { return near(first_local()).size() == size(); }
   const Ranks& ranks() const { return ranks_; }
   bool spans_ranks() const { return ranks_.size() > 1; }
   bool is_local(DeviceId device) const { return executor_->is_local(device); }
@@ -70,16 +83,17 @@ class GroupState {
   UnchangedFields& unchanged_fields() { return unchanged_fields_; }
   CallCache& calls() { return calls_; }
   BufferPtr allocate(Place place, Index bytes, std::string label);
+  /// Stands for bytes on another rank's device, at the far end of a transfer.
+  Region elsewhere(DeviceId device, Index bytes) { return whole(allocate({device}, bytes, {})); }
   bool grow(BufferPtr& buffer, Place place, Index bytes, std::string_view label) {
     return detail::grow(buffer, executor_, place, bytes, label);
   }
 
-  /// Issues the operation, or adds it to the step that is being recorded. Every rank emits the
-  /// operations of all devices, and keeps its own.
+  /// Issues the operation, or adds it to the step that is being recorded. One for another rank's
+  /// device is dropped.
   void emit(Operation operation);
+  /// Needs only the transfers with an end on this rank. See Network for their order.
   void transfer(const std::string& label, std::span<const Transfer> transfers);
-  /// See Network::share. It does nothing in one process.
-  void share(const std::string& label, std::span<const Region> pinned);
   /// Notes the call in the step that is being recorded, if any.
   void note(Call call);
 
@@ -116,8 +130,10 @@ class GroupState {
 
   GroupOptions options_;
   Ranks ranks_;
+  std::shared_ptr<const RankDevices> rank_devices_;
   std::shared_ptr<Executor> executor_;
   std::vector<DeviceId> ids_;
+  std::vector<DeviceId> local_ids_;
   Router router_;
   Scratch scratch_;
   UnchangedFields unchanged_fields_;

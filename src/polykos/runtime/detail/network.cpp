@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include <polykos/runtime/detail/executor.hpp>
@@ -23,11 +24,12 @@ Operation staging_copy(QueueId queue, const std::string& label, const Region& to
 
 }  // namespace
 
-Network::Network(std::shared_ptr<Executor> executor, Ranks ranks, bool is_direct)
-    : executor_(std::move(executor)), ranks_(std::move(ranks)), is_direct_(is_direct) {}
+Network::Network(std::shared_ptr<Executor> executor, std::shared_ptr<const RankDevices> devices)
+    : executor_(std::move(executor)), devices_(std::move(devices)) {}
 
 int Network::rank_of(const Region& region) const {
-  return executor_->backend().devices()[region.buffer->place().device.index].rank;
+  const DeviceId device = region.buffer->place().device;
+  return executor_->is_local(device) ? devices_->ranks().rank() : devices_->rank_of(device);
 }
 
 // A buffer that is outgrown lives on in the operations that already use it.
@@ -50,16 +52,17 @@ void Network::plan_chunk(const std::string& label, const Transfer& transfer, Ind
   const Index size = std::min(chunk, transfer.from.size() - offset);
   if (size <= 0) return;
   const int source = rank_of(transfer.from);
-  std::vector<int> receivers;
+  const int own = devices_->ranks().rank();
+  std::set<int> receivers;
   std::vector<Region> here;
   for (const Region& to : transfer.to) {
     const int rank = rank_of(to);
     if (rank == source) continue;
-    if (std::ranges::count(receivers, rank) == 0) receivers.push_back(rank);
-    if (rank == ranks_.rank()) here.push_back(to.part(offset, size));
+    if (source == own) receivers.insert(rank);
+    if (rank == own) here.push_back(to.part(offset, size));
   }
 
-  if (source == ranks_.rank() && !receivers.empty()) {
+  if (!receivers.empty()) {
     const Region from = transfer.from.part(offset, size);
     const Region sent = is_direct_ ? from : next(outgoing_, turn, size);
     if (!is_direct_) {
@@ -101,22 +104,6 @@ std::vector<Operation> Network::plan(const std::string& label,
   return operations;
 }
 
-Operation Network::share(const std::string& label, std::span<const Region> pinned) const {
-  std::vector<Message> sends;
-  std::vector<Message> receives;
-  for (const Region& region : pinned) {
-    if (region.size() == 0) continue;
-    if (rank_of(region) != ranks_.rank()) {
-      receives.push_back({rank_of(region), region});
-      continue;
-    }
-    for (int other = 0; other < ranks_.size(); ++other) {
-      if (other != ranks_.rank()) sends.push_back({other, region});
-    }
-  }
-  return messages(label, sends, receives, false);
-}
-
 Operation Network::messages(const std::string& label, std::span<const Message> sends,
                             std::span<const Message> receives, bool has_more) const {
   std::vector<Access> accesses;
@@ -133,7 +120,7 @@ Operation Network::messages(const std::string& label, std::span<const Message> s
   return {{executor_->first_local()},
           label,
           std::move(accesses),
-          HostWork{[ranks = ranks_, outgoing = std::move(outgoing),
+          HostWork{[ranks = devices_->ranks(), outgoing = std::move(outgoing),
                     incoming = std::move(incoming)] { exchange(ranks, outgoing, incoming); },
                    has_more}};
 }

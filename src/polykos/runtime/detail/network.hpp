@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <polykos/comm/ranks.hpp>
 #include <polykos/runtime/detail/operation.hpp>
+#include <polykos/runtime/detail/rank_devices.hpp>
 
 namespace pk::detail {
 
@@ -18,18 +18,20 @@ struct Transfer {
   bool prefers_kernel = false;
 };
 
-/// The route between ranks. Every rank plans the same transfers, and keeps its own part: copies to
-/// and from pinned memory, and between them the host's rounds of messages.
+/// The route between ranks: copies to and from pinned memory, and between them the host's rounds of
+/// messages. Messages match by their order alone. So any two ranks must list the transfers between
+/// them in the same order, and with the same sizes; they may leave out all others.
 class Network {
  public:
-  /// `is_direct`: whether MPI is given the devices' own memory.
-  Network(std::shared_ptr<Executor> executor, Ranks ranks, bool is_direct);
+  Network(std::shared_ptr<Executor> executor, std::shared_ptr<const RankDevices> devices);
+
+  /// From now on, MPI is given the devices' own memory.
+  void make_direct() { is_direct_ = true; }
+  /// Holds memory that MPI may still use, for messages that were given up.
+  void keep(const std::vector<BufferPtr>& buffers) { kept_ = buffers; }
 
   /// Only the destinations on other ranks than their source are served.
   std::vector<Operation> plan(const std::string& label, std::span<const Transfer> transfers);
-  /// Every rank has a pinned region for each device. This fills those of other ranks' devices from
-  /// their owners'.
-  Operation share(const std::string& label, std::span<const Region> pinned) const;
 
  private:
   struct Message {
@@ -58,8 +60,9 @@ class Network {
                      std::span<const Message> receives, bool has_more) const;
 
   std::shared_ptr<Executor> executor_;
-  Ranks ranks_;
-  bool is_direct_;
+  std::shared_ptr<const RankDevices> devices_;
+  bool is_direct_ = false;
+  std::vector<BufferPtr> kept_;
   Halves outgoing_;
   Halves incoming_;
 };

@@ -5,34 +5,70 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include <polykos/backend/mpi/spread_backend.hpp>
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/runtime/detail/rank_devices.hpp>
 #include <polykos/support/error.hpp>
 
 namespace pk::detail {
 namespace {
 
-std::vector<std::vector<DeviceInfo>> lists_of_all(const Ranks& ranks,
-                                                  const std::vector<DeviceInfo>& own) {
+std::vector<int> first_devices(const Ranks& ranks, int own_count) {
+  std::vector<int> firsts = ranks.each(own_count);
+  firsts.push_back(0);
+  Index total = 0;
+  for (int& first : firsts) total += std::exchange(first, static_cast<int>(total));
+  if (total <= max_devices) return firsts;
+  throw UsageError(
+      fmt::format("a group has at most {} devices, and the {} ranks have {}; --devices counts "
+                  "each rank's own",
+                  max_devices, ranks.size(), total));
+}
+
+}  // namespace
+
+DeviceLists::DeviceLists(const Ranks& ranks, const std::vector<DeviceInfo>& own) {
+  if (ranks.size() == 1) return;
   auto list = nlohmann::json::array();
   for (const DeviceInfo& info : own) {
     list.push_back({info.kind, info.name, info.uuid, info.gpu, info.sms, info.pci_address});
   }
-  const std::string text = list.dump();
-  std::vector<std::vector<DeviceInfo>> lists;
-  for (const Ranks::Bytes& theirs :
-       ranks.all_to_all(std::vector(ranks.size(), std::as_bytes(std::span(text))))) {
-    const int rank = static_cast<int>(lists.size());
-    std::vector<DeviceInfo>& infos = lists.emplace_back();
-    const auto* characters = reinterpret_cast<const char*>(theirs.data());
-    for (const auto& row : nlohmann::json::parse(characters, characters + theirs.size())) {
-      infos.push_back({row[0], row[1], row[2], row[3], row[4], rank, row[5]});
-    }
-  }
-  return lists;
+  const std::string line = list.dump();
+  starts_ = ranks.each(static_cast<int>(line.size()));
+  starts_.push_back(0);
+  int total = 0;
+  for (int& start : starts_) total += std::exchange(start, total);
+  text_.resize(total);
+  text_.replace(starts_[ranks.rank()], line.size(), line);
+  gather_in_rounds(ranks, halvings(ranks), reinterpret_cast<std::byte*>(text_.data()),
+                   [this](Index rank) { return starts_[rank]; });
 }
 
-}  // namespace
+std::vector<DeviceInfo> DeviceLists::of(int rank) const {
+  std::vector<DeviceInfo> list;
+  for (const auto& row :
+       nlohmann::json::parse(text_.begin() + starts_[rank], text_.begin() + starts_[rank + 1])) {
+    list.push_back({row[0], row[1], row[2], row[3], row[4], rank, row[5]});
+  }
+  return list;
+}
+
+RankDevices::RankDevices(const Ranks& ranks, const std::vector<DeviceInfo>& own)
+    : ranks_(ranks),
+      first_device_(first_devices(ranks, static_cast<int>(own.size()))),
+      lists_(ranks, own) {}
+
+int RankDevices::rank_of(DeviceId device) const {
+  const auto next = std::ranges::upper_bound(first_device_, device.index);
+  return static_cast<int>(next - first_device_.begin()) - 1;
+}
+
+const DeviceInfo& RankDevices::info(DeviceId device) const {
+  const int rank = rank_of(device);
+  const std::lock_guard lock(mutex_);
+  std::vector<DeviceInfo>& list = read_lists_[rank];
+  if (list.empty()) list = lists_.of(rank);
+  return list[device.index - first_device_[rank]];
+}
 
 std::vector<std::vector<std::size_t>> share_out(const std::vector<std::vector<std::string>>& seen) {
   std::vector<std::vector<std::size_t>> owned(seen.size());
@@ -58,29 +94,15 @@ std::vector<std::vector<std::size_t>> share_out(const std::vector<std::vector<st
 
 std::vector<DeviceInfo> own_gpus(const Ranks& ranks, const std::vector<DeviceInfo>& seen) {
   std::vector<std::vector<std::string>> uuids;
-  for (const std::vector<DeviceInfo>& list : lists_of_all(ranks, seen)) {
-    std::ranges::transform(list, std::back_inserter(uuids.emplace_back()), &DeviceInfo::uuid);
+  const DeviceLists lists(ranks, seen);
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    std::ranges::transform(lists.of(rank), std::back_inserter(uuids.emplace_back()),
+                           &DeviceInfo::uuid);
   }
   const auto owned = share_out(uuids);
   std::vector<DeviceInfo> own;
   for (const std::size_t position : owned[ranks.rank()]) own.push_back(seen[position]);
   return own;
-}
-
-std::unique_ptr<Backend> spread_over(const Ranks& ranks, std::unique_ptr<Backend> local) {
-  if (ranks.size() == 1) return local;
-  std::vector<DeviceInfo> all;
-  for (const std::vector<DeviceInfo>& list : lists_of_all(ranks, local->devices())) {
-    all.insert(all.end(), list.begin(), list.end());
-  }
-  if (all.size() > max_devices) {
-    throw UsageError(
-        fmt::format("a group has at most {} devices, and the {} ranks have {}; --devices counts "
-                    "each rank's own",
-                    max_devices, ranks.size(), all.size()));
-  }
-  const auto first = std::ranges::find(all, ranks.rank(), &DeviceInfo::rank) - all.begin();
-  return make_spread_backend(std::move(local), std::move(all), static_cast<int>(first));
 }
 
 }  // namespace pk::detail

@@ -12,40 +12,42 @@ namespace {
 
 DeviceId device_of(const Region& region) { return region.buffer->place().device; }
 
-// Simulated devices are host memory, which any MPI takes; `--route peer` tries that path on them.
-bool is_direct_between_ranks(Executor& executor, const Ranks& ranks, Route requested) {
-  if (executor.backend().devices().front().kind == DeviceKind::simulated) {
-    return requested == Route::peer;
-  }
-  return (requested == Route::automatic || requested == Route::peer) && takes_gpu_memory(ranks);
-}
-
 }  // namespace
 
-Router::Router(std::shared_ptr<Executor> executor, Route requested, Warn warn, const Ranks& ranks)
+Router::Router(std::shared_ptr<Executor> executor, Route requested, Warn warn,
+               std::shared_ptr<const RankDevices> rank_devices)
     : executor_(std::move(executor)),
       requested_(requested),
       warn_(std::move(warn)),
-      devices_(static_cast<int>(executor_->backend().devices().size())),
-      routes_(static_cast<std::size_t>(devices_) * devices_, Route::automatic),
+      local_(executor_->backend().local_devices()),
+      routes_(local_),
       staging_(executor_),
-      network_(executor_, ranks, is_direct_between_ranks(*executor_, ranks, requested)),
-      pattern_stops_(devices_) {}
+      network_(executor_, std::move(rank_devices)),
+      pattern_stops_(local_) {}
 
 Route Router::route(DeviceId first, DeviceId second) {
   if (first == second) return Route::peer;
   if (!executor_->is_local(first) || !executor_->is_local(second)) return Route::mpi;
   if (second.index < first.index) std::swap(first, second);
-  Route& known = routes_[first.index * devices_ + second.index];
+  std::vector<Route>& onwards = routes_[first];
+  const int distance = second.index - first.index;
+  if (std::ssize(onwards) < distance) onwards.resize(distance, Route::automatic);
+  Route& known = onwards[distance - 1];
   if (known == Route::automatic) known = choose(first, second);
   return known;
 }
 
-bool Router::is_reachable_by_all(DeviceId device) {
-  for (int other = 0; other < devices_; ++other) {
+bool Router::is_reachable_from_near(DeviceId device) {
+  const Interval others = near(device);
+  for (auto other = static_cast<int>(others.begin); other < others.end; ++other) {
     if (route(device, DeviceId{other}) != Route::peer) return false;
   }
   return true;
+}
+
+bool Router::is_reachable_by_all(DeviceId device) {
+  return !executor_->backend().is_spread() && near(device) == local_ &&
+         is_reachable_from_near(device);
 }
 
 Route Router::choose(DeviceId first, DeviceId second) {
@@ -53,9 +55,9 @@ Route Router::choose(DeviceId first, DeviceId second) {
   std::vector<Route> candidates{Route::staged, Route::zero_copy};
   if (peer_copies_work(first, second)) candidates.insert(candidates.begin(), Route::peer);
 
-  const auto& devices = executor_->backend().devices();
-  const bool has_link_to_time = devices[first.index].kind != DeviceKind::simulated &&
-                                devices[first.index].gpu != devices[second.index].gpu;
+  const DeviceInfo& one = executor_->backend().devices()[first.index - local_.begin];
+  const DeviceInfo& other = executor_->backend().devices()[second.index - local_.begin];
+  const bool has_link_to_time = one.kind != DeviceKind::simulated && one.gpu != other.gpu;
   if (requested_ == Route::peer || !has_link_to_time) return candidates.front();
   return fastest(first, second, candidates);
 }
@@ -86,7 +88,7 @@ bool Router::peer_copy_delivers(DeviceId from, DeviceId to, DeviceId driver) {
   if (!pattern_) pattern_.emplace(executor_);
   pattern_->renew();
   const auto stop_on = [&](DeviceId device) {
-    BufferPtr& stop = pattern_stops_[device.index];
+    BufferPtr& stop = pattern_stops_[device];
     if (!stop) stop = pattern_->make_stop_on(device);
     return whole(stop);
   };
@@ -132,9 +134,7 @@ Route Router::fastest(DeviceId first, DeviceId second, std::span<const Route> ca
 
 std::vector<Operation> Router::plan(const std::string& label, std::span<const Transfer> transfers) {
   const RouteOf route_of = [this](DeviceId from, DeviceId to) { return route(from, to); };
-  if (executor_->backend().local_devices().size() == devices_) {
-    return plan(label, transfers, route_of);
-  }
+  if (!executor_->backend().is_spread()) return plan(label, transfers, route_of);
   std::vector<Transfer> local;
   for (const Transfer& transfer : transfers) {
     if (!executor_->is_local(device_of(transfer.from))) continue;

@@ -9,6 +9,7 @@
 
 #include <polykos/runtime/detail/network.hpp>
 #include <polykos/runtime/detail/pattern.hpp>
+#include <polykos/runtime/detail/per_device.hpp>
 #include <polykos/runtime/detail/staging.hpp>
 #include <polykos/runtime/group_options.hpp>
 
@@ -19,15 +20,23 @@ namespace pk::detail {
 class Router {
  public:
   using Warn = std::function<void(const std::string&)>;
-  Router(std::shared_ptr<Executor> executor, Route requested, Warn warn, const Ranks& ranks = {});
+  /// One process needs no `rank_devices`.
+  Router(std::shared_ptr<Executor> executor, Route requested, Warn warn,
+         std::shared_ptr<const RankDevices> rank_devices = nullptr);
 
   /// Never `automatic`, and the same in both directions.
   Route route(DeviceId first, DeviceId second);
-  /// Whether every other device's kernels may address this one's memory.
+  /// See GroupState::near.
+  Interval near(DeviceId device) const {
+    return local_.size() <= max_near_devices ? local_ : Interval{device.index, device.index + 1};
+  }
+  /// Whether the kernels of all devices near this one may address its memory.
+  bool is_reachable_from_near(DeviceId device);
+  /// The same for all the group's devices.
   bool is_reachable_by_all(DeviceId device);
 
   std::vector<Operation> plan(const std::string& label, std::span<const Transfer> transfers);
-  const Network& network() const { return network_; }
+  Network& network() { return network_; }
   Staging& staging() { return staging_; }
 
  private:
@@ -45,12 +54,13 @@ class Router {
   Route requested_;
   Warn warn_;
   bool has_warned_ = false;
-  int devices_;
-  std::vector<Route> routes_;
+  Interval local_;
+  /// To the devices after each one, as far as they have been asked for.
+  PerDevice<std::vector<Route>> routes_;
   Staging staging_;
   Network network_;
   std::optional<Pattern> pattern_;
-  std::vector<BufferPtr> pattern_stops_;
+  PerDevice<BufferPtr> pattern_stops_;
 };
 
 }  // namespace pk::detail

@@ -8,10 +8,12 @@
 #include <polykos/backend/host/simulated_backend.hpp>
 #include <polykos/comm/detail/rank_trace.hpp>
 #include <polykos/runtime/detail/default_group.hpp>
+#include <polykos/runtime/detail/direct_messages.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
 #include <polykos/runtime/detail/rank_devices.hpp>
 #include <polykos/runtime/runtime.hpp>
 #include <polykos/support/error.hpp>
+#include <polykos/trace/detail/trace_writer.hpp>
 #include <polykos/trace/detail/tracer.hpp>
 #include <polykos/version.hpp>
 
@@ -95,8 +97,12 @@ Group Runtime::devices(const GroupOptions& options) const {
                                            options.simulated_links, options.schedule_seed)
                                      : detail::make_gpu_backend(session_, chosen, options.wait);
   if (tracer) backend = detail::make_traced_backend(tracer, std::move(backend));
-  Group group = detail::Internals::make<Group>(std::make_shared<detail::GroupState>(
-      session_, detail::spread_over(ranks, std::move(backend)), options, ranks));
+  Group group = detail::Internals::make<Group>(
+      std::make_shared<detail::GroupState>(session_, std::move(backend), options, ranks));
+  if (ranks.size() > 1) {
+    detail::choose_route_between_ranks(*detail::Internals::state(group), detail::host_name(),
+                                       detail::find_gpus());
+  }
   if (tracer) tracer->describe_group(group.description(), group.size());
   return group;
 }

@@ -9,13 +9,13 @@ namespace pk::detail {
 
 Scratch::Scratch(std::shared_ptr<Executor> executor)
     : executor_(std::move(executor)),
-      devices_(static_cast<int>(executor_->backend().devices().size())),
-      partials_(devices_),
-      workspaces_(devices_),
-      sums_(devices_),
-      packings_(devices_),
-      arrivals_(devices_),
-      mailboxes_(devices_) {}
+      local_(executor_->backend().local_devices()),
+      partials_(local_),
+      workspaces_(local_),
+      sums_(local_),
+      packings_(local_),
+      arrivals_(local_),
+      mailboxes_(local_) {}
 
 bool Scratch::grow(BufferPtr& buffer, Place place, Index bytes, const char* label) {
   const auto size = static_cast<Index>(std::bit_ceil<std::uint64_t>(std::max<Index>(bytes, 4096)));
@@ -23,31 +23,31 @@ bool Scratch::grow(BufferPtr& buffer, Place place, Index bytes, const char* labe
 }
 
 Region Scratch::partial_bytes(DeviceId device, Index bytes) {
-  grow(partials_[device.index], {device}, bytes, "polykos partials");
-  return whole(partials_[device.index]);
+  grow(partials_[device], {device}, bytes, "polykos partials");
+  return whole(partials_[device]);
 }
 
 Region Scratch::workspace(DeviceId device, Index bytes) {
-  BufferPtr& buffer = workspaces_[device.index];
+  BufferPtr& buffer = workspaces_[device];
   // It can be as large as an array, so it grows no more than it must.
   detail::grow(buffer, executor_, {device}, bytes, "polykos workspace");
   return whole(buffer).part(0, bytes);
 }
 
 Region Scratch::sums(DeviceId device, Index bytes) {
-  BufferPtr& buffer = sums_[device.index];
+  BufferPtr& buffer = sums_[device];
   detail::grow(buffer, executor_, {device}, bytes, "polykos sums");
   return whole(buffer).part(0, bytes);
 }
 
 Region Scratch::packing(DeviceId device, Index bytes) {
-  BufferPtr& buffer = packings_[device.index];
+  BufferPtr& buffer = packings_[device];
   detail::grow(buffer, executor_, {device}, bytes, "polykos packing");
   return whole(buffer).part(0, bytes);
 }
 
 unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& accesses) {
-  BufferPtr& buffer = arrivals_[device.index];
+  BufferPtr& buffer = arrivals_[device];
   if (grow(buffer, {device}, count * Index{sizeof(unsigned)}, "polykos arrivals")) {
     executor_->issue(zero_operation({device}, whole(buffer)));
   }
@@ -55,15 +55,21 @@ unsigned* Scratch::arrivals(DeviceId device, Index count, std::vector<Access>& a
 }
 
 Region Scratch::mailbox(Place place, Index bytes) {
-  grow(mailboxes_[place.device.index], place, bytes, "polykos mailbox");
-  return whole(mailboxes_[place.device.index]).part(0, bytes);
+  grow(mailboxes_[place.device], place, bytes, "polykos mailbox");
+  return whole(mailboxes_[place.device]).part(0, bytes);
+}
+
+Region Scratch::parcel(Parcel kind, Index bytes) {
+  BufferPtr& buffer = parcels_[static_cast<int>(kind)];
+  grow(buffer, {executor_->first_local(), true}, bytes, "polykos parcel");
+  return whole(buffer).part(0, bytes);
 }
 
 ReplicatedStorage Scratch::replicated(Index bytes, const std::string& label) {
   constexpr Index pooled_size = 256;
   const auto allocate = [&](Index size, const std::string& name) {
     ReplicatedStorage storage;
-    for (int device = 0; device < devices_; ++device) {
+    for (auto device = static_cast<int>(local_.begin); device < local_.end; ++device) {
       storage.copies.push_back(std::make_shared<Buffer>(executor_, Place{{device}}, size, name));
     }
     return storage;

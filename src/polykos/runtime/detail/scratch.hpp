@@ -5,10 +5,11 @@
 #include <vector>
 
 #include <polykos/runtime/detail/operation.hpp>
+#include <polykos/runtime/detail/per_device.hpp>
 
 namespace pk::detail {
 
-/// A copy of something on every device.
+/// A copy of something on each of this rank's devices.
 struct ReplicatedStorage {
   std::vector<BufferPtr> copies;
   /// Small objects only: pinned memory through which a kernel can hand the host a result.
@@ -36,6 +37,11 @@ class Scratch {
   /// Where a device leaves a small message for the kernels of all devices.
   Region mailbox(Place place, Index bytes);
 
+  /// What pinned memory holds, while the host passes it between devices.
+  enum class Parcel { outgoing, incoming, list };
+  /// Its last use may still be queued.
+  Region parcel(Parcel kind, Index bytes);
+
   /// Small objects come from a pool, to which they return when their buffers' last owner goes.
   ReplicatedStorage replicated(Index bytes, const std::string& label);
 
@@ -44,13 +50,14 @@ class Scratch {
   bool grow(BufferPtr& buffer, Place place, Index bytes, const char* label);
 
   std::shared_ptr<Executor> executor_;
-  int devices_;
-  std::vector<BufferPtr> partials_;
-  std::vector<BufferPtr> workspaces_;
-  std::vector<BufferPtr> sums_;
-  std::vector<BufferPtr> packings_;
-  std::vector<BufferPtr> arrivals_;
-  std::vector<BufferPtr> mailboxes_;
+  Interval local_;
+  PerDevice<BufferPtr> partials_;
+  PerDevice<BufferPtr> workspaces_;
+  PerDevice<BufferPtr> sums_;
+  PerDevice<BufferPtr> packings_;
+  PerDevice<BufferPtr> arrivals_;
+  PerDevice<BufferPtr> mailboxes_;
+  BufferPtr parcels_[3];
   std::vector<ReplicatedStorage> pool_;
 };
 

@@ -8,12 +8,12 @@
 namespace pk::detail {
 
 Staging::Staging(std::shared_ptr<Executor> executor)
-    : executor_(std::move(executor)), rings_(executor_->backend().devices().size()) {}
+    : executor_(std::move(executor)), rings_(executor_->backend().local_devices()) {}
 
 Region Staging::next(DeviceId device, Index bytes) {
   constexpr Index alignment = 256;
   constexpr Index smallest_ring = Index{64} << 10;
-  Ring& ring = rings_[device.index];
+  Ring& ring = rings_[device];
   const Index padded = divide_up(bytes, alignment) * alignment;
   const auto needed = static_cast<Index>(
       std::bit_ceil<std::uint64_t>(std::max(smallest_ring, padded * (chunks_in_flight + 1))));

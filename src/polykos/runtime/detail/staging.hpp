@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include <polykos/runtime/detail/operation.hpp>
+#include <polykos/runtime/detail/per_device.hpp>
 
 namespace pk::detail {
 
@@ -27,7 +27,7 @@ class Staging {
     Index position = 0;
   };
   std::shared_ptr<Executor> executor_;
-  std::vector<Ring> rings_;
+  PerDevice<Ring> rings_;
 };
 
 }  // namespace pk::detail

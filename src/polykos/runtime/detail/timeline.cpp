@@ -8,26 +8,29 @@ namespace pk::detail {
 Timeline::Timeline(Backend& backend)
     : backend_(backend),
       queues_(backend.devices().size() * lane_count),
-      fork_event_{{{static_cast<int>(backend.local_devices().begin)}}, ring_size} {
-  for (Queue& queue : queues_) queue.waited_for.resize(queues_.size());
+      fork_event_{{{static_cast<int>(backend.local_devices().begin)}}, ring_size},
+      is_lone_device_(backend.devices().size() == 1 && !backend.is_spread()) {
+  for (Queue& queue : queues_) queue.waited_for.resize(std::min(queues_.size(), remembered_queues));
 }
 
 void Timeline::prepare(QueueId queue) {
-  if (std::exchange(queues_[queue.index()].awaits_fork, false)) backend_.wait(queue, fork_event_);
+  if (std::exchange(queues_[number_of(queue)].awaits_fork, false))
+    backend_.wait(queue, fork_event_);
 }
 
 void Timeline::order(QueueId queue, Ticket after) {
-  std::uint64_t& waited_for = queues_[queue.index()].waited_for[after.queue];
-  if (after.queue == queue.index() || is_settled(after) || after.sequence <= waited_for) return;
+  if (after.queue == number_of(queue) || is_settled(after)) return;
+  Ticket& waited_for = queues_[number_of(queue)].waited_for[after.queue % remembered_queues];
+  if (waited_for.queue == after.queue && after.sequence <= waited_for.sequence) return;
   backend_.wait(queue, event_for(after));
-  waited_for = after.sequence;
+  waited_for = after;
 }
 
 Ticket Timeline::advance(QueueId queue) {
-  const Ticket ticket{queue.index(), ++queues_[queue.index()].issued};
+  const Ticket ticket{number_of(queue), ++queues_[number_of(queue)].issued};
   // An event recorded late also covers later work, which would serialise the devices. The kernels
   // of a lone device rarely have anyone waiting, so they skip the cost.
-  if (queue_count() > lane_count || queue.lane != Lane::compute) pin(ticket);
+  if (!is_lone_device_ || queue.lane != Lane::compute) pin(ticket);
   return ticket;
 }
 
@@ -39,7 +42,7 @@ void Timeline::fork() {
   backend_.record(fork_event_);
   for (Queue& queue : queues_) {
     queue.joined = queue.issued;
-    queue.awaits_fork = &queue != &queues_[origin().index()];
+    queue.awaits_fork = &queue != queues_.data();
   }
   fork_pending_ = true;
 }
@@ -79,7 +82,7 @@ bool Timeline::has_event(Ticket ticket) const {
 }
 
 EventId Timeline::event_for(Ticket ticket) {
-  const EventId event{QueueId::from_index(ticket.queue),
+  const EventId event{QueueId::from_index(origin().index() + ticket.queue),
                       static_cast<int>(ticket.sequence % ring_size)};
   if (!has_event(ticket)) {
     backend_.record(event);

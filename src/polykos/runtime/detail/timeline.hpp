@@ -8,7 +8,8 @@
 
 namespace pk::detail {
 
-/// Numbers the work on each queue, and turns "after this ticket" into the fewest event calls.
+/// Numbers the work on each of this rank's queues, and turns "after this ticket" into the fewest
+/// event calls. Tickets count the queues from this rank's first.
 class Timeline {
  public:
   explicit Timeline(Backend& backend);
@@ -41,22 +42,26 @@ class Timeline {
 
  private:
   static constexpr int ring_size = events_per_queue - 1;
+  static constexpr std::size_t remembered_queues = 256;
 
   struct Queue {
     std::uint64_t issued = 0;
     std::uint64_t joined = 0;
     std::uint64_t completed = 0;
     bool awaits_fork = false;
-    std::vector<std::uint64_t> waited_for;
+    /// The latest on each other queue. Beyond `remembered_queues`, they take turns at a place.
+    std::vector<Ticket> waited_for;
     std::uint64_t recorded[ring_size] = {};
   };
 
+  int number_of(QueueId queue) const { return queue.index() - origin().index(); }
   bool has_event(Ticket ticket) const;
   EventId event_for(Ticket ticket);
 
   Backend& backend_;
   std::vector<Queue> queues_;
   EventId fork_event_;
+  bool is_lone_device_;
   bool fork_pending_ = false;
 };
 
