@@ -1,0 +1,165 @@
+#include "ranks/probes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <ctime>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <polykos/filter/builtin.hpp>
+#include <polykos/heat/relaxation.hpp>
+#include <polykos/polykos.hpp>
+#include <polykos/workload/digest.hpp>
+
+namespace pk::test {
+namespace {
+
+using workload::detail::digest_term;
+
+/// Of many magnitudes, so that the order of a sum shows in its bits.
+POLYKOS_FUNCTION double rough_value(Index i) {
+  const std::uint64_t bits = digest_term(i, 0);
+  return std::ldexp(static_cast<double>(bits >> 11) - 0x1p52, static_cast<int>(bits % 20) - 60);
+}
+
+struct AddRough {
+  View<const double> items;
+  POLYKOS_FUNCTION void operator()(Index i, double& sum) const { sum += items(i) + rough_value(i); }
+};
+
+struct ScanRough {
+  View<double> sums;
+  POLYKOS_FUNCTION void operator()(Index i, double& sum, bool is_final) const {
+    sum += rough_value(i);
+    if (is_final) sums(i) = sum;
+  }
+};
+
+struct DigestSums {
+  View<const double> sums;
+  POLYKOS_FUNCTION void operator()(Index i, std::uint64_t& digest) const {
+    digest += digest_term(i, sums(i));
+  }
+};
+
+struct RoughField {
+  View<double, 2> u;
+  POLYKOS_FUNCTION void operator()(Index i, Index j) const {
+    u(i, j) = rough_value(i * u.extent(1) + j);
+  }
+};
+
+/// Three items for each rank, each a tile, so that most ranks hold two subtrees.
+Array<double> few_items(const Group& group, int scale) {
+  return {Split::by_rows(group, Index{3} * scale), "items"};
+}
+
+double thread_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+Probed measured(const std::function<void()>& work) {
+  const double start = thread_seconds();
+  const Cost cost = cost_of(work);
+  return {0, cost, thread_seconds() - start};
+}
+
+/// What each further step adds, so that a run's start and end do not count.
+Probed for_each_step(const Probed& shorter, const Probed& longer, Index steps) {
+  const auto each = [&](Index Cost::*part) {
+    return divide_up(std::max<Index>(longer.cost.*part - shorter.cost.*part, 0), steps);
+  };
+  return {0,
+          {each(&Cost::messages), each(&Cost::bytes), each(&Cost::rounds)},
+          (longer.seconds - shorter.seconds) / static_cast<double>(steps)};
+}
+
+}  // namespace
+
+Probed probe_reduction(const Group& group, int scale) {
+  const Array<double> items = few_items(group, scale);
+  double sum = 0;
+  Probed probed = measured([&] {
+    sum = parallel_reduce("sum", items.range(), AddRough{items.read()}, Sum<double>{}).value();
+  });
+  probed.digest = digest_term(0, sum);
+  return probed;
+}
+
+Probed probe_scan(const Group& group, int scale) {
+  const Array<double> sums = few_items(group, scale);
+  Probed probed = measured(
+      [&] { parallel_scan("scan", sums.range(), ScanRough{sums.write()}, Sum<double>{}).value(); });
+  probed.digest =
+      parallel_reduce("digest", sums.range(), DigestSums{sums.read()}, Sum<std::uint64_t>{})
+          .value();
+  return probed;
+}
+
+Probed probe_filter_step(const Group& group, int scale) {
+  // So many particles make at least one tile for each rank.
+  const auto tiles = static_cast<Index>(std::bit_ceil<unsigned>(std::max(scale, 16)));
+  const filter::Options options{.particles = tiles * tiles, .seed = 1};
+  std::uint64_t digest = 0;
+  const auto run = [&](std::size_t steps) {
+    return measured([&] {
+      digest = filter::detail::run_builtin(group, filter::StochasticVolatility{.sigma = 0.02},
+                                           std::vector(steps, 0.5), options)
+                   .digest();
+    });
+  };
+  const Probed shorter = run(1);
+  Probed probed = for_each_step(shorter, run(2), 1);
+  probed.digest = digest;
+  return probed;
+}
+
+Probed probe_heat_step(const Group& group, int scale) {
+  constexpr Index steps = 16;
+  const Index rows = Index{8} * scale;
+  const Array<double, 2> u(Split::by_rows(group, rows), "u", {rows, 4});
+  parallel_for("start", u.range(), RoughField{u.write()});
+  heat::detail::Relaxation<2> relaxation(u);
+  const auto run = [&](Index count) { return measured([&] { relaxation.run({.steps = count}); }); };
+  run(4);
+  const Probed shorter = run(4);
+  Probed probed = for_each_step(shorter, run(4 + steps), steps);
+  probed.digest = relaxation.digest();
+  return probed;
+}
+
+Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
+  const std::uint64_t alone = probe(make_group({}), ranks).digest;
+  Cost most;
+  run_simulated(ranks, [&](const Ranks& own) {
+    const Probed probed = probe(make_group(own), ranks);
+    if (probed.digest != alone) {
+      throw std::runtime_error("rank " + std::to_string(own.rank()) + " of " +
+                               std::to_string(ranks) + " has another digest than one device");
+    }
+    for (Index Cost::*part : {&Cost::messages, &Cost::bytes, &Cost::rounds}) {
+      most.*part = std::max(most.*part, probed.cost.*part);
+    }
+  });
+  return most;
+}
+
+double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
+  Reception reception;
+  run_simulated(ranks, [&](const Ranks& own) { probe(make_group(own), ranks); },
+                {.reception = &reception});
+  std::vector<double> seconds;
+  for (int run = 0; run < 51; ++run) {
+    run_middle_rank(
+        ranks, [&](const Ranks& own) { seconds.push_back(probe(make_group(own), ranks).seconds); },
+        reception);
+  }
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
+}  // namespace pk::test

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include <polykos/runtime/group.hpp>
+
+#include "ranks/simulated_ranks.hpp"
+
+// Work whose cost is measured on simulated ranks. Each has a size for a job of `scale` ranks, and a
+// digest that does not depend on the group.
+namespace pk::test {
+
+struct Probed {
+  std::uint64_t digest = 0;
+  Cost cost{};
+  /// Of the calling thread's CPU.
+  double seconds = 0;
+};
+
+using GroupMaker = std::function<Group(const Ranks&)>;
+using Probe = Probed (*)(const Group& group, int scale);
+
+Probed probe_reduction(const Group& group, int scale);
+Probed probe_scan(const Group& group, int scale);
+/// One step of the particle filter, whose weights are nearly even.
+Probed probe_filter_step(const Group& group, int scale);
+/// One step of `heat`, on so few cells that the time is the library's own.
+Probed probe_heat_step(const Group& group, int scale);
+
+/// The most that any rank has of each cost. Throws std::runtime_error unless every rank has the
+/// digest of one device.
+Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group);
+/// The middle rank's seconds: the median of several runs on its own.
+double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group);
+
+}  // namespace pk::test
