@@ -134,22 +134,6 @@ void deepen_halo(ArrayState& array, Index rows) {
   if (had_fresh_halo) exchange_halo(array);
 }
 
-void all_gather(ArrayState& array) {
-  GroupState& group = array.group_state();
-  group.note({"all_gather", {array.as_argument()}});
-  const std::vector<BufferPtr>& replicas = array.replicas();
-  std::vector<Transfer> transfers;
-  for (const DeviceId device : group.ids()) {
-    if (replicas.empty()) break;
-    Transfer& transfer = transfers.emplace_back(Transfer{array.shards().own_region(device), {}});
-    for (const DeviceId holder : group.ids()) {
-      transfer.to.push_back(array.replica_region(holder, array.partition().rows_of(device)));
-    }
-  }
-  group.transfer("all_gather " + array.name(), transfers);
-  array.mark_replicas_fresh();
-}
-
 void redistribute(ArrayState& array, std::span<const double> weights) {
   require_valid_weights(weights, array.group().size());
   split_again(array, array.decomposition().resplit(weights));
