@@ -108,7 +108,7 @@ TEST(BoxPlans, ARanksPlanOfRowsIsItsPartOfTheWhole) {
       return kept;
     };
     ASSERT_EQ(with_local_end(plan_halo(partition, halo, local)),
-              with_local_end(plan_halo(partition, halo)));
+              with_local_end(plan_halo(partition, halo, {0, partition.devices()})));
   }
 }
 

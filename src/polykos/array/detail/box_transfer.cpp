@@ -37,7 +37,7 @@ class Parcels {
     }
     std::map<int, Index> used;
     const auto next = [&](int device, Index size) {
-      if (!group_.is_local({device})) return whole(group_.allocate({{device}}, size, {}));
+      if (!group_.is_local({device})) return group_.elsewhere({device}, size);
       const Index offset = std::exchange(used[device], used[device] + padded_size(size));
       return group_.scratch().packing({device}, room[device]).part(offset, size);
     };

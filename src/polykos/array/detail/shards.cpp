@@ -41,9 +41,10 @@ Shards::Shards(GroupState& group, const Memory& memory, Decomposition decomposit
       run_bytes_(planes_ == 0 ? 0 : shape.run_size() * element_bytes),
       halo_room_(halo_width),
       margin_(halo_width + guard_rows(group, shape)),
-      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment) {
+      front_bytes_(divide_up(margin_ * run_bytes_, shard_alignment) * shard_alignment),
+      buffers_(group.executor().local_devices()) {
   for (const DeviceId device : group.local_ids()) {
-    buffers_.push_back(memory(device, bytes_on(device)));
+    buffers_[device] = memory(device, bytes_on(device));
   }
 }
 
@@ -51,14 +52,13 @@ void Shards::refuse_boxes() const {
   throw UsageError(fmt::format(
       "'{}' is split into boxes, and this call works on rows; deep_copy it to an array that is "
       "split along one dimension",
-      buffers_.front()->label()));
+      buffer(group_->first_local())->label()));
 }
 
 const BufferPtr& Shards::buffer(DeviceId device) const {
-  if (group_->is_local(device)) return buffers_[device.index - group_->first_local().index];
-  BufferPtr& address = elsewhere_[device.index];
-  if (!address) address = group_->allocate({device}, bytes_on(device), buffers_.front()->label());
-  return address;
+  BufferPtr& held = buffers_[device];
+  if (!held) held = group_->elsewhere(device, bytes_on(device)).buffer;
+  return held;
 }
 
 Index Shards::bytes_on(DeviceId device) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -9,6 +8,7 @@
 #include <polykos/array/detail/decomposition.hpp>
 #include <polykos/array/range.hpp>
 #include <polykos/runtime/detail/group_state.hpp>
+#include <polykos/runtime/detail/per_device.hpp>
 
 namespace pk::detail {
 
@@ -93,8 +93,7 @@ class Shards {
   Index halo_room_;
   Index margin_;
   Index front_bytes_;
-  std::vector<BufferPtr> buffers_;
-  mutable std::map<int, BufferPtr> elsewhere_;
+  mutable PerDevice<BufferPtr> buffers_;
 };
 
 /// Some of so many rows with the halo on both sides, as far as there is one.

@@ -61,7 +61,6 @@ std::vector<RowMove> plan_fetch(const Partition& partition, Interval wanted, Dev
 std::vector<RowMove> plan_halo(const Partition& partition, Halo halo, Interval local) {
   std::vector<RowMove> moves;
   if (partition.rows() == 0) return moves;
-  local = local.intersection({0, partition.devices()});
   for (const DeviceId device : neighbourhood(partition, halo, local)) {
     const Interval own = partition.rows_of(device);
     if (!partition.has_halos_on(device)) continue;

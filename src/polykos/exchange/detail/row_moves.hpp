@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <vector>
 
 #include <polykos/array/detail/partition.hpp>
@@ -18,10 +17,8 @@ struct RowMove {
   Interval rows_there;
 };
 
-inline constexpr Interval all_devices{0, std::numeric_limits<int>::max()};
-
 /// Fills every halo from the owners of its rows, however many shards it spans.
-std::vector<RowMove> plan_halo(const Partition& partition, Halo halo, Interval local = all_devices);
+std::vector<RowMove> plan_halo(const Partition& partition, Halo halo, Interval local);
 
 /// Gives each device its rows under `to`. Rows that stay on their device are listed too.
 std::vector<RowMove> plan_redistribution(const Partition& from, const Partition& to,

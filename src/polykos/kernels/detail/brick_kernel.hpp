@@ -154,7 +154,6 @@ auto emit_bricks(const Launch& launch, const BrickSums& sums, const Functor& fun
   sums.gather(launch.label() + " (bricks)");
   return [&](const Segment& segment, std::vector<Access>& accesses) {
     const DeviceId device = segment.queue.device;
-    if (!launch.group().is_local(device)) return JoinStored<Reducer>{reducer, nullptr, 0};
     return JoinStored<Reducer>{launch.bind_reducer(reducer, device, accesses),
                                access<const Value>(sums.values_on(device), Usage::read, accesses),
                                segment.rows.begin};

@@ -117,7 +117,7 @@ void require_valid(const StencilCall& call) {
 StencilPlan plan_of(const StencilCall& call) {
   GroupState& group = call.group();
   int shared_bytes = most_shared_bytes(group.info(group.first_local()).gpu);
-  if (group.spans_ranks()) shared_bytes = std::ranges::min(group.ranks().each(shared_bytes));
+  if (group.spans_ranks()) shared_bytes = group.ranks().all_reduce(shared_bytes, lesser<int>);
   const StencilKernel& kernel = *std::ranges::find_if(
       call.kernels, [&](const StencilKernel& one) { return serves(one, call, shared_bytes); });
 

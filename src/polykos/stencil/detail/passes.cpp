@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <polykos/backend/detail/shared_memory.hpp>
@@ -213,14 +214,11 @@ Findings Passes::findings() const {
         {reinterpret_cast<std::byte*>(&parts[most_segments * pieces.size()]), findings_on(device)});
   }
   download(group_, call_.label + " changes", pieces);
-  const auto joined = [](const std::vector<Findings>& several) {
-    Findings all;
-    for (const Findings& one : several) {
-      all = {all.unsettled | one.unsettled, std::max(all.largest, one.largest)};
-    }
-    return all;
+  const auto joined = [](const Findings& one, const Findings& other) {
+    return Findings{one.unsettled | other.unsettled, std::max(one.largest, other.largest)};
   };
-  return group_.spans_ranks() ? joined(group_.ranks().each(joined(parts))) : joined(parts);
+  const Findings own = std::accumulate(parts.begin(), parts.end(), Findings{}, joined);
+  return group_.spans_ranks() ? group_.ranks().all_reduce(own, joined) : own;
 }
 
 void Passes::copy_back_from_spare() const {
