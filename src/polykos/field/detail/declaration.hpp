@@ -11,7 +11,7 @@ namespace pk::detail {
 
 struct Like {
   Group group;
-  Partition partition;
+  Decomposition decomposition;
 };
 
 template <class T>
@@ -26,7 +26,7 @@ class Declaration {
       extents_[count_++] = static_cast<Index>(argument);
     } else if constexpr (std::is_same_v<Argument, Like>) {
       options_.group = argument.group;
-      options_.like = argument.partition;
+      options_.like = argument.decomposition;
     } else if constexpr (requires { options_.take(argument); }) {
       options_.take(argument);
     } else {
@@ -39,8 +39,10 @@ class Declaration {
   template <class Traits>
   FieldOwner allocate(const std::string& label) {
     using Layout = LayoutTraits<typename Traits::Layout>;
-    for (; count_ < Traits::rank; ++count_) {
-      extents_[count_] = Layout::fixed_extent(count_ - Traits::free_rank);
+    if constexpr (Traits::rank > 0) {
+      for (; count_ < Traits::rank; ++count_) {
+        extents_[count_] = Layout::fixed_extent(count_ - Traits::free_rank);
+      }
     }
     ArrayShape shape{extents_, greater(Traits::rank, 1), Layout::is_left && Traits::rank > 1};
     if constexpr (Traits::free_rank == 0) {
