@@ -1,10 +1,6 @@
 # FindHDF5 reads HDF5_USE_STATIC_LIBRARIES, and probes the library with the C compiler.
 enable_language(C)
-find_package(HDF5 COMPONENTS C)
-if(NOT HDF5_FOUND)
-  message(FATAL_ERROR "The file layer needs HDF5. Install it, as Debian's libhdf5-dev, or set "
-    "HDF5_ROOT to its prefix. POLYKOS_BUILD_IO=OFF builds the core without it.")
-endif()
+include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)
 find_package(ZLIB REQUIRED)
 # The C library has iconv, but a prefix with GNU's, such as conda's, puts that one's header first.
 find_library(POLYKOS_ICONV_LIBRARY iconv)
@@ -27,4 +23,7 @@ target_link_libraries(polykos_io
   PUBLIC polykos_core
   PRIVATE fmt::fmt $<BUILD_INTERFACE:HDF5::HDF5> $<BUILD_INTERFACE:ZLIB::ZLIB>
     $<BUILD_INTERFACE:${iconv}>)
+if(POLYKOS_HAS_PARALLEL_HDF5)
+  target_compile_definitions(polykos_io PRIVATE POLYKOS_HAS_PARALLEL_HDF5)
+endif()
 polykos_build_settings(polykos_io)

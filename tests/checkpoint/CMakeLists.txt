@@ -1,6 +1,6 @@
 # These hold no kernel, so they stay away from nvcc.
 add_library(checkpoint_tests_host OBJECT damage_test.cpp ranks_test.cpp series_test.cpp
-  state_test.cpp ../io/ranks_test.cpp)
+  state_test.cpp ../io/ranks_test.cpp ../io/shared_test.cpp)
 target_link_libraries(checkpoint_tests_host PRIVATE Polykos::io HDF5::HDF5 polykos_test_support)
 polykos_build_settings(checkpoint_tests_host)
 polykos_test(checkpoint_tests

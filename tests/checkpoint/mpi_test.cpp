@@ -33,7 +33,7 @@ class UnderMpi : public Command {
   Words through(const std::string& script, int ranks,
                 Transport transport = Transport::shared_memory) const {
     return launcher(ranks, transport) +
-           Words{"sh", "-c", "own=$0$OMPI_COMM_WORLD_RANK; " + script, path("rank")};
+           Words{"sh", "-c", "own=$0$OMPI_COMM_WORLD_RANK$PMI_RANK; " + script, path("rank")};
   }
   Words noting_processes(int ranks) const { return through("echo $$ >$own; exec \"$@\"", ranks); }
   void send(int signal, int rank) const {

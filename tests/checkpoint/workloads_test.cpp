@@ -240,7 +240,8 @@ TEST_P(Resumed, RefusesAnotherRunByName) {
 
 TEST_P(Resumed, KeepsItsFilesUnderASizeLimit) {
   const Words words = workload();
-  ASSERT_EQ(interrupted_in_time(words, SIGTERM).status, 128 + SIGTERM);
+  // Unlike a signal, a limit that has passed leaves work to do however fast the devices are.
+  ASSERT_EQ(run(words + saving() + Words{"--time-limit", "1ms"}).status, 4);
   const std::string saved = contents(path("run.h5"));
   const Outcome outcome = Child(words + saving(), {.largest_file = 1000}).outcome();
   EXPECT_EQ(outcome.status, 3);

@@ -25,7 +25,7 @@ class RankTraces : public Command {
   }
   /// Runs `command` on each rank in a shell, where it is "$@" and the rank is $r.
   static Words per_rank(const std::string& command) {
-    return {"sh", "-c", "r=$OMPI_COMM_WORLD_RANK; " + command, "sh"};
+    return {"sh", "-c", "r=$OMPI_COMM_WORLD_RANK$PMI_RANK; " + command, "sh"};
   }
   json document(const std::string& name) const { return json::parse(std::ifstream(path(name))); }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include <polykos/farm/detail/coordinator.hpp>
 #include <polykos/farm/farm.hpp>
 #include <polykos/support/error.hpp>
 
@@ -19,6 +20,19 @@ namespace {
 Index same(Index task) { return task; }
 Index negated(Worker& /*worker*/, Index task) { return -task; }
 void forget(Index /*task*/, Index /*result*/) {}
+
+TEST(FarmOnManyRanks, HandsOutRunsOfTasksAndTheLastOnesSingly) {
+  for (const int ranks : {2, 15, 64, 4096}) {
+    const Index tasks = Index{2000} * ranks;
+    Index requests = 0;
+    for (Index left = tasks; left > 0; ++requests) {
+      const Index given = detail::tasks_at_once(left, ranks);
+      ASSERT_TRUE(given == 1 || (ranks >= 16 && given > 1 && given * ranks * 16 <= left));
+      left -= given;
+    }
+    EXPECT_LE(requests, 16 * 2000 + 100 * ranks);
+  }
+}
 
 TEST(FarmOnRanks, LoadsEachTaskOnceAndGivesAllRanksOneReport) {
   const Group group = devices(2);

@@ -41,7 +41,7 @@ class Stopping : public OnRanks, public testing::WithParamInterface<std::string>
       return missing ? 0 : bytes;
     };
     const auto before = saved_bytes();
-    const Words noting_pid{"sh", "-c", R"(echo $$ > "$0$OMPI_COMM_WORLD_RANK"; exec "$@")",
+    const Words noting_pid{"sh", "-c", R"(echo $$ > "$0$OMPI_COMM_WORLD_RANK$PMI_RANK"; exec "$@")",
                            path("pid")};
     auto job = std::async(std::launch::async, [&] {
       return run_program("polykos", words, launcher(ranks) + noting_pid);
@@ -176,18 +176,37 @@ TEST_F(OnRanks, ChannelsSharesOutComplexColumnsWithTheirTaps) {
   EXPECT_EQ(stored<std::complex<double>>("out.h5:/filtered"), filtered);
 }
 
-TEST_F(OnRanks, ChannelsSendsFourMessagesATileAndValuesOnlyToKeepThem) {
+TEST_F(OnRanks, ChannelsSendsFourMessagesATileAndNoValues) {
   const auto run_on = [&](Index count, Index samples, const Words& more) {
     return run_ranks(2, "polykos", channels(count, samples) + Words{"--json"} + more);
   };
   // Each thread's channel is one tile, of ten blocks. Rank 1 has one channel, and then three.
   const Outcome two = run_on(2, 320, {});
   const Outcome six = run_on(6, 320, {"--threads", "3"});
-  const Outcome kept = run_on(6, 320, {"--threads", "3", "--output", path("out.h5")});
+  const Words keeping{"--threads", "3", "--output", path("out.h5"), "--checkpoint"};
+  const Outcome kept = run_on(6, 320, keeping + Words{path("a.h5")});
+  const Outcome longer = run_on(6, 3200, keeping + Words{path("b.h5")});
   EXPECT_EQ(growth("messages", two, six), 2 * 4);
   EXPECT_EQ(growth("message_bytes", two, six), 2 * 88);
-  EXPECT_EQ(growth("messages", six, kept), 0);
-  EXPECT_EQ(growth("message_bytes", six, kept), 3 * 10 * (8 + 8 * 32));
+  EXPECT_EQ(growth("message_bytes", kept, longer), 0);
+}
+
+TEST_F(OnRanks, SolveWritesLargeSolutionsWhereTheyAreFound) {
+  constexpr int count = 40;
+  constexpr int rows = 600;
+  const Words words = Words{"solve", systems(count, rows)} + reporting();
+  const json expected = results("solve", run(words));
+  const Words saving{"--checkpoint", path("run.h5"), "--checkpoint-every", "3", "--resume"};
+  const Outcome many = run_ranks(3, "polykos", words);
+  EXPECT_LT(json::parse(many.out)["message_bytes"], count * rows);
+  EXPECT_EQ(results("solve", many), expected);
+
+  // Without an output the segments stay, and one process then writes it from them alone.
+  const Outcome saved = run_ranks(3, "polykos", Words{"solve", words[1], "--json"} + saving);
+  EXPECT_LT(json::parse(saved.out)["message_bytes"], 2 * count * rows);
+  const Outcome rest = run(words + saving);
+  EXPECT_EQ(json::parse(rest.out)["resumed_from"], expected["converged"]);
+  EXPECT_EQ(results("solve", rest), expected);
 }
 
 }  // namespace

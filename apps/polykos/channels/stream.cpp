@@ -122,12 +122,9 @@ Result filter_as(const Group& group, const Signal& signal, const Taps& taps,
                  const Options& options) {
   Result result{.channels = signal.form().channels, .samples = signal.form().samples};
   result.blocks = divide_up(result.samples, options.block);
-  if (options.output != nullptr) {
-    create_results<T>(*options.output, signal.shape(), result.channels, result.blocks);
-  }
   const Rows own = own_channels(group, result.channels);
   const Index channels = own.end - own.begin;
-  TileStore<T> store(group.ranks(), signal.form(), options, result);
+  TileStore<T> store(group, signal, options, result);
   const std::vector<Index> done = store.restore(signal, own, taps);
 
   RankTotals totals{.threads = std::min(options.threads, channels)};

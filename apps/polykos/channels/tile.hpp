@@ -30,33 +30,35 @@ struct Tile {
   }
 };
 
-/// Creates /filtered in this shape, and /power.
-template <class T>
-void create_results(io::Writer& output, std::span<const Index> shape, Index channels,
-                    Index blocks) {
-  output.create<T>("/filtered", shape);
-  output.create<double>("/power", std::array{channels, blocks});
+/// Creates /filtered in this shape, and /power, in a Writer or a SharedOutput.
+template <class T, class Output>
+void create_results(Output& output, std::span<const Index> shape, Index channels, Index blocks) {
+  output.template create<T>("/filtered", shape);
+  output.template create<double>("/power", std::array{channels, blocks});
 }
 
-template <class T>
-void write_tile(io::Writer& output, const Tile<T>& tile, Index block, bool is_time_first) {
+template <class T, class Output>
+void write_tile(Output& output, const Tile<T>& tile, Index block, bool is_time_first) {
   if (is_time_first) {
-    output.write_block<T>("/filtered", transposed(tile.samples),
-                          transposed<T>(tile.filtered, tile.samples.rows));
+    output.template write_block<T>("/filtered", transposed(tile.samples),
+                                   transposed<T>(tile.filtered, tile.samples.rows));
   } else {
-    output.write_block<T>("/filtered", tile.samples, tile.filtered);
+    output.template write_block<T>("/filtered", tile.samples, tile.filtered);
   }
-  output.write_block<double>("/power", tile.blocks(block), tile.power);
+  output.template write_block<double>("/power", tile.blocks(block), tile.power);
 }
 
-template <class T>
-void add_segment(io::Checkpoint& checkpoint, const Tile<T>& tile) {
-  checkpoint.add_segment(
-      {workload::detail::bytes_of(tile.samples), workload::detail::bytes_of(tile.digest),
-       std::as_bytes(std::span(tile.power)), std::as_bytes(std::span(tile.filtered))});
+using SegmentBytes = std::initializer_list<std::span<const std::byte>>;
+
+/// Calls `take` with the parts of the tile's segment.
+template <class T, class Take>
+void with_segment(const Tile<T>& tile, const Take& take) {
+  take(SegmentBytes{workload::detail::bytes_of(tile.samples),
+                    workload::detail::bytes_of(tile.digest), std::as_bytes(std::span(tile.power)),
+                    std::as_bytes(std::span(tile.filtered))});
 }
 
-/// A tile as its segment has it. It travels without values that nothing would keep.
+/// A tile as its segment has it. It travels without values that rank 0 need not write.
 template <class T>
 std::vector<std::byte> pack_tile(const Tile<T>& tile, bool with_values = true) {
   const auto kept = [&](const auto& values) {

@@ -10,16 +10,17 @@
 
 namespace pk::channels::detail {
 
-/// Takes the tiles of every rank's threads to rank 0's store, one at a time.
+/// Takes the tiles of every rank's threads to the store, one at a time.
 template <class T>
 class TileSink {
  public:
   TileSink(const Ranks& ranks, TileStore<T>& store)
-      : ranks_(ranks), store_(store), collector_(ranks, [this](Index /*subject*/, auto bytes) {
+      : ranks_(ranks), store_(store), collector_(ranks, [this](Index subject, auto bytes) {
           const std::lock_guard lock(mutex_);
           if (failure_) std::rethrow_exception(failure_);
-          note_failure_of([&] { store_.add(store_.unpack(bytes)); });
-          return Index{0};
+          Index answer = -1;
+          note_failure_of([&] { answer = store_.take_message(subject, bytes); });
+          return answer;
         }) {}
 
   /// For any thread. False once it should stop, after a failure or a signal anywhere.
@@ -28,7 +29,7 @@ class TileSink {
     if (failure_) return false;
     note_failure_of([&] {
       if (ranks_.rank() == 0) return store_.add(tile);
-      collector_.ask(0, store_.pack(tile));
+      store_.deliver(collector_, tile);
       if (collector_.is_halted()) is_stopping_ = true;
     });
     return !should_stop();
@@ -41,7 +42,7 @@ class TileSink {
     is_stopping_ = true;
   }
 
-  /// Rank 0 takes the other ranks' tiles for as long as some of its own threads run.
+  /// Rank 0 takes the other ranks' messages for as long as some of its own threads run.
   void serve_while(const std::atomic<Index>& running) {
     if (ranks_.rank() != 0 || ranks_.size() == 1) return;
     try {

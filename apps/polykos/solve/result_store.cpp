@@ -6,6 +6,7 @@
 
 #include <polykos/io/checkpoint.hpp>
 #include <polykos/solve/result_store.hpp>
+#include <polykos/solve/solution_message.hpp>
 #include <polykos/workload/digest.hpp>
 #include <polykos/workload/segment.hpp>
 
@@ -82,6 +83,23 @@ Outcome outcome_of(const Solution& solution) {
   return outcome;
 }
 
+/// Its term of the run's digest.
+std::uint64_t digest_of(Index task, const Solution& solution) {
+  if (std::ranges::none_of(solution.answers, &Answer::is_finite)) return 0;
+  std::uint64_t digest = 0;
+  Index position = 0;
+  for (const Answer& answer : solution.answers) {
+    if (!answer.is_finite()) continue;
+    for (const double value : answer.x) digest += workload::detail::digest_term(position++, value);
+  }
+  return workload::detail::digest_term(task, digest);
+}
+
+/// A message's subject is its task and one of these.
+enum Topic : Index { whole_solution, summary_of_solution, place_of_segment, topic_count };
+
+Index subject_of(Index task, Topic topic) { return task * topic_count + topic; }
+
 }  // namespace
 
 void ResultStore::take_segment(std::span<const std::byte> segment) {
@@ -117,6 +135,9 @@ std::vector<Index> ResultStore::restore() {
     checkpoint->for_each_segment(
         [&](std::span<const std::byte> segment) { take_segment(segment); });
   }
+  segments_.emplace(group_, options_.checkpoint, done_);
+  can_write_own_ = !from_first_rank(ranks_, options_.solved != nullptr) && file_.is_shared() &&
+                   segments_->is_shared();
   std::vector<Index> left;
   for (Index task = 0; task < sources_.size(); ++task) {
     if (result_.outcomes[task].status == Status::interrupted) left.push_back(task);
@@ -154,8 +175,40 @@ void ResultStore::expect_same_run(io::Checkpoint& checkpoint, std::uint64_t inpu
 
 void ResultStore::add(Index task, const Solution& solution) {
   write(task, solution);
-  io::Checkpoint* checkpoint = options_.checkpoint;
-  if (checkpoint == nullptr) return;
+  add_segment(task, solution);
+}
+
+void ResultStore::deliver(Farm& farm, Index task, const Solution& solution) {
+  // Less than this costs rank 0 no more to take than a question does to answer.
+  constexpr std::size_t least_own_bytes = 4096;
+  if (ranks_.rank() == 0) return add(task, solution);
+  const std::size_t bytes = solution.answers.size() * solution.answers.front().x.size_bytes();
+  if (!can_write_own_ || bytes < least_own_bytes) {
+    return farm.tell(subject_of(task, whole_solution), pack_solution(solution));
+  }
+  const Index offset = farm.ask(subject_of(task, summary_of_solution),
+                                pack_summary(solution, digest_of(task, solution)));
+  if (offset >= 0) file_.write_at(offset, solution);
+  add_segment(task, solution, [&](Ranks::Bytes question) {
+    return farm.ask(subject_of(task, place_of_segment), std::move(question));
+  });
+}
+
+Index ResultStore::take_message(Index subject, std::span<const std::byte> bytes) {
+  const Index task = subject / topic_count;
+  if (subject % topic_count == place_of_segment) return segments_->answer(bytes);
+  if (subject % topic_count == whole_solution) {
+    add(task, unpack_solution(bytes));
+    return 0;
+  }
+  const auto [solution, rows, digest] = unpack_summary(bytes);
+  note(task, solution, digest);
+  return file_.reserve(task, solution, rows);
+}
+
+void ResultStore::add_segment(Index task, const Solution& solution,
+                              const io::SharedSegments::Ask& ask) {
+  if (!saves_.is_on()) return;
   std::vector<std::byte> segment;
   for (const Answer& answer : solution.answers) {
     const State& state = *answer.state;
@@ -166,8 +219,7 @@ void ResultStore::add(Index task, const Solution& solution) {
       segment.insert(segment.end(), part.begin(), part.end());
     }
   }
-  checkpoint->add_segment({segment});
-  checkpoint->save_if_due(done_);
+  segments_->add({segment}, 1, ask);
 }
 
 void ResultStore::add_pause(Index task, const SpreadProgress& progress) const {
@@ -197,25 +249,22 @@ SpreadProgress ResultStore::take_pause(Index task) {
 
 void ResultStore::finish() {
   saves_.finish(done_, result_.interrupted);
-  if (file_ && !result_.interrupted) file_->finish(result_.outcomes);
+  if (!result_.interrupted) file_.finish(result_.outcomes);
 }
 
 void ResultStore::write(Index task, const Solution& solution) {
-  result_.outcomes[task] = outcome_of(solution);
-  ++done_;
+  note(task, solution, digest_of(task, solution));
   if (options_.solved) options_.solved(task, solution);
+  file_.write(task, solution);
+}
+
+void ResultStore::note(Index task, const Solution& solution, std::uint64_t digest) {
+  result_.outcomes[task] = outcome_of(solution);
+  result_.digest += digest;
+  ++done_;
   if (options_.progress) {
     options_.progress(static_cast<double>(done_) / static_cast<double>(sources_.size()));
   }
-  if (std::ranges::none_of(solution.answers, &Answer::is_finite)) return;
-  std::uint64_t digest = 0;
-  Index position = 0;
-  for (const Answer& answer : solution.answers) {
-    if (!answer.is_finite()) continue;
-    for (const double value : answer.x) digest += workload::detail::digest_term(position++, value);
-  }
-  result_.digest += workload::detail::digest_term(task, digest);
-  if (file_) file_->write(task, solution);
 }
 
 }  // namespace pk::solve::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <polykos/io/shared_segments.hpp>
 #include <polykos/solve/solution_file.hpp>
 #include <polykos/solve/solver.hpp>
 #include <polykos/solve/spread.hpp>
@@ -12,24 +13,29 @@
 
 namespace pk::solve::detail {
 
-/// Where finished systems go, on rank 0: the result, the output and the checkpoint. All ranks make
-/// it, restore it and finish it together.
+/// Where finished systems go: the result, which only rank 0 has, the output and the checkpoint. All
+/// ranks make it, restore it and finish it together.
 class ResultStore {
  public:
-  ResultStore(const Ranks& ranks, const Sources& sources, const Options& options,
+  ResultStore(const Group& group, const Sources& sources, const Options& options,
               io::Writer* output, Result& result)
-      : ranks_(ranks),
+      : group_(group),
+        ranks_(group.ranks()),
         sources_(sources),
         options_(options),
+        file_(group, output, sources),
         result_(result),
-        saves_(ranks, options.checkpoint) {
-    if (output != nullptr) file_.emplace(*output, sources);
-  }
+        saves_(ranks_, options.checkpoint) {}
 
   bool has_checkpoint() const { return saves_.is_on(); }
   /// Takes over the systems of earlier runs, and returns the tasks that are left.
   std::vector<Index> restore();
+  /// For rank 0.
   void add(Index task, const Solution& solution);
+  /// For the farm's `store` on any rank, which writes x itself if it can and that is worthwhile.
+  void deliver(Farm& farm, Index task, const Solution& solution);
+  /// For rank 0, with what another rank's `deliver` has sent.
+  Index take_message(Index subject, std::span<const std::byte> bytes);
 
   /// Keeps a spread solve that was stopped.
   void add_pause(Index task, const SpreadProgress& progress) const;
@@ -43,13 +49,19 @@ class ResultStore {
   void expect_same_run(io::Checkpoint& checkpoint, std::uint64_t input) const;
   void take_segment(std::span<const std::byte> segment);
   void write(Index task, const Solution& solution);
+  void note(Index task, const Solution& solution, std::uint64_t digest);
+  void add_segment(Index task, const Solution& solution, const io::SharedSegments::Ask& ask = {});
 
+  const Group& group_;
   const Ranks& ranks_;
   const Sources& sources_;
   const Options& options_;
-  std::optional<SolutionFile> file_;
+  SolutionFile file_;
   Result& result_;
   workload::detail::FirstRankSaves saves_;
+  /// From `restore` on.
+  std::optional<io::SharedSegments> segments_;
+  bool can_write_own_ = false;
   std::map<Index, std::vector<std::byte>> pauses_;
   Index done_ = 0;
 };

@@ -22,24 +22,53 @@ std::vector<double> side_by_side(const std::vector<Answer>& answers) {
 
 }  // namespace
 
+bool SolutionFile::keeps(const Solution& solution) const {
+  return writer_ != nullptr && std::ranges::any_of(solution.answers, &Answer::is_finite);
+}
+
 void SolutionFile::write(Index task, const Solution& solution) {
-  std::span<const double> x = solution.answers.front().x;
-  std::vector<Index> shape{std::ssize(x)};
-  std::vector<double> matrix;
-  if (solution.is_matrix) {
-    matrix = side_by_side(solution.answers);
-    x = matrix;
-    shape.push_back(std::ssize(solution.answers));
+  if (!keeps(solution)) return;
+  const std::span<const double> x = solution.answers.front().x;
+  if (solution.is_matrix || sources_.place(task).members > 0) {
+    return write_at(reserve(task, solution, std::ssize(x)), solution);
   }
+  // The writer joins the small writes of many systems.
   const auto turn = sources_.take_turn();
-  if (sources_.place(task).members > 0) return write_member(task, shape, x);
-  const std::string name = sources_.group_name(task) + "/x";
-  if (solution.is_matrix) {
-    writer_.create<double>(name, shape);
-    writer_.write_rows(name, 0, x);
-  } else {
-    writer_.write(name, x);
+  writer_->write(sources_.group_name(task) + "/x", x);
+  write_unconverged(task, solution);
+}
+
+Index SolutionFile::reserve(Index task, const Solution& solution, Index rows) {
+  if (!keeps(solution)) return -1;
+  std::vector<Index> shape{rows};
+  if (solution.is_matrix) shape.push_back(std::ssize(solution.answers));
+  const auto turn = sources_.take_turn();
+  if (sources_.place(task).members > 0) return reserve_member(task, shape);
+  const Index offset = shared_.reserve<double>(sources_.group_name(task) + "/x", shape);
+  write_unconverged(task, solution);
+  return offset;
+}
+
+void SolutionFile::write_at(Index offset, const Solution& solution) const {
+  if (!solution.is_matrix) return shared_.write_at(offset, solution.answers.front().x);
+  shared_.write_at<double>(offset, side_by_side(solution.answers));
+}
+
+Index SolutionFile::reserve_member(Index task, std::vector<Index> shape) {
+  const Place place = sources_.place(task);
+  const auto [found, is_new] = stacks_.try_emplace(task - place.member);
+  OpenStack& stack = found->second;
+  if (is_new) {
+    const Index values = shape.front() * (shape.size() > 1 ? shape.back() : 1);
+    shape.insert(shape.begin(), place.members);
+    stack = {shared_.reserve<double>(sources_.group_name(task) + "/x", shape), values,
+             std::vector<bool>(place.members)};
   }
+  stack.is_written[place.member] = true;
+  return stack.offset_of(place.member);
+}
+
+void SolutionFile::write_unconverged(Index task, const Solution& solution) {
   std::vector<double> residuals;
   residuals.reserve(solution.answers.size());
   for (const Answer& answer : solution.answers) {
@@ -48,22 +77,9 @@ void SolutionFile::write(Index task, const Solution& solution) {
   write_unconverged(task, residuals);
 }
 
-void SolutionFile::write_member(Index task, std::vector<Index> shape, std::span<const double> x) {
-  const Place place = sources_.place(task);
-  const std::string name = sources_.group_name(task) + "/x";
-  const auto [stack, is_new] = stacks_.try_emplace(task - place.member);
-  if (is_new) {
-    stack->second = {std::ssize(x), std::vector<bool>(place.members)};
-    shape.insert(shape.begin(), place.members);
-    writer_.create<double>(name, shape);
-  }
-  writer_.write_rows(name, place.member, x);
-  stack->second.is_written[place.member] = true;
-}
-
 void SolutionFile::write_unconverged(Index task, const std::vector<double>& residuals) {
   if (std::ranges::count(residuals, 0.0) == std::ssize(residuals)) return;
-  writer_.write<double>(sources_.group_name(task) + "/unconverged", residuals);
+  writer_->write<double>(sources_.group_name(task) + "/unconverged", residuals);
 }
 
 void SolutionFile::finish(const std::vector<Outcome>& outcomes) {
@@ -74,10 +90,11 @@ void SolutionFile::finish(const std::vector<Outcome>& outcomes) {
       const Outcome& outcome = outcomes[first + member];
       residuals.push_back(outcome.status == Status::converged ? 0 : outcome.residual);
       if (stack.is_written[member]) continue;
-      writer_.write_rows<double>(sources_.group_name(first) + "/x", member, missing);
+      shared_.write_at<double>(stack.offset_of(member), missing);
     }
     write_unconverged(first, residuals);
   }
+  shared_.finish();
 }
 
 }  // namespace pk::solve::detail

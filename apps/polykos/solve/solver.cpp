@@ -6,47 +6,6 @@
 #include <polykos/solve/result_store.hpp>
 #include <polykos/solve/solver.hpp>
 #include <polykos/solve/spreading.hpp>
-#include <polykos/workload/segment.hpp>
-
-/// Each answer travels as its head and then its x.
-template <>
-struct pk::Shipping<pk::solve::detail::Solution> {
-  using Solution = solve::detail::Solution;
-  struct Head {
-    solve::detail::State state;
-    solve::detail::Method method;
-    solve::detail::Preconditioner preconditioner;
-    std::int32_t rows;
-    std::int32_t is_matrix;
-  };
-
-  static Ranks::Bytes pack(const Solution& solution) {
-    Ranks::Bytes bytes;
-    // With room to spare for the message's envelope.
-    bytes.reserve(64 + solution.answers.size() *
-                           (sizeof(Head) + solution.answers.front().x.size_bytes()));
-    for (const solve::detail::Answer& answer : solution.answers) {
-      const Head head{*answer.state, answer.method, answer.preconditioner,
-                      static_cast<std::int32_t>(answer.x.size()), solution.is_matrix ? 1 : 0};
-      for (const auto part : {workload::detail::bytes_of(head), std::as_bytes(answer.x)}) {
-        bytes.insert(bytes.end(), part.begin(), part.end());
-      }
-    }
-    return bytes;
-  }
-  static Solution unpack(std::span<const std::byte> bytes) {
-    Solution solution;
-    while (!bytes.empty()) {
-      const auto* head = reinterpret_cast<const Head*>(bytes.data());
-      const auto x = bytes.subspan(sizeof(Head), head->rows * sizeof(double));
-      solution.is_matrix = head->is_matrix != 0;
-      solution.answers.push_back({head->method, head->preconditioner, &head->state,
-                                  Shipping<std::span<const double>>::unpack(x)});
-      bytes = bytes.subspan(sizeof(Head) + x.size());
-    }
-    return solution;
-  }
-};
 
 namespace pk::solve::detail {
 namespace {
@@ -99,7 +58,8 @@ FarmOptions farm_options(const Group& group, Index systems) {
 Solver::Solver(const Group& group) : group_(group), share_factor_(group.is_simulated() ? 16 : 1) {}
 
 Farm& Solver::farm_for(Index systems) {
-  const FarmOptions options = farm_options(group_, systems);
+  FarmOptions options = farm_options(group_, systems);
+  options.stores_on_own_rank = true;
   return farms_.try_emplace(options.workers_per_device, group_, options).first->second;
 }
 
@@ -109,12 +69,13 @@ Result Solver::run(const Sources& sources, const Options& given, io::Writer* out
   Result result{std::vector<Outcome>(sources.size())};
   const Ranks& ranks = group_.ranks();
   sources.require_same_on(ranks);
-  ResultStore store(ranks, sources, options, output, result);
+  ResultStore store(group_, sources, options, output, result);
   const std::vector<Index> left = store.restore();
   Farm& farm = farm_for(std::ssize(left));
   const auto start = std::chrono::steady_clock::now();
   Spreading spreading(group_, sources, options, store, result);
   const std::vector<Index> tasks = spreading.run(left);
+  farm.on_message(std::bind_front(&ResultStore::take_message, &store));
   const FarmReport report = farm.run_joined(
       std::ssize(tasks),
       [&](Index turn) {
@@ -126,7 +87,7 @@ Result Solver::run(const Sources& sources, const Options& given, io::Writer* out
       [&](Worker& worker, std::span<Problem* const> problems) {
         return solve_on(worker, problems, options.settings);
       },
-      [&](Index turn, const Solution& solution) { store.add(tasks[turn], solution); });
+      [&](Index turn, const Solution& solution) { store.deliver(farm, tasks[turn], solution); });
   const std::vector<Status> statuses = statuses_of(ranks, report);
   for (std::size_t k = 0; k < statuses.size(); ++k) {
     const FarmReport::Failure& failure = report.failures[k];

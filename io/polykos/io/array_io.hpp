@@ -29,6 +29,9 @@ void for_each_slab(Index rows, Index row_size, const Move& move) {
 
 /// Fills the whole array, whose elements have this type, with the reader's values.
 void upload(pk::detail::ArrayState& array, const Reader& reader, ValueType type);
+/// `write`, for an array on several ranks.
+void write_parts(Writer* writer, std::string_view dataset, const pk::detail::ArrayState& array,
+                 ValueType type);
 
 }  // namespace detail
 
@@ -66,10 +69,15 @@ Array<T, Rank, Layout> read(const Group& group, std::string_view location, Halo 
 }
 
 /// Adds the array to a file that is being written. Waits for the values. Where the group spans
-/// several ranks, all call it and only rank 0 writes; the others may pass null.
+/// several ranks, all call it, and only rank 0's writer counts; the others may pass null. Each rank
+/// writes its own part, through parallel HDF5 if the build has it. If they do not share a file
+/// system, rank 0 warns and writes all parts.
 template <class T, int Rank, class Layout>
 void write(Writer* writer, std::string_view dataset, const Array<T, Rank, Layout>& array) {
-  if (array.group().ranks().rank() != 0) writer = nullptr;
+  if (array.group().ranks().size() > 1) {
+    return detail::write_parts(writer, dataset, pk::detail::state_of(array),
+                               detail::value_type_of<T>());
+  }
   if (writer != nullptr) writer->create<T>(dataset, array.shape().extents);
   detail::for_each_slab<T>(array.extent(), array.size() / std::max<Index>(array.extent(), 1),
                            [&](Index first, std::span<T> slab) {
@@ -82,7 +90,7 @@ void write(Writer* writer, std::string_view dataset, const Array<T, Rank, Layout
 template <class T, int Rank, class Layout>
 void write(Writer& writer, std::string_view dataset, const Array<T, Rank, Layout>& array) {
   if (array.group().ranks().rank() != 0) {
-    throw UsageError("only rank 0 writes '" + array.name() +
+    throw UsageError("only rank 0 has a Writer for '" + array.name() +
                      "'; open the Writer there alone, and pass a null Writer* on the other ranks");
   }
   write(&writer, dataset, array);

@@ -27,19 +27,23 @@ class Scalar;
 namespace pk::io {
 
 class Series;
+class SharedSegments;
 
+/// When a Checkpoint saves, and who takes part.
 struct CheckpointOptions {
   /// Whether to go on from a checkpoint that exists. Otherwise one that exists is refused.
   bool resume = false;
   /// A save falls due at each multiple of so many steps; with 0, once every `period`.
   Index every = 0;
-  /// The most that a snapshot may take of all devices' memory together, and of the host's.
+  /// The most that a snapshot may take of all devices' memory together.
   Index most_device_bytes = std::numeric_limits<Index>::max();
+  /// The most that it may take of a host's.
   Index most_host_bytes = std::numeric_limits<Index>::max();
   /// Receives each warning, on the calling thread. Default: a line on standard error.
   std::function<void(const std::string&)> warn{};
   /// Who takes part. Default: `Ranks::world()`. With `Ranks{}`, this process alone.
   std::optional<Ranks> ranks{};
+  /// The time between saves, if `every` is 0.
   std::chrono::duration<double> period = std::chrono::minutes(1);
   /// The run is stopped as by a signal, early enough to have saved by this time.
   std::optional<std::chrono::steady_clock::time_point> deadline{};
@@ -50,12 +54,14 @@ struct CheckpointOptions {
 /// A signal or the deadline asked the program to stop, and its work has been saved.
 class Stopped : public Error {
  public:
+  /// For a run that this signal stopped, and that was saved at this step.
   Stopped(int signal, const std::string& message, Index step = 0)
       : Error(message), signal_(signal), step_(step) {}
   /// 128 plus the signal, as shells and batch schedulers expect, or 4 at the deadline.
   int exit_status() const;
   /// The signal's name, or "the time limit".
   std::string cause() const;
+  /// The step that was saved.
   Index step() const { return step_; }
 
  private:
@@ -65,6 +71,7 @@ class Stopped : public Error {
 
 /// Which run a checkpoint file belongs to, and how far that has come.
 struct CheckpointSummary {
+  /// The step from which a resumed run goes on.
   Index step = 0;
   /// What `expect` and `note` were given.
   std::map<std::string, std::string> parameters;
@@ -80,8 +87,9 @@ std::optional<CheckpointSummary> read_checkpoint_summary(const std::filesystem::
 /// While it lives, the signals of a scheduler (see InterruptWatch) are only noted, for `run` and
 /// `stop_if_signalled`.
 ///
-/// All its ranks make the same calls, and a signal to one stops all. Only rank 0 writes and warns.
-/// Host numbers and segments are saved from rank 0, and every rank gets them back.
+/// All its ranks make the same calls, and a signal to one stops all. Each writes its own part of
+/// every array; if they do not share a file system, rank 0 warns and writes all parts. Only rank 0
+/// warns. Host numbers and segments are saved from rank 0, and every rank gets them back.
 class Checkpoint {
  public:
   /// Locks the path and verifies what is there. Throws WriteError if it cannot be written,
@@ -94,6 +102,7 @@ class Checkpoint {
 
   /// Every file that a checkpoint at this path may write or remove.
   static std::vector<std::filesystem::path> files(const std::filesystem::path& path);
+  /// Those that it was made with.
   const CheckpointOptions& options() const;
 
   /// Notes something that the results depend on. `restore` refuses a checkpoint that differs in it.
@@ -101,13 +110,22 @@ class Checkpoint {
   /// Records a setting that a resumed run may change. With no value, it is not set in this run.
   void note(const std::string& name, const std::optional<std::string>& value);
 
-  // These register state, in place of what had that name before. An element that is not a number
-  // is stored as a row of bytes, or of doubles with `add<double>`.
+  /// Registers state, in place of what had that name before. An element that is not a number is
+  /// stored as a row of bytes, or of doubles with `add<double>`.
   template <class Part = std::uint8_t, class T, int Rank, class Layout>
   void add(const std::string& name, const Array<T, Rank, Layout>& array) {
     const auto extents = array.shape().extents;
     add_item({detail::layout_of<T, Part>(name, {extents.begin(), extents.end()}),
               pk::detail::Internals::state(array)});
+  }
+  /// An array whose number of rows changes during the run. `restore` accepts any saved extent of
+  /// its split dimension, and all ranks then call `resize` with it.
+  template <class Part = std::uint8_t, class T, int Rank, class Layout>
+  void add(const std::string& name, const Array<T, Rank, Layout>& array,
+           std::function<void(Index rows)> resize) {
+    const auto extents = array.shape().extents;
+    add_item({detail::layout_of<T, Part>(name, {extents.begin(), extents.end()}),
+              pk::detail::Internals::state(array), std::move(resize)});
   }
   template <class Part = std::uint8_t, class T>
   void add(const std::string& name, const Replicated<T>& table) {
@@ -143,6 +161,7 @@ class Checkpoint {
   /// Waits for the queued work, takes a snapshot and writes that in the background. While an
   /// earlier save is running it does nothing, and returns false. If that one failed, it throws.
   bool save(Index step);
+  /// Calls `save` if the options say that one is due at this step.
   void save_if_due(Index step);
   /// Returns once this step is on the disk, and writes nothing if it is there already.
   void save_and_wait(Index step);
@@ -160,6 +179,8 @@ class Checkpoint {
   void discard_segments();
 
  private:
+  friend SharedSegments;
+
   void add_item(detail::CheckpointItem item);
 
   class State;

@@ -12,16 +12,16 @@ namespace pk::io {
 
 /// The kinds of number that a dataset can hold, whatever their byte order in the file.
 enum class ElementType {
-  int8,
-  int16,
-  int32,
-  int64,
-  uint8,
-  uint16,
-  uint32,
-  uint64,
-  float32,
-  float64
+  int8,     ///< `std::int8_t`.
+  int16,    ///< `std::int16_t`.
+  int32,    ///< `std::int32_t`.
+  int64,    ///< `std::int64_t`.
+  uint8,    ///< `std::uint8_t`.
+  uint16,   ///< `std::uint16_t`.
+  uint32,   ///< `std::uint32_t`.
+  uint64,   ///< `std::uint64_t`.
+  float32,  ///< `float`.
+  float64,  ///< `double`.
 };
 
 /// The name that NumPy gives the type, such as "float64".

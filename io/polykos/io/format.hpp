@@ -4,7 +4,12 @@
 
 namespace pk::io {
 
-enum class Format { hdf5, matrix_market, table };
+/// The kinds of file that can be read.
+enum class Format {
+  hdf5,           ///< Also netCDF-4 and the like.
+  matrix_market,  ///< A matrix, as text.
+  table,          ///< Text in rows and columns, such as CSV.
+};
 
 /// By the file's first bytes, and its extension where those leave doubt. Throws InputError, with
 /// the remedy, for a file that cannot be read or has a format that is not supported.

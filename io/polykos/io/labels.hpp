@@ -15,6 +15,7 @@ struct LabelSource;
 /// to an output. Only an HDF5 dataset has any. It keeps the input open.
 class Labels {
  public:
+  /// Those of the reader's dataset.
   explicit Labels(const Reader& input);
 
   /// The coordinates along each axis. An axis that has none, or no finite ones, has an empty list.

@@ -8,8 +8,8 @@ namespace pk::io {
 
 /// A dataset in a file.
 struct Location {
-  std::filesystem::path file;
-  std::string dataset;  ///< Starts with a slash; empty if only the file was named.
+  std::filesystem::path file;  ///< As it was given.
+  std::string dataset;         ///< Starts with a slash; empty if only the file was named.
 };
 
 /// Splits `file.h5:/dataset`, `file.h5:dataset` or `file.h5`.

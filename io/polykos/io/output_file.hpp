@@ -13,11 +13,12 @@ class StagedFile;
 /// Whether both paths lead to one file, through whatever links, or would once it is made.
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
 
+/// What an output holds.
 enum class FileKind {
-  hdf5,  ///< Not a checkpoint, nor a file of MATLAB or netCDF.
-  html,
-  csv,  ///< As `polykos scale` writes it.
-  trace,
+  hdf5,   ///< Not a checkpoint, nor a file of MATLAB or netCDF.
+  html,   ///< A report.
+  csv,    ///< As `polykos scale` writes it.
+  trace,  ///< As `--trace` writes it.
 };
 
 /// Throws UsageError, naming `option`, if `path` leads to a file that holds something else than

@@ -15,6 +15,7 @@ namespace detail {
 class SeriesState;
 }
 
+/// How a Series describes its frames.
 struct SeriesOptions {
   /// The coordinates along each of the array's axes, for ParaView. Where there are none, the index.
   std::vector<std::vector<double>> axes{};
@@ -26,7 +27,7 @@ struct SeriesOptions {
 /// file beside it describes numbers of rank 1 to 3 to ParaView.
 ///
 /// Give it to `Checkpoint::add`, and a resumed run has the frames of an unbroken one. Use it on the
-/// group's thread. All the group's ranks make the same calls, and only rank 0 writes.
+/// group's thread. All the group's ranks make the same calls, and each writes its own part.
 class Series {
  public:
   /// For frames of this array's shape. Throws WriteError if the path cannot be written. What is

@@ -18,11 +18,11 @@ namespace pk::io {
 /// index is in range, every value is finite, and each row's columns strictly increase. Stored
 /// zeros are kept. The matrix need not be square, and it may be empty.
 struct CsrMatrix {
-  Index rows = 0;
-  Index columns = 0;
-  std::vector<Index> indptr{0};  ///< Row i has the entries from indptr[i] up to indptr[i + 1].
-  std::vector<std::int32_t> indices;
-  std::vector<double> data;
+  Index rows = 0;                     ///< How many.
+  Index columns = 0;                  ///< How many.
+  std::vector<Index> indptr{0};       ///< Row i has the entries from indptr[i] up to indptr[i + 1].
+  std::vector<std::int32_t> indices;  ///< Each entry's column, from 0.
+  std::vector<double> data;           ///< Each entry's value.
 
   bool operator==(const CsrMatrix&) const = default;
 };

@@ -14,8 +14,10 @@ namespace pk::io {
 /// bytes pass unchanged, unless a byte order mark declares UTF-16. Every fault is an InputError.
 class TextFile {
  public:
+  /// In bytes. A longer line is refused.
   static constexpr std::size_t longest_line = std::size_t{64} << 20;
 
+  /// Opens the file, before its first line.
   explicit TextFile(std::filesystem::path path);
 
   /// Without its ending, and valid until the next call. Nothing at the end of the file.

@@ -12,6 +12,7 @@ namespace pk::io {
 /// A text table, held in memory, for reading several of its columns. Every fault is an InputError.
 class TextTable {
  public:
+  /// What is known of a column before it is read.
   struct Column {
     std::string name;         ///< In the header, or else its number from 1.
     bool is_numeric = false;  ///< Most of its cells that are not missing hold numbers.
@@ -22,8 +23,11 @@ class TextTable {
   explicit TextTable(Location where, const ReadOptions& options = {});
   ~TextTable();
 
+  /// How many rows of data it has.
   Index rows() const;
+  /// From left to right.
   const std::vector<Column>& columns() const;
+  /// Whether some lines name the columns.
   bool has_header() const;
   /// The column that the location names, or else the only numeric one.
   std::optional<std::size_t> chosen_column() const;

@@ -19,7 +19,8 @@ struct CsrMatrix;
 class Labels;
 namespace detail {
 struct Revision;
-}
+struct WriterAccess;
+}  // namespace detail
 
 /// An HDF5 file that appears whole or not at all. One thread at a time may use it.
 ///
@@ -27,6 +28,7 @@ struct Revision;
 /// or a file size limit is a WriteError, after which the writer can only be destroyed.
 class Writer {
  public:
+  /// What becomes of the target's contents.
   enum class Mode {
     replace,  ///< Start from an empty file.
     update,   ///< Start from a copy of the target, if there is one.
@@ -105,6 +107,7 @@ class Writer {
   friend void write_csr(Writer& writer, std::string_view name, const CsrMatrix& matrix);
 
   friend detail::Revision;
+  friend detail::WriterAccess;
 
   class OpenFile;
   explicit Writer(std::unique_ptr<OpenFile> file);

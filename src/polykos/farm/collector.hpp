@@ -22,12 +22,13 @@ class Collector {
   /// The earlier name of `poll_interval`.
   static constexpr std::chrono::microseconds nap = poll_interval;
 
+  /// Only rank 0's handler is ever called.
   Collector(Ranks ranks, Handler handler)
       : ranks_(std::move(ranks)), handler_(std::move(handler)) {}
 
-  /// Both give the bytes to rank 0's handler, in each rank's order. `ask` waits for the answer, so
-  /// a rank that asks cannot run ahead of rank 0.
+  /// Gives the bytes to rank 0's handler, in each rank's order.
   void tell(Index subject, Ranks::Bytes bytes);
+  /// The same, and waits for the answer, so a rank that asks cannot run ahead of rank 0.
   Index ask(Index subject, Ranks::Bytes bytes = {});
 
   /// Takes the messages that are waiting, but no more than there are ranks. False if none was.
@@ -35,6 +36,7 @@ class Collector {
 
   /// Asks all ranks to stop early. Rank 0 passes it on, and each sees it after a `poll` or `ask`.
   void halt();
+  /// Whether this rank has asked for that, or heard of it.
   bool is_halted() const { return is_halted_; }
 
   /// The last call, for when this rank's own work has ended. Waits for the others', and halts them

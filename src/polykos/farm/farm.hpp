@@ -16,6 +16,7 @@
 
 namespace pk {
 
+/// How a Farm spreads its work over threads and ranks.
 struct FarmOptions {
   /// The tasks in flight on each device, so that one's copies and waits hide behind the others.
   int workers_per_device = 4;
@@ -23,16 +24,22 @@ struct FarmOptions {
   int loaders = 1;
   /// Whether Ctrl-C stops a run, instead of reaching the program's own handler.
   bool stop_on_interrupt = true;
+  /// Whether `store` runs on the rank that computed the result, so that no result travels. All
+  /// ranks give the same. `io::SharedOutput` lets them store into one file.
+  bool stores_on_own_rank = false;
 };
 
+/// What became of a run's tasks.
 struct FarmReport {
+  /// A task that has no result.
   struct Failure {
-    Index task = 0;
-    std::string message;
+    Index task = 0;       ///< Its number.
+    std::string message;  ///< The error's.
     /// From another rank, it is the nearest of the library's errors.
     std::exception_ptr error;
   };
 
+  /// How many results were stored, on all ranks together.
   Index stored = 0;
   /// The tasks whose `load` or `compute` threw, in order.
   std::vector<Failure> failures;
@@ -64,9 +71,13 @@ struct FarmStages {
 /// keep their handles and memory from run to run. One thread at a time may use a farm.
 ///
 /// Where the group spans ranks, each task is loaded and computed by one that is free, and stored by
-/// rank 0 alone, so its result needs `Shipping`. Every rank gets the same report, or throws.
+/// rank 0, for which its result needs `Shipping`; or see `FarmOptions::stores_on_own_rank`. Rank 0
+/// hands out the tasks' numbers: one at a time, or on 16 ranks or more in short runs while many are
+/// left. Every rank gets the same report, or throws.
 class Farm {
  public:
+  /// Makes workers for this rank's devices. Throws UsageError for a count of threads outside 1
+  /// to 64.
   explicit Farm(const Group& group, const FarmOptions& options = {});
   Farm(Farm&&) noexcept;
   Farm& operator=(Farm&&) noexcept;
@@ -131,12 +142,24 @@ class Farm {
     return run_stages(count, stages);
   }
 
+  /// With `stores_on_own_rank`: sets what takes the messages of `tell` and `ask`. It runs on rank
+  /// 0, on the thread of `store`. If it throws, the farm stops as if `store` had.
+  void on_message(Collector::Handler handler) { handler_ = std::move(handler); }
+  /// Within such a `store`: sends rank 0 a message, whose subject is not negative.
+  void tell(Index subject, Ranks::Bytes bytes);
+  /// The same, and waits for the handler's answer. That is -1 once a store has failed on rank 0.
+  Index ask(Index subject, Ranks::Bytes bytes = {});
+
  private:
+  Collector& collector_for(Index subject) const;
   FarmReport run_stages(Index count, const detail::FarmStages& stages);
 
   Group group_;
   FarmOptions options_;
   std::vector<std::unique_ptr<detail::WorkerState>> workers_;
+  Collector::Handler handler_;
+  /// Set during a run that stores on each rank.
+  Collector* collector_ = nullptr;
 };
 
 }  // namespace pk

@@ -8,6 +8,7 @@ namespace pk {
 /// sees them. Ctrl-C a second or more after the first signal does end it.
 class InterruptWatch {
  public:
+  /// Which to note.
   enum class Signals {
     /// SIGINT, unless the process ignores it.
     keyboard,
@@ -17,6 +18,7 @@ class InterruptWatch {
     scheduler
   };
 
+  /// Installs the handlers. The last watch of a signal puts the earlier one back.
   explicit InterruptWatch(Signals signals = Signals::keyboard);
   ~InterruptWatch();
   InterruptWatch(const InterruptWatch&) = delete;
@@ -24,6 +26,7 @@ class InterruptWatch {
 
   /// The first that came, or 0.
   int signal() const;
+  /// Whether any has come.
   bool has_fired() const { return signal() != 0; }
 
   /// Makes the living watches fire as if this signal had come. Any thread may call it.

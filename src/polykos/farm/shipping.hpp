@@ -7,9 +7,10 @@
 
 namespace pk {
 
-/// How a farm's result travels to rank 0. Numbers can, and so can a vector or a constant span of
-/// plain values. For another type, specialise this with the same two functions. What `unpack`
-/// returns may point into the bytes, which are aligned for any number and outlive `store`.
+/// How a farm's result travels to rank 0, unless it is stored on its own rank. Numbers can, and so
+/// can a vector or a constant span of plain values. For another type, specialise this with the same
+/// two functions. What `unpack` returns may point into the bytes, which are aligned for any number
+/// and outlive `store`.
 template <class Result, class = void>
 struct Shipping {};
 

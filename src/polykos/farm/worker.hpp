@@ -73,10 +73,11 @@ class Worker {
     launch_in_turn(label, [&](const auto& space) { function(instance_of(space)); });
   }
 
-  /// Call `function(handle)` now, with this worker's handle, which is bound to its queue and takes
-  /// scalars from the host. The first use loads the library, for the whole process. They throw
+  /// Calls `function(handle)` now, with this worker's handle, which is bound to its queue and takes
+  /// scalars from the host. The first use loads the library, for the whole process. It throws
   /// DeviceError in a host build.
   void cublas(const std::string& label, const std::function<void(cublasContext*)>& function);
+  /// The same for cuSPARSE.
   void cusparse(const std::string& label, const std::function<void(cusparseContext*)>& function);
 
   /// Runs `step`, then asks `is_done`, until that is true. The second step is recorded and later

@@ -182,7 +182,7 @@ class PipeRun {
       short_tile_ = std::move(tile);
       return;
     }
-    add_segment(*options_.checkpoint, tile);
+    with_segment(tile, [&](SegmentBytes parts) { options_.checkpoint->add_segment(parts); });
     saved_samples_ = input_.form().samples;
     saved_digest_ = input_digest_;
     options_.checkpoint->save_if_due(saved_blocks());

@@ -29,6 +29,30 @@ void Checksum::add(const Checksum& more) {
   bytes += more.bytes;
 }
 
+void CrcTerm::add(Index offset, std::span<const std::byte> part) {
+  if (offset < rising_.bytes) {
+    earlier_ = value();
+    rising_ = {};
+  }
+  if (offset > rising_.bytes) rising_.add(Checksum{offset - rising_.bytes, 0});
+  rising_.add(part);
+}
+
+std::uint32_t CrcTerm::value() const {
+  Checksum shifted = rising_;
+  shifted.add(Checksum{all_bytes_ - rising_.bytes, 0});
+  return earlier_ ^ shifted.crc32;
+}
+
+std::vector<std::uint32_t> join_terms(const Ranks& ranks, std::span<const CrcTerm> own) {
+  std::vector<std::uint32_t> values(own.size());
+  std::ranges::transform(own, values.begin(), &CrcTerm::value);
+  const std::vector<std::uint32_t> all = ranks.all_gather<std::uint32_t>(values);
+  std::ranges::fill(values, 0);
+  for (std::size_t k = 0; k < all.size(); ++k) values[k % values.size()] ^= all[k];
+  return values;
+}
+
 std::string seal_for(const Checksum& rest) {
   std::string seal = fmt::format("{}bytes {}\ncrc32 {:08x}\n", seal_title, rest.bytes, rest.crc32);
   seal.resize(seal_bytes);

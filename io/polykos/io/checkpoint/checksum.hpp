@@ -6,7 +6,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include <polykos/comm/ranks.hpp>
 #include <polykos/support/index.hpp>
 
 namespace pk::io::detail {
@@ -20,6 +22,25 @@ struct Checksum {
   void add(const Checksum& more);
   bool operator==(const Checksum&) const = default;
 };
+
+/// One rank's term of the CRC-32 of some bytes, of which it has any parts in any order. The terms
+/// of all ranks XOR to the CRC, since that of A and then B is A's, shifted by B's length, XOR B's.
+class CrcTerm {
+ public:
+  explicit CrcTerm(Index all_bytes) : all_bytes_(all_bytes) {}
+
+  void add(Index offset, std::span<const std::byte> part);
+  std::uint32_t value() const;
+
+ private:
+  Index all_bytes_;
+  /// Of the parts since the offsets last fell, with the gaps between them.
+  Checksum rising_;
+  std::uint32_t earlier_ = 0;
+};
+
+/// The CRC that each of the ranks' terms is part of. All ranks call it, with equally many.
+std::vector<std::uint32_t> join_terms(const Ranks& ranks, std::span<const CrcTerm> own);
 
 /// The size of the HDF5 user block that holds the seal.
 inline constexpr Index seal_bytes = 512;

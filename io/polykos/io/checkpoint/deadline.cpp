@@ -9,6 +9,8 @@ namespace pk::io::detail {
 
 Deadline::Deadline(std::optional<Clock::time_point> time) {
   if (!time) return;
+  // At once, or quick work could end before the thread has started.
+  if (Clock::now() >= *time) InterruptWatch::fire(signal);
   const auto watch = [this, end = *time,
                       allowed = *time - Clock::now()](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);

@@ -10,9 +10,10 @@
 #include <polykos/comm/ranks.hpp>
 #include <polykos/io/checkpoint/checksum.hpp>
 #include <polykos/io/detail/checkpoint_item.hpp>
+#include <polykos/io/file/shared_file.hpp>
 #include <polykos/io/file/staged_file.hpp>
 
-// The format that docs/checkpoints.md describes. HDF5 lays the file out; the values are contiguous,
+// The format that docs/formats.md describes. HDF5 lays the file out; the values are contiguous,
 // so they move in slabs at known offsets, without its lock.
 namespace pk::io::detail {
 
@@ -30,12 +31,16 @@ struct CheckpointHeader {
 };
 
 using TakeSlab = std::function<void(std::span<const std::byte>)>;
-/// Gives the values of the dataset with this number, in order.
-using StreamItem = std::function<void(std::size_t, const TakeSlab&)>;
+/// Gives this rank's bytes of the dataset with this number, each with its offset in the dataset.
+using StreamItem = std::function<void(std::size_t, const PutBytes&)>;
+/// Fills bytes from an offset in a dataset.
+using GetBytes = std::function<void(Index offset, std::span<std::byte> bytes)>;
 
-/// Writes a whole checkpoint.
-void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
-                      const std::vector<CheckpointLayout>& datasets, const StreamItem& stream);
+/// Writes a whole checkpoint into rank 0's file; the others pass null. Rank 0 lays it out, and each
+/// rank adds what its `stream` gives. All throw if one does. Returns `SharedFile::warning`.
+std::string write_checkpoint(const Ranks& ranks, StagedFile* file, const CheckpointHeader& header,
+                             const std::vector<CheckpointLayout>& datasets,
+                             const StreamItem& stream);
 
 /// A checkpoint whose every byte has been verified, each rank taking a share. The ranks open and
 /// read it together, and all throw if one does.
@@ -55,10 +60,8 @@ class CheckpointFile {
   const CheckpointHeader& header() const { return header_; }
   /// Null if there is none of that name.
   const Dataset* find(const std::string& name) const;
-  /// Gives some bytes of the values in order, in slabs that are multiples of `row_bytes`. The
-  /// ranks' parts lie end to end.
-  void read_part(const Dataset& dataset, pk::detail::Interval part, Index row_bytes,
-                 const TakeSlab& take) const;
+  /// Lets `work` read this rank's part of the values. Together the ranks read each byte once.
+  void read_parts(const Dataset& dataset, const std::function<void(const GetBytes&)>& work) const;
   /// Gives every rank all the values, in one piece.
   void read_whole(const Dataset& dataset, const TakeSlab& take) const;
 
@@ -66,8 +69,7 @@ class CheckpointFile {
   /// Returns the seal.
   std::string open_on_every_rank();
   void verify(const std::string& seal) const;
-  Checksum read(Index offset, Index bytes, Index row_bytes, const TakeSlab& take) const;
-  void require_unchanged(const Dataset& dataset, const Checksum& read) const;
+  void require_unchanged(const Dataset& dataset, std::uint32_t crc32) const;
 
   std::filesystem::path path_;
   Ranks ranks_;

@@ -181,36 +181,35 @@ const CheckpointFile::Dataset* CheckpointFile::find(const std::string& name) con
   return found == datasets_.end() ? nullptr : &found->second;
 }
 
-void CheckpointFile::read_part(const Dataset& dataset, pk::detail::Interval part, Index row_bytes,
-                               const TakeSlab& take) const {
-  Checksum own;
-  together(ranks_, [&] { own = read(dataset.offset + part.begin, part.size(), row_bytes, take); });
-  require_unchanged(dataset, joined(ranks_, own));
+void CheckpointFile::read_parts(const Dataset& dataset,
+                                const std::function<void(const GetBytes&)>& work) const {
+  CrcTerm own(dataset.layout.bytes());
+  together(ranks_, [&] {
+    pk::detail::IoSpan span("read", path_);
+    work([&](Index offset, std::span<std::byte> bytes) {
+      bytes_->read(dataset.offset + offset, bytes);
+      own.add(offset, bytes);
+      span.add_bytes(std::ssize(bytes));
+    });
+  });
+  require_unchanged(dataset, join_terms(ranks_, {&own, 1}).front());
 }
 
 void CheckpointFile::read_whole(const Dataset& dataset, const TakeSlab& take) const {
-  const Index bytes = dataset.layout.bytes();
-  together(ranks_, [&] { require_unchanged(dataset, read(dataset.offset, bytes, bytes, take)); });
+  if (dataset.layout.bytes() == 0) return;
+  together(ranks_, [&] {
+    const pk::detail::IoSpan span("read", path_, dataset.layout.bytes());
+    std::vector<std::byte> all(dataset.layout.bytes());
+    bytes_->read(dataset.offset, all);
+    Checksum sum;
+    sum.add(all);
+    require_unchanged(dataset, sum.crc32);
+    take(all);
+  });
 }
 
-Checksum CheckpointFile::read(Index offset, Index bytes, Index row_bytes,
-                              const TakeSlab& take) const {
-  Checksum sum;
-  if (bytes == 0) return sum;
-  const pk::detail::IoSpan span("read", path_, bytes);
-  const Index slab_bytes = std::max<Index>((Index{16} << 20) / row_bytes, 1) * row_bytes;
-  std::vector<std::byte> slab;
-  while (sum.bytes < bytes) {
-    slab.resize(std::min(slab_bytes, bytes - sum.bytes));
-    bytes_->read(offset + sum.bytes, slab);
-    sum.add(slab);
-    take(slab);
-  }
-  return sum;
-}
-
-void CheckpointFile::require_unchanged(const Dataset& dataset, const Checksum& read) const {
-  if (read.crc32 != dataset.crc32) bytes_->refuse("changed while it was being read; resume again");
+void CheckpointFile::require_unchanged(const Dataset& dataset, std::uint32_t crc32) const {
+  if (crc32 != dataset.crc32) bytes_->refuse("changed while it was being read; resume again");
 }
 
 }  // namespace pk::io::detail

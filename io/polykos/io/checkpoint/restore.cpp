@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include <polykos/exchange/deep_copy.hpp>
+#include <polykos/io/array_io.hpp>
+#include <polykos/io/detail/slabs.hpp>
 #include <polykos/io/detail/text.hpp>
 
 namespace pk::io::detail {
@@ -38,7 +39,47 @@ std::string describe(const CheckpointLayout& layout) {
   return fmt::format("{} of shape {}", name_of(layout.type), shape_text(layout.shape));
 }
 
+// Long reads, whatever the array's order.
+void load_rows(pk::detail::ArrayState& array, const GetBytes& get) {
+  const Index row_size = array.size() / std::max<Index>(array.extents()[0], 1);
+  const Index row_bytes = row_size * array.element_bytes();
+  for_each_slab<std::byte>(array.extents()[0], row_bytes, [&](Index row, auto slab) {
+    get(row * row_bytes, slab);
+    pk::detail::upload_rows(array, row, slab.data(), std::ssize(slab) / array.element_bytes());
+  });
+}
+
+void load_boxes(pk::detail::ArrayState& array, const GetBytes& get) {
+  array.group_state().require_outside_step("copies host values into", array.name());
+  std::vector<std::byte> bytes;
+  for (const Slab& slab : own_slabs(array)) {
+    bytes.resize(slab.box.size() * array.element_bytes());
+    runs_of(array, slab.box).for_each(0, std::span(bytes), get);
+    upload_slab(array, slab, bytes);
+  }
+}
+
+const pk::detail::ArrayState* array_of(const CheckpointItem& item) {
+  const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&item.values);
+  return array != nullptr ? array->get() : nullptr;
+}
+
+/// What a file must have for the item, if it has this.
+CheckpointLayout wanted_layout(const CheckpointItem& item, const CheckpointLayout& saved) {
+  CheckpointLayout wanted = current_layout(item);
+  if (!item.resize || saved.shape.size() != wanted.shape.size()) return wanted;
+  const int split = array_of(item)->shape().split;
+  wanted.shape[split] = saved.shape[split];
+  return wanted;
+}
+
 }  // namespace
+
+CheckpointLayout current_layout(const CheckpointItem& item) {
+  CheckpointLayout layout = item.layout;
+  if (const auto* array = array_of(item)) std::ranges::copy(shape_of(*array), layout.shape.begin());
+  return layout;
+}
 
 void require_same_run(const CheckpointFile& file, const CheckpointParameters& parameters,
                       const std::set<std::string>& changeable,
@@ -48,10 +89,13 @@ void require_same_run(const CheckpointFile& file, const CheckpointParameters& pa
   std::vector<std::string> found = differences(theirs, parameters);
   for (const CheckpointItem& item : items) {
     const CheckpointFile::Dataset* saved = file.find(item.layout.name);
-    if (!found.empty() || (saved != nullptr && saved->layout == item.layout)) continue;
+    if (!found.empty() ||
+        (saved != nullptr && saved->layout == wanted_layout(item, saved->layout))) {
+      continue;
+    }
     found.push_back(difference(item.layout.name,
                                saved == nullptr ? "missing" : describe(saved->layout),
-                               describe(item.layout)));
+                               describe(current_layout(item))));
   }
   if (found.empty()) return;
   throw InputError(printable(fmt::format(
@@ -64,18 +108,11 @@ void load(const CheckpointFile& file, const CheckpointItem& item) {
   const CheckpointFile::Dataset& dataset = *file.find(item.layout.name);
   if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&item.values)) {
     pk::detail::ArrayState& state = **array;
-    const pk::detail::Interval own = pk::detail::local_host_rows(state);
-    const Index row_size = state.size() / std::max<Index>(state.extents()[0], 1);
-    const Index row_bytes = row_size * state.element_bytes();
-    Index row = own.begin;
+    if (item.resize) item.resize(dataset.layout.shape[state.shape().split]);
     // Also on a rank without rows, or it would take the halos for fresh while the others do not.
     state.mark_written();
-    file.read_part(dataset, {own.begin * row_bytes, own.end * row_bytes}, row_bytes,
-                   [&](std::span<const std::byte> slab) {
-                     const Index rows = std::ssize(slab) / row_bytes;
-                     pk::detail::upload_rows(state, row, slab.data(), rows * row_size);
-                     row += rows;
-                   });
+    const bool is_alone = state.group().ranks().size() == 1;
+    file.read_parts(dataset, std::bind_front(is_alone ? load_rows : load_boxes, std::ref(state)));
     return;
   }
   file.read_whole(dataset, [&](std::span<const std::byte> all) {

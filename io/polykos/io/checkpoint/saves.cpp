@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <polykos/io/checkpoint/relay.hpp>
+#include <polykos/io/checkpoint/restore.hpp>
 #include <polykos/io/checkpoint/state.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/support/text.hpp>
@@ -51,6 +51,7 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
   require_restored();
   if (next_step < 0) throw UsageError(fmt::format("a checkpoint cannot be of step {}", next_step));
   if (group) pk::detail::Internals::state(*group)->require_outside_step("saves", name);
+  for (detail::CheckpointItem& item : items) item.layout = current_layout(item);
   require_same_save(ranks, name, next_step, items);
   const Clock::time_point start = Clock::now();
   const bool has_room = snapshot.take(group ? &*group : nullptr, items);
@@ -71,14 +72,15 @@ void Checkpoint::State::start_save(Index next_step, bool has_discarded_segments)
 
   step = next_step;
   running = pk::detail::start_async("saving " + name, [this, header, layouts, flushes, start] {
-    detail::write_on_first_rank(saving_ranks, std::bind_front(&detail::Snapshot::stream, &snapshot),
-                                [&](const detail::StreamItem& stream) {
-                                  for (const auto& flush : flushes) flush();
-                                  if (header.segments.bytes > 0) store.segments().sync();
-                                  store.publish([&](detail::StagedFile& file) {
-                                    write_checkpoint(file, header, layouts, stream);
-                                  });
-                                });
+    std::unique_ptr<detail::StagedFile> file;
+    detail::on_first_rank(saving_ranks, [&] {
+      for (const auto& flush : flushes) flush();
+      if (header.segments.bytes > 0) store.segments().sync();
+      file = store.stage();
+    });
+    relay_warning = write_checkpoint(saving_ranks, file.get(), header, layouts,
+                                     std::bind_front(&detail::Snapshot::stream, &snapshot));
+    detail::on_first_rank(saving_ranks, [&] { store.publish(*file); });
     deadline.note_save(Clock::now() - start);
   });
   saved = {step, header.segments.bytes};
@@ -97,6 +99,7 @@ void Checkpoint::State::wait() {
   const auto unless_it_failed = std::exchange(saved, std::nullopt);
   running.get();
   saved = unless_it_failed;
+  detail::warn_of_relay(relay_warning, options.warn);
 }
 
 void Checkpoint::wait() { state_->wait(); }

@@ -8,6 +8,7 @@
 #include <polykos/backend/host/host_memory.hpp>
 #include <polykos/exchange/detail/box_moves.hpp>
 #include <polykos/io/detail/agreement.hpp>
+#include <polykos/io/detail/slabs.hpp>
 #include <polykos/trace/detail/trace_writer.hpp>
 
 namespace pk::io::detail {
@@ -51,35 +52,52 @@ void Snapshot::list_pieces(const std::vector<CheckpointItem>& items) {
   numbers_.clear();
   own_bytes_ = total_bytes_ = 0;
   const bool is_first = ranks_.rank() == 0;
-  const auto add = [&](std::size_t item, const Region& region) {
-    if (region.size() > 0) pieces_.push_back({item, region});
-    own_bytes_ += region.size();
-  };
   for (std::size_t item = 0; item < items.size(); ++item) {
-    const auto& [layout, values] = items[item];
+    const Index bytes = items[item].layout.bytes();
+    const auto& values = items[item].values;
     if (const auto* array = std::get_if<CheckpointItem::ArrayPtr>(&values)) {
-      // The pieces keep the copy's memory.
-      const auto copy =
-          (*array)->shape().is_in_file_order() ? nullptr : pk::detail::copy_in_file_order(**array);
-      for (const DeviceId device : (*array)->group().local_devices()) {
-        add(item, (copy ? *copy : **array).shards().own_region(device));
-      }
-      total_bytes_ += layout.bytes();
+      add_array(item, **array);
+      total_bytes_ += bytes;
     } else if (const auto* table = std::get_if<CheckpointItem::TablePtr>(&values)) {
-      if (is_first) add(item, (*table)->region({}));
-      total_bytes_ += layout.bytes();
+      if (is_first && bytes > 0) pieces_.push_back({item, Runs(bytes), (*table)->region({})});
+      total_bytes_ += bytes;
     } else if (is_first) {
       const std::byte* number = std::get<std::byte*>(values);
-      pieces_.push_back({item, {}, numbers_.emplace_back(number, number + layout.bytes())});
+      pieces_.push_back({item, Runs(bytes), {}, numbers_.emplace_back(number, number + bytes)});
     }
+  }
+  for (const Piece& piece : pieces_) own_bytes_ += piece.device.buffer ? piece.device.size() : 0;
+}
+
+// One process puts an array in order on its devices, which gives the longest runs. Between ranks,
+// that would send it all over the network. The pieces keep the memory of any copy.
+void Snapshot::add_array(std::size_t item, const pk::detail::ArrayState& array) {
+  const bool is_in_order = array.shape().is_in_file_order();
+  const auto ordered =
+      is_in_order || ranks_.size() > 1 ? nullptr : pk::detail::copy_in_file_order(array);
+  const pk::detail::ArrayState& source = ordered ? *ordered : array;
+  for (const DeviceId device : array.group().local_devices()) {
+    const pk::detail::Box box = source.box_on(device);
+    if (box.size() == 0) continue;
+    Piece piece{.item = item, .runs = runs_of(source, box), .is_copy = !is_in_order};
+    if (is_in_order || ordered) {
+      piece.device = source.shards().own_region(device);
+    } else {
+      const std::string label = "checkpoint snapshot";
+      const Index bytes = box.size() * array.element_bytes();
+      piece.device = pack_box(label, array, device, box,
+                              whole(array.group_state().allocate({device}, bytes, label)));
+    }
+    pieces_.push_back(std::move(piece));
   }
 }
 
 bool Snapshot::find_room_on_devices(const Group& group) {
   if (total_bytes_ > most_device_bytes_) return false;
   std::vector<Index> needed(group.size());
-  for (const auto& [item, region, host] : pieces_) {
-    if (region.buffer) needed[region.buffer->place().device.index] += region.size();
+  for (const Piece& piece : pieces_) {
+    if (!piece.device.buffer || piece.is_copy) continue;
+    needed[piece.device.buffer->place().device.index] += piece.device.size();
   }
   GroupState& state = *Internals::state(group);
   device_copies_.resize(group.size());
@@ -106,7 +124,7 @@ bool Snapshot::copy_on_devices(const Group& group) {
   GroupState& state = *Internals::state(group);
   std::vector<Index> used(group.size());
   for (Piece& piece : pieces_) {
-    if (!piece.device.buffer) continue;
+    if (!piece.device.buffer || piece.is_copy) continue;
     const DeviceId device = piece.device.buffer->place().device;
     const Region copy =
         whole(device_copies_[device.index]).part(used[device.index], piece.device.size());
@@ -153,14 +171,19 @@ bool Snapshot::copy_to_host() {
     download(piece.device, [&](std::span<const std::byte> slab) {
       host_copy_.insert(host_copy_.end(), slab.begin(), slab.end());
     });
-    piece = {piece.item, {}, std::span(host_copy_).last(piece.device.size())};
+    piece.host = std::span(host_copy_).last(piece.device.size());
+    piece.device = {};
   }
   return true;
 }
 
-void Snapshot::stream(std::size_t item, const TakeSlab& take) {
+void Snapshot::stream(std::size_t item, const PutBytes& put) {
   for (const Piece& piece : pieces_) {
     if (piece.item != item) continue;
+    Index position = 0;
+    const auto take = [&](std::span<const std::byte> slab) {
+      piece.runs.for_each(std::exchange(position, position + std::ssize(slab)), slab, put);
+    };
     if (piece.device.buffer) download(piece.device, take);
     for (Index offset = 0; offset < std::ssize(piece.host); offset += slab_bytes) {
       take(piece.host.subspan(offset, std::min(slab_bytes, std::ssize(piece.host) - offset)));

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include <polykos/io/checkpoint/file.hpp>
+#include <polykos/io/detail/runs.hpp>
 #include <polykos/runtime/detail/operation.hpp>
 #include <polykos/runtime/group.hpp>
 
 namespace pk::io::detail {
 
 /// The values of a checkpoint's items at one step, for another thread to read. It keeps its memory
-/// from one step to the next. Each rank has its own rows of the arrays, and rank 0 all the rest.
+/// from one step to the next. Each rank has its own boxes of the arrays, and rank 0 all the rest.
 class Snapshot {
  public:
   Snapshot(Ranks ranks, Index most_device_bytes, Index most_host_bytes)
@@ -26,19 +27,23 @@ class Snapshot {
 
   /// Of what the items hold on the devices of all ranks.
   Index bytes() const { return total_bytes_; }
-  /// Gives this rank's bytes of an item, in order and in slabs that are not empty. One thread at a
+  /// Gives this rank's bytes of an item, in runs that are not empty. One thread at a
   /// time may call it, whichever that is.
-  void stream(std::size_t item, const TakeSlab& take);
+  void stream(std::size_t item, const PutBytes& put);
 
  private:
-  /// A shard, or all of an item. It is in `host` unless `device` has a buffer.
+  /// A device's box in C order, or all of an item. It is in `host` unless `device` has a buffer.
   struct Piece {
-    std::size_t item = 0;
+    std::size_t item;
+    Runs runs;
     pk::detail::Region device{};
     std::span<const std::byte> host{};
+    /// Whether `device` is a copy already.
+    bool is_copy = false;
   };
 
   void list_pieces(const std::vector<CheckpointItem>& items);
+  void add_array(std::size_t item, const pk::detail::ArrayState& array);
   bool find_room_on_devices(const Group& group);
   bool copy_on_devices(const Group& group);
   bool find_room_on_host();

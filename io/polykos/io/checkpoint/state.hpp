@@ -68,6 +68,8 @@ class Checkpoint::State {
 
   detail::Snapshot snapshot;
   bool has_warned_of_pause = false;
+  /// The running save's until it has ended.
+  std::string relay_warning;
   /// Last, so that the save ends before anything that it uses.
   std::future<void> running;
 };

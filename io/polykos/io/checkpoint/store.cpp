@@ -10,7 +10,6 @@
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
 namespace {
@@ -104,13 +103,12 @@ CheckpointStore::Stamp CheckpointStore::stamp_of_newest() const {
   return {fs::file_size(paths_.newest, ignored), fs::last_write_time(paths_.newest, ignored)};
 }
 
-void CheckpointStore::publish(const std::function<void(StagedFile&)>& write) {
-  StagedFile staged(paths_.newest, is_taken(paths_.next_newest) ? fs::path() : paths_.next_newest);
-  {
-    pk::detail::IoSpan span("write", paths_.newest);
-    write(staged);
-    span.add_bytes(static_cast<Index>(staged.size()));
-  }
+std::unique_ptr<StagedFile> CheckpointStore::stage() const {
+  return std::make_unique<StagedFile>(
+      paths_.newest, is_taken(paths_.next_newest) ? fs::path() : paths_.next_newest);
+}
+
+void CheckpointStore::publish(StagedFile& staged) {
   staged.sync();
   // With a second link, the newest name never goes missing. Not every file system has links,
   // and somebody's file may have the link's name.

@@ -11,8 +11,6 @@
 
 namespace pk::io::detail {
 
-using Warn = std::function<void(const std::string&)>;
-
 struct CheckpointPaths {
   /// A symbolic link is followed, so that two names for one checkpoint share one lock.
   explicit CheckpointPaths(const std::filesystem::path& path);
@@ -27,7 +25,7 @@ struct CheckpointPaths {
 };
 
 /// The files of one checkpoint path, under its lock. Rank 0 holds that, and alone changes them: it
-/// calls `publish` and uses `segments`. All ranks make the other calls together.
+/// calls `stage` and `publish`, and uses `segments`. All ranks make the other calls together.
 class CheckpointStore {
  public:
   /// Throws WriteError if the path cannot be written, and UsageError if another run has it.
@@ -41,8 +39,10 @@ class CheckpointStore {
   /// neither does.
   std::unique_ptr<CheckpointFile> open(const Warn& warn);
 
-  /// Makes what `write` writes the newest. That one becomes the previous, if it is good.
-  void publish(const std::function<void(StagedFile&)>& write);
+  /// An empty file for the next checkpoint.
+  std::unique_ptr<StagedFile> stage() const;
+  /// Makes that the newest. The newest becomes the previous, if it is good.
+  void publish(StagedFile& staged);
 
  private:
   using Stamp = std::pair<std::uintmax_t, std::filesystem::file_time_type>;

@@ -2,7 +2,9 @@
 #include <map>
 
 #include <polykos/io/checkpoint/file.hpp>
+#include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/hdf5/output_driver.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
 namespace {
@@ -36,28 +38,34 @@ class CheckpointWriter {
     }
   }
 
-  void write(const CheckpointLayout& layout, const std::function<void(const TakeSlab&)>& stream) {
-    const auto [dataset, offset] = create(layout);
-    Checksum sum;
-    stream([&, start = offset](std::span<const std::byte> slab) {
-      staged_.write(start + sum.bytes, slab);
-      staged_.throw_if_failed();
-      staged_.start_writing_back(start + sum.bytes, slab.size());
-      sum.add(slab);
-    });
-    if (sum.bytes > 0) values_[offset] = sum;
-    set_number(dataset, "crc32", sum.crc32);
+  /// Returns the offset of its values in the file.
+  Index add(const CheckpointLayout& layout) {
+    auto [dataset, offset] = create(layout);
+    set_number(dataset, "crc32", 0);
+    datasets_.push_back({std::move(dataset), offset, layout.bytes()});
+    return offset;
   }
 
   // The datasets' checksums are known, so only what lies between them is read back.
-  void close_and_seal() {
+  void close_and_seal(std::span<const std::uint32_t> crcs) {
+    // By their offset in the file.
+    std::map<Index, Checksum> values;
+    for (std::size_t k = 0; k < crcs.size(); ++k) {
+      const LibraryLock lock;
+      auto& [dataset, offset, bytes] = datasets_[k];
+      const std::int64_t crc32 = crcs[k];
+      check(H5Awrite(own(H5Aopen(dataset.id(), "crc32", H5P_DEFAULT)).id(), H5T_NATIVE_INT64,
+                     &crc32));
+      check(dataset.close());
+      if (bytes > 0) values[offset] = {bytes, crcs[k]};
+    }
     {
       const LibraryLock lock;
       check(file_.close());
     }
-    values_[static_cast<Index>(staged_.size())] = {};
+    values[static_cast<Index>(staged_.size())] = {};
     Checksum rest;
-    for (const auto& [offset, sum] : values_) {
+    for (const auto& [offset, sum] : values) {
       std::vector<std::byte> between(offset - seal_bytes - rest.bytes);
       staged_.read(seal_bytes + rest.bytes, between);
       rest.add(between);
@@ -69,6 +77,12 @@ class CheckpointWriter {
   }
 
  private:
+  struct Placed {
+    Handle dataset;
+    Index offset;
+    Index bytes;
+  };
+
   /// Also gives the offset of its values in the file.
   std::pair<Handle, Index> create(const CheckpointLayout& layout) const {
     const LibraryLock lock;
@@ -97,20 +111,43 @@ class CheckpointWriter {
   StagedFile& staged_;
   OutputDriver driver_;
   Handle file_;
-  /// By their offset in the file.
-  std::map<Index, Checksum> values_;
+  std::vector<Placed> datasets_;
 };
 
 }  // namespace
 
-void write_checkpoint(StagedFile& file, const CheckpointHeader& header,
-                      const std::vector<CheckpointLayout>& datasets, const StreamItem& stream) {
-  CheckpointWriter writer(file);
-  writer.write(header);
-  for (std::size_t k = 0; k < datasets.size(); ++k) {
-    writer.write(datasets[k], [&](const TakeSlab& take) { stream(k, take); });
-  }
-  writer.close_and_seal();
+std::string write_checkpoint(const Ranks& ranks, StagedFile* file, const CheckpointHeader& header,
+                             const std::vector<CheckpointLayout>& datasets,
+                             const StreamItem& stream) {
+  std::optional<CheckpointWriter> writer;
+  std::vector<Index> offsets(datasets.size());
+  const SharedFile shared(ranks, [&] {
+    writer.emplace(*file).write(header);
+    for (std::size_t k = 0; k < datasets.size(); ++k) offsets[k] = writer->add(datasets[k]);
+    return file->share(ranks.size() > 1);
+  });
+  ranks.broadcast(std::as_writable_bytes(std::span(offsets)));
+
+  pk::detail::IoSpan span("write", shared.path());
+  std::vector<CrcTerm> terms;
+  Index bytes_of_values = 0;
+  shared.write_parts([&](const PutBytes& put) {
+    for (std::size_t k = 0; k < datasets.size(); ++k) {
+      terms.emplace_back(datasets[k].bytes());
+      bytes_of_values += datasets[k].bytes();
+      stream(k, [&](Index offset, std::span<const std::byte> bytes) {
+        put(offsets[k] + offset, bytes);
+        terms.back().add(offset, bytes);
+        span.add_bytes(std::ssize(bytes));
+      });
+    }
+  });
+  const std::vector<std::uint32_t> crcs = join_terms(ranks, terms);
+  on_first_rank(ranks, [&] {
+    writer->close_and_seal(crcs);
+    span.add_bytes(static_cast<Index>(file->size()) - bytes_of_values);
+  });
+  return shared.warning();
 }
 
 }  // namespace pk::io::detail

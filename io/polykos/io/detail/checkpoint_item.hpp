@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -52,6 +53,8 @@ struct CheckpointItem {
 
   CheckpointLayout layout;
   std::variant<ArrayPtr, TablePtr, std::byte*> values;
+  /// If set, gives an array the saved extent of its split dimension.
+  std::function<void(Index)> resize{};
 };
 
 }  // namespace pk::io::detail

@@ -66,6 +66,20 @@ void require_block(std::span<const Index> shape, const Block& block, std::size_t
       block.rows, block.columns, block.first_row, block.first_column, name, shape_text(shape)));
 }
 
+Box box_of_rows(std::span<const Index> shape, Interval rows) {
+  Box box{std::vector<Index>(shape.size()), {shape.begin(), shape.end()}};
+  if (shape.empty()) return box;
+  box.start.front() = rows.begin;
+  box.extents.front() = rows.size();
+  return box;
+}
+
+Box box_of_block(std::span<const Index> shape, const Block& block) {
+  const auto [first_row, rows, first_column, columns] = oriented(shape, block);
+  if (shape.size() == 1) return {{first_column}, {columns}};
+  return {{first_row, first_column}, {rows, columns}};
+}
+
 Box leading_box(std::span<const Index> shape, Interval elements) {
   Box box{std::vector<Index>(shape.size()), std::vector<Index>(shape.size(), 1)};
   Index stride = 1;

@@ -34,6 +34,8 @@ struct Box {
   std::vector<Index> extents;
 };
 
+Box box_of_rows(std::span<const Index> shape, Interval rows);
+Box box_of_block(std::span<const Index> shape, const Block& block);
 /// The largest box that holds the first of these elements, and only ones that follow it unbroken.
 Box leading_box(std::span<const Index> shape, Interval elements);
 

@@ -94,7 +94,6 @@ bool StagedFile::create(const fs::path& name, mode_t permissions) {
 
 void StagedFile::claim_usual_name(mode_t permissions) {
   const fs::path name = usual_name_beside(target_);
-  remove_if_abandoned(name);
   if (!create(name, permissions)) return;
   // Until it is locked, another writer may take it for abandoned.
   const bool is_lost = try_lock_file(descriptor_) == FileLock::busy;
@@ -106,12 +105,14 @@ void StagedFile::claim_usual_name(mode_t permissions) {
 void StagedFile::open_temporary() {
   const mode_t permissions =
       original_ ? original_->st_mode & permission_bits : new_file_permissions;
+  may_take_usual_name_ = spare_name_.empty();
+  if (may_take_usual_name_) remove_if_abandoned(usual_name_beside(target_));
 #ifdef O_TMPFILE
   if (access("/proc/self/fd", X_OK) == 0) {  // publish() names the file through it
     descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, permissions);
   }
 #endif
-  if (descriptor_ < 0 && spare_name_.empty()) claim_usual_name(permissions);
+  if (descriptor_ < 0 && may_take_usual_name_) claim_usual_name(permissions);
   if (spare_name_.empty()) spare_name_ = temporary_name_beside(target_);
   if (descriptor_ < 0 && !create(spare_name_, permissions)) fail(errno);
   if (original_) {
@@ -177,9 +178,25 @@ void StagedFile::resize(std::uint64_t size) noexcept {
   }
 }
 
-void StagedFile::start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept {
-  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size),
-                  SYNC_FILE_RANGE_WRITE);
+bool StagedFile::link_as(const fs::path& name) {
+  const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    return false;
+  temporary_ = name;
+  return true;
+}
+
+OpenedFile StagedFile::share(bool needs_name) {
+  catch_up();
+  throw_if_failed();
+  if (is_published_) return {descriptor_, path_, target_};
+  if (needs_name && temporary_.empty()) {
+    const bool has_usual_name = may_take_usual_name_ &&
+                                try_lock_file(descriptor_) != FileLock::busy &&
+                                link_as(usual_name_beside(target_));
+    if (!has_usual_name && !link_as(spare_name_)) fail(errno);
+  }
+  return {descriptor_, path_, temporary_.empty() ? temporary_ : fs::absolute(temporary_)};
 }
 
 void StagedFile::sync() {
@@ -205,10 +222,7 @@ void StagedFile::publish() {
   if (is_update_ && target_has_changed())
     refuse("another writer changed it meanwhile; update it again");
   if (temporary_.empty()) {
-    const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, spare_name_.c_str(), AT_SYMLINK_FOLLOW) != 0)
-      fail(errno);
-    temporary_ = spare_name_;
+    if (!link_as(spare_name_)) fail(errno);
   } else if (!is_open_as(temporary_, descriptor_)) {
     // Some clusters have locks that one machine alone can see.
     refuse("its temporary file was removed meanwhile; check that no other run writes it");

@@ -48,8 +48,9 @@ class StagedFile {
   void write(std::uint64_t offset, std::span<const std::byte> bytes) noexcept;
   void resize(std::uint64_t size) noexcept;
 
-  /// Sends written bytes on their way to the disk, so that a later sync has less to wait for.
-  void start_writing_back(std::uint64_t offset, std::uint64_t size) const noexcept;
+  /// For writing it past this object, whose `size` does not grow by that. With a name, the contents
+  /// outlive a killed process until the next writer removes them.
+  OpenedFile share(bool needs_name);
   void sync();
 
   /// Syncs the contents, renames them over the target and syncs the folder. Later transfers change
@@ -69,6 +70,7 @@ class StagedFile {
   bool create(const std::filesystem::path& name, mode_t permissions);
   void claim_usual_name(mode_t permissions);
   void open_temporary();
+  bool link_as(const std::filesystem::path& name);
   bool target_has_changed() const;
 
   std::filesystem::path path_;
@@ -80,6 +82,7 @@ class StagedFile {
   std::optional<WriteBehind> behind_;
   int first_error_ = 0;
   std::uint64_t size_ = 0;
+  bool may_take_usual_name_ = false;
   bool is_update_ = false;
   bool is_published_ = false;
 };

@@ -3,22 +3,6 @@
 #include <algorithm>
 
 namespace pk::io::detail {
-namespace {
-
-Box box_of(const std::vector<Index>& shape, Interval rows) {
-  Box box{std::vector<Index>(shape.size()), shape};
-  if (shape.empty()) return box;
-  box.start.front() = rows.begin;
-  box.extents.front() = rows.size();
-  return box;
-}
-
-Box box_of(const std::vector<Index>& shape, const Block& block) {
-  if (shape.size() == 1) return {{block.first_column}, {block.columns}};
-  return {{block.first_row, block.first_column}, {block.rows, block.columns}};
-}
-
-}  // namespace
 
 std::vector<Index> shape_of(hid_t dataset) {
   const Handle space(H5Dget_space(dataset));
@@ -41,9 +25,9 @@ RowSelection::RowSelection(hid_t dataset, const Box& box) : in_file(H5Dget_space
 }
 
 RowSelection::RowSelection(const Dataset& dataset, Interval rows)
-    : RowSelection(dataset.handle.id(), box_of(dataset.shape, rows)) {}
+    : RowSelection(dataset.handle.id(), box_of_rows(dataset.shape, rows)) {}
 
 RowSelection::RowSelection(const Dataset& dataset, const Block& block)
-    : RowSelection(dataset.handle.id(), box_of(dataset.shape, oriented(dataset.shape, block))) {}
+    : RowSelection(dataset.handle.id(), box_of_block(dataset.shape, block)) {}
 
 }  // namespace pk::io::detail

@@ -8,6 +8,15 @@
 // The system calls that every writer of files needs.
 namespace pk::io::detail {
 
+/// A file that is open for writing, and that somebody else closes.
+struct OpenedFile {
+  int descriptor = -1;
+  /// As the user named it.
+  std::filesystem::path path;
+  /// Absolute, for other processes to open. Empty if it has none.
+  std::filesystem::path name;
+};
+
 /// Throws a WriteError with the path, the cause that `errno` gave, and a remedy.
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, int error);
 

@@ -12,6 +12,7 @@
 #include <polykos/io/hdf5/output_driver.hpp>
 #include <polykos/io/hdf5/revision.hpp>
 #include <polykos/io/hdf5/vtk_image.hpp>
+#include <polykos/io/hdf5/writer_access.hpp>
 #include <polykos/io/output_file.hpp>
 #include <polykos/support/error.hpp>
 #include <polykos/trace/detail/trace.hpp>
@@ -67,6 +68,7 @@ class Writer::OpenFile {
   OpenFile(fs::path path, Mode mode)
       : staged_(std::make_shared<detail::StagedFile>(std::move(path))), driver_(*staged_) {
     const bool keeps_contents = mode == Mode::update && staged_->target_has_contents();
+    began_empty_ = !keeps_contents;
     const char* name = staged_->path().c_str();
     const LibraryLock lock;
     if (keeps_contents) require_updatable(staged_->path());
@@ -86,9 +88,10 @@ class Writer::OpenFile {
     set_attribute(format_version_name, H5T_NATIVE_INT64, &format_version);
   }
 
-  /// With an offset, a revision's dataset adopts the values that lie there.
+  /// A dataset that `is_placed` gets its room at once: in a revision with an offset, the values
+  /// that lie there.
   void create(const std::string& name, ValueType type, std::span<const Index> shape,
-              std::optional<std::uint64_t> offset = {}) {
+              bool is_placed = false, std::optional<std::uint64_t> offset = {}) {
     if (shape.size() > H5S_MAX_RANK || !detail::is_addressable(shape)) {
       throw UsageError(
           fmt::format("{} cannot have shape {}; give at most {} extents, none negative or huge",
@@ -104,19 +107,36 @@ class Writer::OpenFile {
     const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 128; });
     check(H5Pset_char_encoding(link_options_.id(),
                                is_ascii && !revision_ ? H5T_CSET_ASCII : H5T_CSET_UTF8));
-    Handle adopting;
-    if (offset && revision_) {
-      adopting = own(H5Pcopy(dataset_options_.id()));
-      check(H5Pset_alloc_time(adopting.id(), H5D_ALLOC_TIME_EARLY));
-      check(H5Pset_fill_time(adopting.id(), H5D_FILL_TIME_NEVER));
-      revision_->adopted = offset;
-    }
-    const Handle& options = adopting ? adopting : dataset_options_;
+    if (revision_) revision_->adopted = offset;
+    const Handle& options = is_placed ? placing_options_ : dataset_options_;
     Handle dataset = own(H5Dcreate2(file_.id(), name.c_str(), stored_type_of(type).id(), space.id(),
                                     link_options_.id(), options.id(), H5P_DEFAULT));
     if (revision_) revision_->adopted.reset();
     datasets_[name] = {
         std::move(dataset), type.part, {shape.begin(), shape.end()}, type.is_complex};
+  }
+
+  Index reserve(const std::string& name, ValueType type, std::span<const Index> shape) {
+    const LibraryLock lock;
+    create(name, type, shape, true);
+    if (detail::element_count(shape) == 0) return 0;
+    const haddr_t offset = H5Dget_offset(datasets_.at(name).handle.id());
+    check(offset == HADDR_UNDEF ? -1 : 0);
+    return static_cast<Index>(offset);
+  }
+
+  detail::OpenedFile begin_sharing(bool needs_name) {
+    ++sharers_;
+    return staged_->share(needs_name);
+  }
+  void end_sharing() { --sharers_; }
+
+  bool flush_for_others() {
+    if (!began_empty_) return false;
+    const LibraryLock lock;
+    check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL));
+    staged_->share(true);
+    return true;
   }
 
   void write(const std::string& name, Index first_row, ValueType type, const void* values,
@@ -166,6 +186,7 @@ class Writer::OpenFile {
   }
 
   void commit() {
+    if (sharers_ > 0) staged_->refuse("the parts that its ranks write have not all been finished");
     {
       const LibraryLock lock;
       for (auto& [name, dataset] : datasets_) check(dataset.handle.close());
@@ -179,6 +200,9 @@ class Writer::OpenFile {
   void make_options() {
     dataset_options_ = own(H5Pcreate(H5P_DATASET_CREATE));
     check(H5Pset_obj_track_times(dataset_options_.id(), false));  // equal results give equal files
+    placing_options_ = own(H5Pcopy(dataset_options_.id()));
+    check(H5Pset_alloc_time(placing_options_.id(), H5D_ALLOC_TIME_EARLY));
+    check(H5Pset_fill_time(placing_options_.id(), H5D_FILL_TIME_NEVER));
     link_options_ = own(H5Pcreate(H5P_LINK_CREATE));
     check(H5Pset_create_intermediate_group(link_options_.id(), 1));
   }
@@ -252,6 +276,9 @@ class Writer::OpenFile {
   Handle file_;
   Handle link_options_;
   Handle dataset_options_;
+  Handle placing_options_;
+  bool began_empty_ = false;
+  int sharers_ = 0;
   Index closed_datasets_ = 0;
   std::map<std::string, detail::Dataset> datasets_;
 };
@@ -317,8 +344,27 @@ Writer detail::Revision::open(Revision revision) {
 
 void detail::Revision::adopt(Writer& writer, const std::string& dataset, ElementType type,
                              std::span<const Index> shape, std::uint64_t offset) {
-  writer.open_file().create(dataset, type, shape, offset);
+  writer.open_file().create(dataset, type, shape, true, offset);
   writer.close_dataset(dataset);
+}
+
+detail::OpenedFile detail::WriterAccess::begin_sharing(Writer& writer, bool needs_name) {
+  return writer.open_file().begin_sharing(needs_name);
+}
+
+void detail::WriterAccess::end_sharing(Writer& writer) { writer.open_file().end_sharing(); }
+
+Index detail::WriterAccess::reserve(Writer& writer, std::string_view dataset, ValueType type,
+                                    std::span<const Index> shape) {
+  return writer.open_file().reserve(absolute_name(dataset), type, shape);
+}
+
+void detail::WriterAccess::close(Writer& writer, std::string_view dataset) {
+  writer.close_dataset(dataset);
+}
+
+bool detail::WriterAccess::flush_for_others(Writer& writer) {
+  return writer.open_file().flush_for_others();
 }
 
 void Writer::commit() {

@@ -7,7 +7,6 @@
 
 #include <polykos/io/detail/text.hpp>
 #include <polykos/support/error.hpp>
-#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io::detail {
 namespace {
@@ -86,17 +85,7 @@ Index FrameFile::go_on(const std::string& run, Index frames) {
   return steps_.back();
 }
 
-void FrameFile::append(Index step, const StreamItem& stream) {
-  make_room_for_frame();
-  const pk::detail::IoSpan span("write", file_->path(), frame_.bytes());
-  std::uint64_t offset = offset_of(size());
-  stream(0, [&](std::span<const std::byte> slab) {
-    const std::lock_guard lock(mutex_);
-    file_->write(offset, slab);
-    file_->throw_if_failed();
-    file_->start_writing_back(offset, slab.size());
-    offset += slab.size();
-  });
+void FrameFile::add_step(Index step) {
   const std::lock_guard lock(mutex_);
   file_->write(steps_offset + size() * sizeof(Index), bytes_in(step));
   file_->throw_if_failed();
@@ -108,10 +97,20 @@ void FrameFile::append(Index step, const StreamItem& stream) {
   if (size() > described_frames_ + described_frames_ / 8) describe();
 }
 
-void FrameFile::make_room_for_frame() {
+FrameFile::Room FrameFile::make_room_for_frame() {
   const std::lock_guard lock(mutex_);
   if (is_reopened_) revise();
-  if (size() == header_.capacity) move_to_larger_table();
+  const bool is_full = size() == header_.capacity;
+  if (is_full) move_to_larger_table();
+  // Otherwise a revision that comes meanwhile could cut off what has been written.
+  file_->resize(std::max(file_->size(), offset_of(size() + 1)));
+  file_->throw_if_failed();
+  return {static_cast<Index>(offset_of(size())), is_full};
+}
+
+OpenedFile FrameFile::share(bool needs_name) {
+  const std::lock_guard lock(mutex_);
+  return file_->share(needs_name);
 }
 
 // The table grows 64 times, so all moves together copy each frame about once.

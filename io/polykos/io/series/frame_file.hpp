@@ -12,7 +12,7 @@
 
 namespace pk::io::detail {
 
-/// The file of a series, as docs/checkpoints.md lays it out. Frames are added at its end, and then
+/// The file of a series, as docs/formats.md lays it out. Frames are added at its end, and then
 /// a Revision shows them. So it is a whole HDF5 file at every moment, and a reader that has opened
 /// it keeps one view. One thread at a time may append, and any may publish meanwhile.
 class FrameFile : public std::enable_shared_from_this<FrameFile> {
@@ -22,8 +22,15 @@ class FrameFile : public std::enable_shared_from_this<FrameFile> {
   /// Goes on after so many frames of the run that this text stands for, and returns the last one's
   /// step, or -1. It changes nothing yet. Throws InputError unless the file has them.
   Index go_on(const std::string& run, Index frames);
-  /// Takes the values of item 0.
-  void append(Index step, const StreamItem& stream);
+  /// Where the next frame's values go, and whether in another file than the last one's.
+  struct Room {
+    Index offset = 0;
+    bool is_in_new_file = false;
+  };
+  /// To append a frame, make room, write its values into what `share` gives, and add its step.
+  Room make_room_for_frame();
+  OpenedFile share(bool needs_name);
+  void add_step(Index step);
 
   /// Syncs the frames so far, and shows them to readers.
   void publish();
@@ -50,7 +57,6 @@ class FrameFile : public std::enable_shared_from_this<FrameFile> {
   void switch_to(const Revision& revision);
   void revise();
   void describe();
-  void make_room_for_frame();
   void move_to_larger_table();
 
   CheckpointLayout frame_;

@@ -6,11 +6,11 @@
 #include <limits>
 
 #include <polykos/array/detail/array_state.hpp>
-#include <polykos/io/checkpoint/relay.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/series/series_state.hpp>
 #include <polykos/support/thread.hpp>
+#include <polykos/trace/detail/trace.hpp>
 
 namespace pk::io {
 namespace detail {
@@ -61,6 +61,27 @@ std::function<void()> SeriesState::flush_for_save() const {
 
 void SeriesState::wait_for_frame() const {
   if (running.valid()) running.get();
+  if (!shared) return;
+  warn_of_relay(shared->warning(), [&](const std::string& text) {
+    pk::detail::Internals::state(group)->warn_once(text);
+  });
+}
+
+void SeriesState::write_frame(Index step) {
+  FrameFile::Room room;
+  on_first_rank(writing_ranks, [&] { room = file->make_room_for_frame(); });
+  room = from_first_rank(writing_ranks, room);
+  if (!shared || room.is_in_new_file) {
+    shared.emplace(writing_ranks, [&] { return file->share(writing_ranks.size() > 1); });
+  }
+  pk::detail::IoSpan span("write", shared->path());
+  shared->write_parts([&](const PutBytes& put) {
+    snapshot.stream(0, [&](Index offset, std::span<const std::byte> bytes) {
+      put(room.offset + offset, bytes);
+      span.add_bytes(std::ssize(bytes));
+    });
+  });
+  on_first_rank(writing_ranks, [&] { file->add_step(step); });
 }
 
 }  // namespace detail
@@ -112,11 +133,8 @@ void Series::append_item(Index step, detail::CheckpointItem item) {
   }
   state.wait_for_frame();
   const bool has_room = state.snapshot.take(&state.group, {item});
-  state.running = pk::detail::start_async("writing " + name, [&state, step] {
-    detail::write_on_first_rank(
-        state.writing_ranks, std::bind_front(&detail::Snapshot::stream, &state.snapshot),
-        [&](const detail::StreamItem& stream) { state.file->append(step, stream); });
-  });
+  state.running =
+      pk::detail::start_async("writing " + name, [&state, step] { state.write_frame(step); });
   ++state.count;
   state.last_step = step;
   if (!has_room) state.wait_for_frame();

@@ -21,6 +21,8 @@ class SeriesState {
   std::function<void()> flush_for_save() const;
   /// Throws the failure of any frame so far.
   void wait_for_frame() const;
+  /// Appends the snapshot, on the thread that writes.
+  void write_frame(Index step);
 
   CheckpointLayout layout;
   Group group;
@@ -29,6 +31,8 @@ class SeriesState {
   Ranks writing_ranks = ranks.duplicate();
   /// Null on other ranks than 0.
   std::shared_ptr<FrameFile> file;
+  /// Every rank's way into that, from the first frame on.
+  std::optional<SharedFile> shared;
 
   Index count = 0;
   Index last_step = -1;

@@ -1,13 +1,23 @@
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include <polykos/farm/detail/coordinator.hpp>
+#include <polykos/support/error.hpp>
 
 namespace pk::detail {
 
-Coordinator::Coordinator(TaskQueues& queues, const FarmStages& stages, const Ranks& ranks)
+Index tasks_at_once(Index left, int ranks) {
+  return std::max<Index>(std::min<Index>(left / ranks / 16, ranks / 8), 1);
+}
+
+Coordinator::Coordinator(TaskQueues& queues, const FarmStages& stages, const Ranks& ranks,
+                         Index tasks, const Collector::Handler* handler)
     : queues_(queues),
       stages_(stages),
+      handler_(handler),
+      tasks_(tasks),
+      rank_count_(ranks.size()),
       is_first_rank_(ranks.rank() == 0),
       timeout_(is_first_rank_ && ranks.size() > 1 ? Collector::poll_interval
                                                   : std::chrono::milliseconds(10)),
@@ -40,21 +50,36 @@ bool Coordinator::pass_messages() {
     queues_.stop();
   } else if (!is_first_rank_ && queues_.wants_task()) {
     const Index task = collector_.ask(no_task);
-    queues_.supply(task == no_task ? std::nullopt : std::optional(task));
+    queues_.supply(task == no_task
+                       ? Interval{}
+                       : Interval{task, task + tasks_at_once(tasks_ - task, rank_count_)});
   }
   return had_message;
 }
 
-Index Coordinator::serve(Index task, std::span<const std::byte> result) {
-  if (task == no_task)
-    return collector_.is_halted() ? no_task : queues_.give_away().value_or(no_task);
-  if (attempt([&] { stages_.store_packed(task, result); })) ++stored_;
-  return no_task;
+Index Coordinator::serve(Index subject, std::span<const std::byte> bytes) {
+  if (subject == no_task) {
+    if (collector_.is_halted()) return no_task;
+    return queues_.give_away([&](Index left) { return tasks_at_once(left, rank_count_); })
+        .value_or(no_task);
+  }
+  Index answer = no_task;
+  attempt([&] {
+    if (handler_ == nullptr) {
+      stages_.store_packed(subject, bytes);
+      ++stored_;
+    } else if (*handler_) {
+      answer = (*handler_)(subject, bytes);
+    } else {
+      throw UsageError("a farm's store sent a message that nothing takes; call on_message first");
+    }
+  });
+  return answer;
 }
 
 void Coordinator::deliver(const FarmTask& task) {
   Ranks::Bytes result;
-  if (is_first_rank_) {
+  if (is_first_rank_ || handler_ != nullptr) {
     if (attempt([&] { stages_.store(task); })) ++stored_;
   } else if (attempt([&] { result = stages_.pack(task); })) {
     collector_.tell(task.number, std::move(result));

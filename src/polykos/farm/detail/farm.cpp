@@ -27,8 +27,8 @@ void require_thread_count(std::string_view name, int count) {
       fmt::format("a farm's {} must be from 1 to {}, not {}", name, most_threads, count));
 }
 
-void require_fit_for_ranks(const Group& group, Index count, const FarmStages& stages) {
-  if (!stages.pack) {
+void require_fit_for_ranks(const Group& group, Index count, bool can_store) {
+  if (!can_store) {
     throw UsageError(
         "a farm on several ranks cannot send this result to rank 0; return a number, a vector or a "
         "span of plain values, or specialise pk::Shipping for it");
@@ -149,12 +149,28 @@ Farm::Farm(Farm&&) noexcept = default;
 Farm& Farm::operator=(Farm&&) noexcept = default;
 Farm::~Farm() = default;
 
+Collector& Farm::collector_for(Index subject) const {
+  if (collector_ != nullptr && subject >= 0) return *collector_;
+  throw UsageError(
+      "a farm's tell and ask are for `store` under stores_on_own_rank, with a subject of 0 or "
+      "more");
+}
+
+void Farm::tell(Index subject, Ranks::Bytes bytes) {
+  collector_for(subject).tell(subject, std::move(bytes));
+}
+
+Index Farm::ask(Index subject, Ranks::Bytes bytes) {
+  return collector_for(subject).ask(subject, std::move(bytes));
+}
+
 FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
   if (workers_.empty()) throw UsageError("a farm was used after a move; make a new one");
   if (count < 0) throw UsageError(fmt::format("a farm cannot run {} tasks", count));
   const int workers = static_cast<int>(workers_.size());
   const Ranks& ranks = group_.ranks();
-  if (ranks.size() > 1) require_fit_for_ranks(group_, count, stages);
+  if (ranks.size() > 1)
+    require_fit_for_ranks(group_, count, options_.stores_on_own_rank || stages.pack);
   TaskQueues queues(ranks.rank() == 0 ? std::optional(count) : std::nullopt,
                     workers / options_.workers_per_device, workers);
   Run run(queues, stages, options_.stop_on_interrupt);
@@ -168,8 +184,13 @@ FarmReport Farm::run_stages(Index count, const FarmStages& stages) {
       threads.push_back(
           start_thread("a farm's worker", [&, worker] { run.compute(worker, *workers_[worker]); }));
     }
-    report.stored = Coordinator(queues, stages, ranks).run([&] { run.look_for_interrupt(); });
+    Coordinator coordinator(queues, stages, ranks, count,
+                            options_.stores_on_own_rank ? &handler_ : nullptr);
+    if (options_.stores_on_own_rank) collector_ = &coordinator.collector();
+    report.stored = coordinator.run([&] { run.look_for_interrupt(); });
+    collector_ = nullptr;
   } catch (...) {
+    collector_ = nullptr;
     queues.stop();
     throw;
   }

@@ -19,7 +19,8 @@ void share_report(const Ranks& ranks, FarmReport& report) {
     ErrorKind kind;
   };
   const std::vector<Totals> totals = ranks.each(Totals{report.stored, report.interrupted ? 1 : 0});
-  report.stored = totals.front().stored;
+  report.stored = 0;
+  for (const Totals& theirs : totals) report.stored += theirs.stored;
   report.interrupted = std::ranges::count(totals, 1, &Totals::interrupted) > 0;
 
   std::vector<Record> records;

@@ -33,10 +33,10 @@ bool TaskQueues::needs_task() const {
          has_room();
 }
 
-std::optional<Index> TaskQueues::give_away() {
+std::optional<Index> TaskQueues::give_away(const std::function<Index(Index)>& how_many) {
   const std::lock_guard lock(mutex_);
   if (is_stopping_ || has_no_more_tasks()) return std::nullopt;
-  const Index task = next_task_++;
+  const Index task = std::exchange(next_task_, next_task_ + how_many(end_task_ - next_task_));
   if (has_no_more_tasks()) {
     wake_loaders_.notify_all();
     wake_workers();
@@ -49,12 +49,12 @@ bool TaskQueues::wants_task() {
   return needs_task();
 }
 
-void TaskQueues::supply(std::optional<Index> task) {
+void TaskQueues::supply(Interval tasks) {
   const std::lock_guard lock(mutex_);
-  awaits_supply_ = task.has_value();
-  if (task) {
-    next_task_ = *task;
-    end_task_ = *task + 1;
+  awaits_supply_ = !tasks.empty();
+  if (awaits_supply_) {
+    next_task_ = tasks.begin;
+    end_task_ = tasks.end;
   }
   wake_loaders_.notify_all();
   wake_workers();

@@ -23,15 +23,15 @@ struct Round {
 /// call anything. Worker `w` belongs to device `w % devices`.
 class TaskQueues {
  public:
-  /// Without a number of tasks, they come one at a time through `supply`.
+  /// Without a number of tasks, they come a few at a time through `supply`.
   TaskQueues(std::optional<Index> tasks, int devices, int workers);
 
-  /// Takes the next task away, for another rank.
-  std::optional<Index> give_away();
+  /// Takes the next `how_many(left)` tasks away for another rank, and returns the first.
+  std::optional<Index> give_away(const std::function<Index(Index left)>& how_many);
   /// Whether a loader has room, and waits for `supply`.
   bool wants_task();
-  /// Nothing means that no more will come.
-  void supply(std::optional<Index> task);
+  /// None means that no more will come.
+  void supply(Interval tasks);
 
   /// Waits until there is room for another input. Nothing means that the loader is done.
   std::optional<Index> next_to_load();

@@ -28,7 +28,8 @@ class Polykos(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     # The libraries are static, so whatever links them links these too.
     depends_on("fmt@9:")
-    depends_on("hdf5@1.10: ~mpi")
+    depends_on("hdf5@1.10:")
+    depends_on("hdf5 ~mpi", when="~mpi")
     depends_on("hwloc@2:")
     depends_on("iconv")
     depends_on("random123")

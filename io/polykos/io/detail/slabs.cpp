@@ -1,0 +1,63 @@
+#include <polykos/io/detail/slabs.hpp>
+
+#include <algorithm>
+
+#include <polykos/exchange/detail/box_moves.hpp>
+#include <polykos/runtime/detail/host_transfer.hpp>
+
+namespace pk::io::detail {
+
+using pk::detail::ArrayState;
+
+std::vector<Slab> own_slabs(const ArrayState& array) {
+  constexpr Index most_bytes = Index{4} << 20;
+  std::vector<Slab> slabs;
+  for (const DeviceId device : array.group().local_devices()) {
+    pk::detail::Box box = array.box_on(device);
+    if (box.size() == 0) continue;
+    const Interval all = box.along[0];
+    const Index plane_bytes = box.size() / all.size() * array.element_bytes();
+    const Index step = std::max<Index>(most_bytes / plane_bytes, 1);
+    for (Index first = all.begin; first < all.end; first += step) {
+      box.along[0] = {first, std::min(first + step, all.end)};
+      slabs.push_back({device, box});
+    }
+  }
+  return slabs;
+}
+
+std::vector<Index> shape_of(const ArrayState& array) {
+  return {array.extents().begin(), array.extents().begin() + array.shape().rank};
+}
+
+Box box_in_file(const pk::detail::Box& box) {
+  Box in_file;
+  for (int dimension = 0; dimension < box.rank; ++dimension) {
+    in_file.start.push_back(box.along[dimension].begin);
+    in_file.extents.push_back(box.along[dimension].size());
+  }
+  return in_file;
+}
+
+Runs runs_of(const ArrayState& array, const pk::detail::Box& box) {
+  return {shape_of(array), box_in_file(box), array.element_bytes()};
+}
+
+void download_slab(const ArrayState& array, const Slab& slab, std::vector<std::byte>& bytes) {
+  pk::detail::GroupState& group = array.group_state();
+  bytes.resize(slab.box.size() * array.element_bytes());
+  const pk::detail::HostPiece<std::byte> piece{
+      bytes.data(), pack_box("download " + array.name(), array, slab.device, slab.box,
+                             group.scratch().packing(slab.device, std::ssize(bytes)))};
+  pk::detail::download(group, array.name(), {&piece, 1});
+}
+
+void upload_slab(const ArrayState& array, const Slab& slab, std::span<const std::byte> bytes) {
+  pk::detail::GroupState& group = array.group_state();
+  const pk::detail::HostPiece<const std::byte> piece{
+      bytes.data(), group.scratch().packing(slab.device, std::ssize(bytes))};
+  pk::detail::upload(group, array.name(), {&piece, 1});
+  unpack_box("upload " + array.name(), array, slab.device, slab.box, piece.device);
+}
+
+}  // namespace pk::io::detail
