@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include <polykos/exchange/deep_copy.hpp>
 #include <polykos/io/writer.hpp>
-#include <polykos/runtime/group.hpp>
 
 namespace pk::io {
 
@@ -44,6 +44,13 @@ class SharedOutput {
     write_elements(dataset, block, detail::value_type_of<T>(), std::as_bytes(values));
   }
 
+  /// Writes the array's first `count` elements, bit for bit, from this position in C order on. All
+  /// ranks call it together, and all throw if one does. It also works if the file is not shared.
+  template <class T>
+  void write_flat(std::string_view dataset, Index first, const Array<T>& array, Index count) const {
+    write_array(dataset, first, pk::detail::state_of(array), count);
+  }
+
   /// For datasets that are not known in advance: rank 0 alone creates one, and gets the offset in
   /// the file at which its values lie in C order. It counts as a use of the writer.
   template <class T>
@@ -69,6 +76,8 @@ class SharedOutput {
                       std::span<const std::byte> bytes) const;
   void write_elements(std::string_view dataset, const Block& block, detail::ValueType type,
                       std::span<const std::byte> bytes) const;
+  void write_array(std::string_view dataset, Index first, const pk::detail::ArrayState& array,
+                   Index count) const;
   void write_bytes(Index offset, std::span<const std::byte> bytes) const;
 
   struct State;

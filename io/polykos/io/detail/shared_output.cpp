@@ -8,7 +8,7 @@
 #include <optional>
 
 #include <polykos/io/detail/agreement.hpp>
-#include <polykos/io/detail/runs.hpp>
+#include <polykos/io/detail/slabs.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/shared_file.hpp>
 #include <polykos/io/hdf5/writer_access.hpp>
@@ -52,8 +52,14 @@ struct SharedOutput::State {
           printable(target.path().native())));
     }
     const pk::detail::IoSpan span("write", target.path(), std::ssize(bytes));
-    try {
+    noting_failure([&] {
       runs.for_each(0, bytes, [&](Index at, auto run) { target.write(offset + at, run); });
+    });
+  }
+
+  void noting_failure(const std::function<void()>& work) {
+    try {
+      work();
     } catch (const WriteError&) {
       const std::lock_guard lock(mutex);
       failure = std::current_exception();
@@ -126,6 +132,36 @@ void SharedOutput::write_elements(std::string_view dataset, const Block& block,
   const State::Dataset& target = state_->created(dataset, type);
   detail::require_block(target.shape, block, bytes.size() / type.bytes(), target.name);
   state_->write(target, detail::box_of_block(target.shape, block), bytes);
+}
+
+void SharedOutput::write_array(std::string_view dataset, Index first,
+                               const pk::detail::ArrayState& array, Index count) const {
+  array.group_state().require_outside_step("makes the host wait for", array.name());
+  const auto found = state_->datasets.find(detail::absolute_name(dataset));
+  const Index element_bytes = array.element_bytes();
+  if (found == state_->datasets.end() ||
+      static_cast<Index>(found->second.type.bytes()) != element_bytes || first < 0 || count < 0 ||
+      count > array.size() || first > detail::element_count(found->second.shape) - count) {
+    throw UsageError(fmt::format(
+        "{} elements of '{}' do not fit at position {} of {}; create that with elements of their "
+        "size, and room for them",
+        count, array.name(), first, printable(dataset)));
+  }
+  const detail::SharedFile& file = state_->open_file();
+  pk::detail::IoSpan span("write", file.path());
+  state_->noting_failure([&] {
+    file.write_parts([&](const detail::PutBytes& put) {
+      std::vector<std::byte> bytes;
+      for (detail::Slab slab : detail::own_slabs(array)) {
+        detail::Interval& own = slab.box.along[0];
+        own = own.intersection({0, count});
+        if (own.empty()) continue;
+        detail::download_slab(array, slab, bytes);
+        put(found->second.offset + (first + own.begin) * element_bytes, bytes);
+        span.add_bytes(std::ssize(bytes));
+      }
+    });
+  });
 }
 
 void SharedOutput::write_bytes(Index offset, std::span<const std::byte> bytes) const {

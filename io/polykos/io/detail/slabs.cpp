@@ -46,9 +46,11 @@ Runs runs_of(const ArrayState& array, const pk::detail::Box& box) {
 void download_slab(const ArrayState& array, const Slab& slab, std::vector<std::byte>& bytes) {
   pk::detail::GroupState& group = array.group_state();
   bytes.resize(slab.box.size() * array.element_bytes());
+  const bool is_rows = array.shape().is_in_file_order() && array.shape().split == 0;
   const pk::detail::HostPiece<std::byte> piece{
-      bytes.data(), pack_box("download " + array.name(), array, slab.device, slab.box,
-                             group.scratch().packing(slab.device, std::ssize(bytes)))};
+      bytes.data(), is_rows ? array.shards().region(slab.device, slab.box.along[0])
+                            : pack_box("download " + array.name(), array, slab.device, slab.box,
+                                       group.scratch().packing(slab.device, std::ssize(bytes)))};
   pk::detail::download(group, array.name(), {&piece, 1});
 }
 
