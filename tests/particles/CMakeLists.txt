@@ -1,0 +1,4 @@
+polykos_test(particle_tests
+  SOURCES cells_test.cpp examples_test.cpp rows_test.cpp sort_test.cpp
+  LIBRARIES test_devices Polykos::polykos)
+target_include_directories(particle_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps)
