@@ -20,14 +20,28 @@
 #include "command/common/console.hpp"
 #include "command/common/json_outcome.hpp"
 #include "command/common/same_options.hpp"
+#include "command/common/texts.hpp"
 
 namespace pk::command {
 namespace {
 
+/// The command's page in help/, if it has one, and then the example.
+std::string help_footer(const std::string& name, const std::string& example) {
+  const std::string page = embedded_text(name + ".txt");
+  return fmt::format("{}{}Example:\n  {}", page, page.empty() ? "" : "\n", example);
+}
+
+/// Newer versions of CLI11 would otherwise break a footer's lines again.
+void keep_footer_lines(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+    formatter.enable_footer_formatting(false);
+  }
+}
+
 // A configuration may give what is required, so with one that is checked later.
 void declare(CLI::App& app, const Command& command, bool has_config) {
   CLI::App& parser = *app.add_subcommand(command.name, command.summary);
-  parser.footer("Example:\n  " + command.example);
+  parser.footer(help_footer(command.name, command.example));
   for (const Option& option : command.options) {
     if (option.count == Option::after_dashes) {
       parser.footer(
@@ -133,7 +147,9 @@ Exit parse_and_run(int argc, char** argv) {
   if (argc > 1) require_command(argv[1], commands);
   CLI::App app("Runs Polykos's workloads on one or many devices, and says how programs scale.",
                "polykos");
-  app.footer("Example:\n  polykos demo\n\nEach command's --help has its options and an example.");
+  keep_footer_lines(*app.get_formatter());
+  app.footer(help_footer("polykos", "polykos demo") +
+             "\n\nEach command's --help has its options, its results and an example.");
   app.set_version_flag("--version", fmt::format("{}, HDF5 {}, {}", version_text(),
                                                 io::hdf5_version(), mpi_version()));
   app.require_subcommand(0, 1);
@@ -197,8 +213,9 @@ std::vector<Command> workload_commands() {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands = workload_commands();
-  commands.insert(commands.end(), {inspect_command(), import_command(), scale_command(),
-                                   explain_command(), doctor_command(), demo_command()});
+  commands.insert(commands.end(),
+                  {inspect_command(), import_command(), scale_command(), explain_command(),
+                   doctor_command(), demo_command(), example_command()});
   for (Command& command : commands) command.options.push_back(config_option());
   commands.push_back(completion_command());
   return commands;

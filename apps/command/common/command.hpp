@@ -57,6 +57,7 @@ Command channels_command();
 Command completion_command();
 Command demo_command();
 Command doctor_command();
+Command example_command();
 Command explain_command();
 Command filter_command();
 Command heat_command();

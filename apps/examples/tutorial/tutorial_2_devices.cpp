@@ -1,4 +1,4 @@
-// The tutorial's port: the kernels of tutorial_1_kokkos.cpp, unchanged, on any number of devices.
+// Heats a plate with cold edges until nothing changes, on any number of devices.
 #include <cmath>
 #include <cstdio>
 #include <numbers>
