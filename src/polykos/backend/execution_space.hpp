@@ -7,12 +7,13 @@
 
 namespace pk {
 
-/// The kind of Kokkos execution space that every device has.
 #ifdef KOKKOS_ENABLE_CUDA
 using ExecutionSpace = Kokkos::Cuda;
 using MemorySpace = Kokkos::CudaSpace;
 #else
+/// The kind of Kokkos execution space that every device has. With CUDA, it is `Kokkos::Cuda`.
 using ExecutionSpace = Kokkos::DefaultHostExecutionSpace;
+/// Where the devices keep their arrays. With CUDA, it is `Kokkos::CudaSpace`.
 using MemorySpace = Kokkos::HostSpace;
 #endif
 

@@ -10,6 +10,7 @@
 #if defined(KOKKOS_ENABLE_CUDA) || defined(POLYKOS_HOST_LANES)
 #define POLYKOS_TEAM_SIZE 256
 #else
+/// `FixedTeam::size`, for the preprocessor.
 #define POLYKOS_TEAM_SIZE 1
 #endif
 
@@ -22,19 +23,29 @@ namespace pk {
 /// A reducer has `value_type`, `identity()` and `join(value_type& into, const value_type& right)`.
 class FixedTeam {
  public:
+  /// The lanes of a team.
   static constexpr int size = POLYKOS_TEAM_SIZE;
+  /// The lanes that run in step, and can read each other's values.
   static constexpr int warp_size = size > 1 ? 32 : 1;
+  /// The warps of a team.
   static constexpr int warp_count = size / warp_size;
   /// The most values that `combine` takes.
   static constexpr int fan_in = 256;
 
+  /// One lane's handle on a team. `launch_teams` makes these.
   POLYKOS_FUNCTION FixedTeam(Index rank, int lane) : rank_(rank), lane_(lane) {}
+  /// The team's number within its launch, from 0.
   POLYKOS_FUNCTION Index rank() const { return rank_; }
+  /// This thread's number within the team, from 0.
   POLYKOS_FUNCTION int lane() const { return lane_; }
+  /// The number of this lane's warp within the team.
   POLYKOS_FUNCTION int warp() const { return static_cast<unsigned>(lane_) / warp_size; }
+  /// This lane's number within its warp.
   POLYKOS_FUNCTION int lane_in_warp() const { return static_cast<unsigned>(lane_) % warp_size; }
 
+  /// Waits for all lanes of the team, and then sees what they wrote.
   POLYKOS_FUNCTION static void barrier() { detail::lanes::barrier(); }
+  /// The same for the lanes of this warp.
   POLYKOS_FUNCTION static void warp_barrier() { detail::lanes::warp_barrier(); }
 
   /// Memory that the team shares, with unspecified values. Equal arguments give the same memory.

@@ -11,15 +11,19 @@ namespace pk {
 /// One item as its kernels see it. The sizes behind the pointers are in BatcherOptions.
 template <class Input, class Output = Input, class State = Output>
 struct BatchItem {
+  /// The channel to which it was submitted.
   Index channel;
   /// How many input elements the channel's earlier items had, together.
   Index position;
   /// How many this one has.
   Index size;
+  /// The `size` elements that were submitted.
   const Input* input;
-  /// The output and the scratch hold anything until they are written.
+  /// What the submitter gets back. It holds anything until it is written.
   Output* output;
+  /// What the channel keeps from one item to the next.
   State* state;
+  /// This item's own, from one kernel of the batch to the next. It starts with anything.
   State* scratch;
 };
 
@@ -82,8 +86,10 @@ struct BatchReduceKernel {
 template <class Input, class Output, class State>
 class Batch {
  public:
+  /// What the kernels' functors take.
   using Item = BatchItem<Input, Output, State>;
 
+  /// How many items it holds.
   Index size() const { return items_.memory.count; }
 
   /// Queues `functor(item, i)` for every item and every i below its size, as one kernel.

@@ -22,6 +22,11 @@ class Batch;
 ///
 /// Where the group spans ranks, each has a batcher of its own, with all the channels on its own
 /// devices. No item or state crosses between them, so give each rank channels of its own to feed.
+///
+/// Each device has a thread that starts its batches, with up to four in flight. An item starts at
+/// once on an idle device. When a small batch ends on a busy one, the next is held for up to 6 µs,
+/// so that the threads just answered can join it. A failure on one device leaves the others
+/// working.
 template <class Input, class Output = Input, class State = Output>
 class Batcher {
   static_assert(detail::is_valid_element<Input>() && detail::is_valid_element<Output>() &&
@@ -90,6 +95,7 @@ class Batcher {
   /// and ask for more. A slot that is being filled holds up no other item.
   Slot reserve(Index channel) const { return Slot(detail::SlotLease(state_, channel)); }
 
+  /// The device that runs this channel and keeps its state. A measured balance counts as even.
   DeviceId device_of(Index channel) const { return state_->device_of(channel); }
   /// How many batches all devices have started.
   Index batches() const { return state_->batches(); }

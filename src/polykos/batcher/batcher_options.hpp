@@ -8,7 +8,7 @@ namespace pk {
 struct BatcherOptions {
   /// The channels are split between the devices by the group's balance.
   Index channels = 1;
-  /// The most that an item may bring.
+  /// The most that an item may bring. A shorter item still moves its whole slot.
   Index input_size = 0;
   /// What every item gets back.
   Index output_size = 0;
@@ -22,6 +22,7 @@ struct BatcherOptions {
   Index queue_size = 1024;
   /// Whether small batches are recorded and replayed, as in `repeat`, which cuts their latency. The
   /// function must then queue the same work for the same number of items, and only queue work.
+  /// A small batch has up to 64 items, and less than 1 MiB.
   bool replay = false;
 };
 

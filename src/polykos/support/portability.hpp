@@ -1,11 +1,12 @@
 #pragma once
 
-// POLYKOS_FUNCTION marks code that kernels call, in headers that also compile without Kokkos.
 #ifdef __CUDACC__
 #define POLYKOS_FUNCTION __host__ __device__ __forceinline__
 #define POLYKOS_OUTLINED_FUNCTION __host__ __device__ __noinline__ inline
 #else
+/// Marks code that kernels call, in headers that also compile without Kokkos.
 #define POLYKOS_FUNCTION inline
+/// The same, for a function of which a GPU must have only one compiled copy.
 #define POLYKOS_OUTLINED_FUNCTION inline
 #endif
 
@@ -14,25 +15,28 @@
 #define POLYKOS_PRAGMA(text) _Pragma(#text)
 #define POLYKOS_UNROLL(count) POLYKOS_PRAGMA(unroll count)
 #else
+/// 1 while code is being compiled for the GPU, and 0 otherwise.
 #define POLYKOS_ON_GPU 0
+/// Unrolls the next loop on a GPU: so many times or, with no count, fully.
 #define POLYKOS_UNROLL(count)
 #endif
 
-// Goes around the calls of a user's kernel, which may take its indices as `int`.
+/// Goes before the calls of a user's kernel, which may take its indices as `int`.
 #define POLYKOS_BEGIN_ANY_INDEX_TYPE                                                \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
       _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
+/// Goes after those calls.
 #define POLYKOS_END_ANY_INDEX_TYPE _Pragma("GCC diagnostic pop")
 
-// Whether this code runs in teams of many lanes. Tests give the host some, as fibres.
 #if POLYKOS_ON_GPU || defined(POLYKOS_HOST_LANES)
 #define POLYKOS_HAS_LANES 1
 #else
+/// 1 where code runs in teams of many lanes. Tests give the host some, as fibres.
 #define POLYKOS_HAS_LANES 0
 #endif
 
-// Simulated devices exist to check; on a GPU the checks are a build option.
 #if !POLYKOS_ON_GPU || defined(POLYKOS_GPU_CHECKS)
+/// 1 where views check their indices: on simulated devices, and with POLYKOS_GPU_CHECKS.
 #define POLYKOS_CHECKS_INDICES 1
 #else
 #define POLYKOS_CHECKS_INDICES 0

@@ -11,7 +11,10 @@ namespace pk {
 class SharedLibrary {
  public:
   /// Whether its symbols are also found through the program, and by libraries opened later.
-  enum class Scope { local, global };
+  enum class Scope {
+    local,  ///< They are found through this object alone.
+    global  ///< They are found in those ways too.
+  };
 
   /// The program, with the libraries that it links and those of global scope.
   SharedLibrary() : handle_(dlopen(nullptr, RTLD_LAZY)) {}

@@ -22,8 +22,8 @@ double parse_real(std::string_view what, std::string_view text);
 std::uint64_t parse_seed(std::string_view what, std::string_view text);
 
 /// Any bytes as one line of valid UTF-8 that cannot steer a terminal or reorder the text around it.
-/// Bytes below 0x20, and those that are not UTF-8, become \xNN. Other control characters, line
-/// separators and bidirectional marks become \uNNNN, so one line of JSON keeps its meaning.
+/// Bytes below 0x20, and those that are not UTF-8, become `\xNN`. Other control characters, line
+/// separators and bidirectional marks become `\uNNNN`, so one line of JSON keeps its meaning.
 std::string printable(std::string_view text);
 
 /// The end of a message about an unknown name: "did you mean 'x'?" for the nearest known name that

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-// Where traces go, for programs that start or guard traced runs. See docs/tracing.md.
+// Where traces go, for programs that start or guard traced runs.
 namespace pk {
 
 /// The file that this process writes when `GroupOptions::trace` is `option`: that or else

@@ -14,7 +14,7 @@
 // The JSON of a trace file as a stream of flat records, so that no file is ever held in memory.
 namespace pk::diagnose::detail {
 
-/// The keys that we read, as docs/tracing.md names them. An event's `args` count as its own keys.
+/// The keys that we read, as docs/formats.md names them. An event's `args` count as its own keys.
 enum class Key : std::uint8_t {
   format,
   version,

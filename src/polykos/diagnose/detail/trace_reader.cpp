@@ -22,7 +22,7 @@ using detail::Parsed;
 using detail::Record;
 
 constexpr int newest_version = 1;
-/// What CUPTI adds, measured on an H200 with CUDA 13.0; see docs/explain.md.
+/// What CUPTI adds, measured on an H200 with CUDA 13.0. `polykos explain --help` repeats it.
 constexpr TracingCost cupti_plain_cost{.call = 3000, .node = 700};
 constexpr TracingCost cupti_labelled_cost{.call = 6200, .node = 1900};
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-// What a trace holds, as plain data. docs/tracing.md gives each field's meaning.
+// What a trace holds, as plain data. docs/formats.md describes the file.
 namespace pk::detail {
 
 /// Nanoseconds on the clock that all processes of a host share.

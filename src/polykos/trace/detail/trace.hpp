@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-// The process's trace. docs/tracing.md describes the file.
+// The process's trace. docs/formats.md describes the file.
 namespace pk::detail {
 
 class Tracer;
