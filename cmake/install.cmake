@@ -68,8 +68,12 @@ install(FILES
     ${CMAKE_CURRENT_LIST_DIR}/kokkos_include.cmake
     ${CMAKE_CURRENT_LIST_DIR}/link_recorded.cmake
   DESTINATION ${package_folder})
-install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/polykos)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/polykos)
+
+# These keep their places in the repository, so that the manual's links still lead to them.
+set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/polykos)
+install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${manual_folder})
+install(DIRECTORY docs DESTINATION ${manual_folder})
+install(DIRECTORY apps/examples DESTINATION ${manual_folder}/apps)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(kind host)

@@ -1,7 +1,7 @@
-# The manual's code, quoted output and links, and the tutorial's programs.
+# The manual's pages and the tutorial's programs, `polykos example`, and the check of contracts.
 find_program(POLYKOS_TEST_PYTHON python3 HINTS /usr/bin)
 if(POLYKOS_TEST_PYTHON)
-  foreach(subject IN ITEMS pages tutorial explanations)
+  foreach(subject IN ITEMS example pages reference tutorial)
     add_test(NAME docs_${subject}
       COMMAND ${POLYKOS_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py)
     set_tests_properties(docs_${subject}

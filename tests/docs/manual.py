@@ -1,9 +1,14 @@
-"""Reads the manual's Markdown: its code blocks, links and anchors."""
+"""Reads the manual's Markdown: its code blocks, commands, links and anchors.
+
+As a program, it fails if a page under the given folder has a dead link.
+"""
 
 import os
 import re
+import sys
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -16,6 +21,28 @@ GAP = "// ..."
 
 def blocks(text, *languages):
     return [body for language, body in FENCE.findall(text) if language.strip() in languages]
+
+
+class Command(NamedTuple):
+    script: str
+    output: str
+    """How its output starts."""
+    needs: str
+    """A program, or `gpu`."""
+    runner: str
+    """The script that runs it, if the test of the commands does not."""
+
+
+def commands(text):
+    """Each `sh` block, and each line after a prompt in a `console` block."""
+    for block in FENCE.finditer(text):
+        note = re.search(r"<!-- (?:needs: (\S+)|run by (\S+)) -->\n\Z", text[:block.start()])
+        notes = note.groups("") if note else ("", "")
+        if block[1] == "sh":
+            yield Command(block[2], "", *notes)
+        elif block[1] == "console":
+            for part in re.split(r"^\$ ", block[2], flags=re.MULTILINE)[1:]:
+                yield Command(*part.split("\n", 1), *notes)
 
 
 def lines_of(code):
@@ -70,3 +97,9 @@ def broken_links(page):
 
 def read(path):
     return path.read_text(encoding="utf-8")
+
+
+if __name__ == "__main__":
+    pages = sorted(Path(sys.argv[1]).rglob("*.md"))
+    dead = [f"{page}: {link}" for page in pages for link in broken_links(page)]
+    sys.exit("\n".join(dead) or None if pages else "there is no page")

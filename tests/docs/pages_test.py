@@ -1,13 +1,17 @@
-"""The manual's C++ comes from files that the tests compile and run, and its links resolve."""
+"""The manual is short, its code and figures come from their sources, and its links resolve."""
 
 import re
+import runpy
 import tempfile
 import unittest
 from pathlib import Path
+from types import SimpleNamespace
 
-from manual import PAGES, ROOT, anchors, blocks, broken_links, is_excerpt, links, read
+from manual import (FENCE, PAGES, ROOT, anchors, blocks, broken_links, commands, is_excerpt, links,
+                    read)
 
 EXAMPLES = ROOT / "apps/examples"
+FIGURES = SimpleNamespace(**runpy.run_path(ROOT / "scripts/lib/figures.py"))
 
 
 def files(folder, *patterns):
@@ -40,6 +44,42 @@ class Pages(unittest.TestCase):
         linked = {ROOT / link.partition("#")[0] for link in links(read(PAGES[0]))}
         self.assertEqual([page.name for page in PAGES[1:] if page not in linked], [])
 
+    def test_the_site_lists_every_page(self):
+        listed = re.findall(r"\S+\.md", read(ROOT / "mkdocs.yml"))
+        self.assertEqual([page.name for page in PAGES if str(page.relative_to(ROOT)) not in listed],
+                         [])
+
+    def test_each_page_that_a_source_names_exists(self):
+        for folder in ("apps", "bench", "io", "src"):
+            for path in files(ROOT / folder, "*.[ch]pp", "*.txt"):
+                for page in re.findall(r"docs/\w+\.md", read(path)):
+                    self.assertTrue((ROOT / page).exists(), f"{path} names {page}")
+
+    def test_it_has_under_16000_words(self):
+        words = sum(len(read(page).split()) for page in PAGES if page.name != "CONTRIBUTING.md")
+        self.assertLess(words, 16_000)
+
+    def test_no_command_hides_in_a_block_that_is_not_run(self):
+        for page in PAGES:
+            with self.subTest(page=page.name):
+                self.assertLessEqual({language for language, _ in FENCE.findall(read(page))},
+                                     {"sh", "console", "cpp", "text"})
+                self.assertNotRegex(FENCE.sub("code", read(page)), r"\n\n {4}")
+
+    def test_commands_that_are_left_to_a_script_are_in_it(self):
+        for page in PAGES:
+            for command in commands(read(page)):
+                for line in command.script.splitlines() if command.runner else ():
+                    self.assertIn(line.partition("  #")[0].strip(), read(ROOT / command.runner))
+
+    def test_the_readme_and_the_picture_have_the_tables_ratios(self):
+        ratios = FIGURES.ratios_in(read(FIGURES.TABLE))
+        self.assertIn("everyday_worst", FIGURES.ratios_in(read(FIGURES.README)))
+        advice = "run python3 scripts/lib/figures.py"
+        self.assertTrue(FIGURES.with_ratios(read(FIGURES.README), ratios) == read(FIGURES.README),
+                        advice)
+        self.assertTrue(FIGURES.picture(ratios) == read(FIGURES.PICTURE), advice)
+
     def test_the_readme_starts_with_a_whole_program_of_under_25_lines(self):
         program = blocks(read(PAGES[0]), "cpp")[0]
         self.assertEqual(program, read(EXAMPLES / "start/first_program.cpp"))
@@ -53,6 +93,19 @@ class Checks(unittest.TestCase):
             self.assertTrue(is_excerpt(block, source), block)
         for block in ("a()\n", "a();\nc();\n", "c();\n// ...\na();\n", "a();\n// ...\na();\n"):
             self.assertFalse(is_excerpt(block, source), block)
+
+    def test_commands_have_their_output_and_notes(self):
+        text = ("<!-- needs: gpu -->\n```sh\na\nb\n```\n```console\n$ c\n1\n\n2\n$ d\n```\n"
+                "<!-- run by e -->\n```sh\nf\n```\n```cpp\ng\n```\n")
+        self.assertEqual(list(commands(text)), [("a\nb\n", "", "gpu", ""), ("c", "1\n\n2\n", "", ""),
+                                                ("d", "", "", ""), ("f\n", "", "", "e")])
+
+    def test_a_run_replaces_only_the_figures_that_it_measured(self):
+        table = "| `a` | x | 1 ms | 0.50† |\n| `b` | y | | 2.00 |\n| `c` | z | | 3.00 |\n"
+        run = [{"name": "a", "ratio": 12.34, "ours": {"polykos": 2.5e-5}},
+               {"name": "b", "ratio": 0.987, "ours": {}}, {"name": "c", "ratio": None, "ours": {}}]
+        self.assertEqual(FIGURES.with_measurements(table, run),
+                         "| `a` | x | 25 µs | 12.3 |\n| `b` | y | | 0.99 |\n| `c` | z | | 3.00 |\n")
 
     def test_anchors_are_githubs(self):
         text = "# `pk::io`, at last\n```sh\n# no\n```\n## Use\n## Use\n"
