@@ -8,6 +8,7 @@ theme:
   name: material
   font: false
   features: [navigation.sections, navigation.footer]
+extra_css: [docs/site/site.css]
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

@@ -72,7 +72,7 @@ install(FILES
 # These keep their places in the repository, so that the manual's links still lead to them.
 set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/polykos)
 install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${manual_folder})
-install(DIRECTORY docs DESTINATION ${manual_folder})
+install(DIRECTORY docs DESTINATION ${manual_folder} PATTERN site EXCLUDE)
 install(DIRECTORY apps/examples DESTINATION ${manual_folder}/apps)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -16,15 +16,20 @@ TABLE = ROOT / "docs/performance.md"
 README = ROOT / "README.md"
 PICTURE = ROOT / "docs/images/ratios.svg"
 
-ROW = re.compile(r"^(?P<start>\| `(?P<name>\w+)` \|[^|\n]*\|)(?P<time>[^|\n]*\|)? (?P<ratio>\S+) \|$",
+ROW = re.compile(r"^(?P<start>\| `(?P<name>\w+)` \|[^|\n]*\|)([^|\n]*\|)? (?P<ratio>\S+) \|$",
                  re.MULTILINE)
 EVERYDAY = "everyday_one_"
 # Their rivals are not the strongest that are known, or do other work.
-WEAK_RIVAL = re.compile(r"_vs_(naive|threads|serial|copy|bytes|link|slabs)$|^histogram_vs_kokkos$")
+WEAK_RIVAL = re.compile(r"_vs_(naive|threads|serial|copy|bytes|link|slabs)$"
+                        r"|^(histogram|port)_vs_kokkos$")
 
 
 def ratios_in(table: str) -> dict[str, str]:
     return {row["name"]: row["ratio"] for row in ROW.finditer(table)}
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio < 10 else f"{ratio:.1f}"
 
 
 def time_cell(seconds: float | None) -> str:
@@ -46,7 +51,7 @@ def with_measurements(table: str, comparisons: list[dict[str, Any]]) -> str:
             return row[0]
         ratio, ours = (measured[row["name"]][key] for key in ("ratio", "ours"))
         seconds = next(iter(ours.values()), None)
-        return f"{row['start']}{time_cell(seconds)} {ratio:.{2 if ratio < 10 else 1}f} |"
+        return f"{row['start']}{time_cell(seconds)} {ratio_text(ratio)} |"
 
     return ROW.sub(updated, table)
 
@@ -63,7 +68,8 @@ def panel(title: str, ratios: dict[str, float], left: int) -> list[str]:
     bottom = 46 + 17 * len(ratios)
     parts = [f'<text x="{left + 215}" y="20" font-weight="bold">{title}</text>']
     for tick in (0.5, 1, 2, 4, 8):
-        parts += [f'<path d="M{x_of(tick)} 44V{bottom}" stroke="{"#333" if tick == 1 else "#ddd"}"/>',
+        stroke = "#333" if tick == 1 else "#ddd"
+        parts += [f'<path d="M{x_of(tick)} 44V{bottom}" stroke="{stroke}"/>',
                   f'<text x="{x_of(tick)}" y="39">{tick}×</text>']
     for row, name in enumerate(sorted(ratios, key=ratios.__getitem__)):
         ratio, y = ratios[name], 48 + 17 * row
@@ -71,7 +77,8 @@ def panel(title: str, ratios: dict[str, float], left: int) -> list[str]:
         parts += [f'<text x="{left + 165}" y="{y + 10}" text-anchor="end">{name}</text>',
                   f'<path d="M{start} {y}H{end}v12H{start}z" '
                   f'fill="{"#0072b2" if ratio >= 1 else "#d55e00"}"/>',
-                  f'<text x="{end + 4:.1f}" y="{y + 10}" text-anchor="start">{ratio:.2f}</text>']
+                  f'<text x="{end + 4:.1f}" y="{y + 10}" text-anchor="start">'
+                  f'{ratio_text(ratio)}</text>']
     return parts
 
 

@@ -32,7 +32,7 @@ def command_reference(polykos: str) -> str:
 
 def main() -> None:
     polykos, folder = sys.argv[1], Path(sys.argv[2])
-    shutil.copytree(ROOT / "docs/images", folder / "docs/images")
+    shutil.copytree(ROOT / "docs", folder / "docs")
     for page in (ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")):
         text = LINK_TO_SOURCE.sub(r"\1.md)", page.read_text(encoding="utf-8"))
         write(folder / page.relative_to(ROOT), text)

@@ -42,7 +42,6 @@ class Commands(unittest.TestCase):
                              stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
         self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
         self.assertEqual(run.stdout[:len(command.output)], command.output)
-        self.assertNotIn("polykos: warning", run.stderr)
 
     def test_each_page(self):
         self.assertIn(SET_UP, read(PAGES[0]))

@@ -97,8 +97,9 @@ class Checks(unittest.TestCase):
     def test_commands_have_their_output_and_notes(self):
         text = ("<!-- needs: gpu -->\n```sh\na\nb\n```\n```console\n$ c\n1\n\n2\n$ d\n```\n"
                 "<!-- run by e -->\n```sh\nf\n```\n```cpp\ng\n```\n")
-        self.assertEqual(list(commands(text)), [("a\nb\n", "", "gpu", ""), ("c", "1\n\n2\n", "", ""),
-                                                ("d", "", "", ""), ("f\n", "", "", "e")])
+        self.assertEqual(list(commands(text)),
+                         [("a\nb\n", "", "gpu", ""), ("c", "1\n\n2\n", "", ""),
+                          ("d", "", "", ""), ("f\n", "", "", "e")])
 
     def test_a_run_replaces_only_the_figures_that_it_measured(self):
         table = "| `a` | x | 1 ms | 0.50† |\n| `b` | y | | 2.00 |\n| `c` | z | | 3.00 |\n"
