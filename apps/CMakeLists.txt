@@ -23,6 +23,7 @@ add_library(polykos_workloads_host OBJECT
   polykos/solve/problem.cpp
   polykos/solve/result_store.cpp
   polykos/solve/solution_file.cpp
+  polykos/solve/solution_message.cpp
   polykos/solve/solver.cpp
   polykos/solve/sources.cpp
   polykos/solve/spreading.cpp
@@ -62,6 +63,8 @@ if(POLYKOS_BUILD_COMMAND OR POLYKOS_BUILD_TESTS)
     PRIVATE Polykos::io polykos_diagnose polykos_survey CLI11::CLI11 fmt::fmt
       nlohmann_json::nlohmann_json)
   polykos_build_settings(polykos_command_host)
+  include(command/texts.cmake)
+  polykos_embed_texts(polykos_command_host)
 
   add_executable(polykos_command command/main.cpp)
   set_target_properties(polykos_command PROPERTIES OUTPUT_NAME polykos)

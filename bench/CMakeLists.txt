@@ -68,7 +68,7 @@ polykos_build_settings(polykos_bench_solve)
 set_source_files_properties(baselines/solve/cpu_cg.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
-find_package(HDF5 REQUIRED COMPONENTS C)
+include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)
 add_library(polykos_bench_read STATIC baselines/files/read.cpp)
 target_include_directories(polykos_bench_read PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(polykos_bench_read PRIVATE Polykos::io CUDA::cudart HDF5::HDF5)

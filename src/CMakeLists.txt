@@ -23,6 +23,8 @@ add_library(polykos_core STATIC
   polykos/array/detail/array_shape.cpp
   polykos/array/detail/array_state.cpp
   polykos/array/detail/binding.cpp
+  polykos/array/detail/box_transfer.cpp
+  polykos/array/detail/decomposition.cpp
   polykos/array/detail/partition.cpp
   polykos/array/detail/range.cpp
   polykos/array/detail/replicated_state.cpp
@@ -43,13 +45,16 @@ add_library(polykos_core STATIC
   polykos/backend/mpi/spread_backend.cpp
   polykos/batcher/detail/slot_queue.cpp
   polykos/comm/detail/agreement.cpp
+  polykos/comm/detail/collectives.cpp
   polykos/comm/detail/failure.cpp
   polykos/comm/detail/rank_clock.cpp
   polykos/comm/detail/rank_trace.cpp
   polykos/comm/detail/ranks.cpp
+  polykos/exchange/detail/all_gather.cpp
   polykos/exchange/detail/box_moves.cpp
   polykos/exchange/detail/deep_copy.cpp
   polykos/exchange/detail/exchange.cpp
+  polykos/exchange/detail/halo_moves.cpp
   polykos/exchange/detail/row_moves.cpp
   polykos/farm/detail/collector.cpp
   polykos/farm/detail/interrupt.cpp
@@ -57,7 +62,9 @@ add_library(polykos_core STATIC
   polykos/field/detail/field_checks.cpp
   polykos/field/detail/policy_text.cpp
   polykos/kernels/detail/array_result.cpp
+  polykos/kernels/detail/brick_sums.cpp
   polykos/kernels/detail/launch.cpp
+  polykos/kernels/detail/launch_boxes.cpp
   polykos/kernels/detail/launch_fields.cpp
   polykos/kernels/detail/launch_rules.cpp
   polykos/kernels/detail/launch_trials.cpp
@@ -73,6 +80,7 @@ add_library(polykos_core STATIC
   polykos/resample/detail/outboxes.cpp
   polykos/resample/detail/weights.cpp
   polykos/runtime/detail/call_cache.cpp
+  polykos/runtime/detail/direct_messages.cpp
   polykos/runtime/detail/executor.cpp
   polykos/runtime/detail/group.cpp
   polykos/runtime/detail/group_options.cpp
@@ -133,15 +141,17 @@ add_library(polykos_host OBJECT
   polykos/batcher/detail/dispatcher.cpp
   polykos/batcher/detail/pipeline.cpp
   polykos/batcher/detail/slot_lease.cpp
+  polykos/exchange/detail/far_rows.cpp
+  polykos/exchange/detail/far_sums.cpp
   polykos/exchange/detail/gather.cpp
   polykos/exchange/detail/ghost_plan.cpp
   polykos/exchange/detail/scatter_plan.cpp
   polykos/exchange/detail/scatter_rows.cpp
   polykos/farm/detail/arena.cpp
-  polykos/farm/detail/task_queues.cpp
+  polykos/farm/detail/coordinator.cpp
   polykos/farm/detail/farm.cpp
   polykos/farm/detail/shared_report.cpp
-  polykos/farm/detail/coordinator.cpp
+  polykos/farm/detail/task_queues.cpp
   polykos/farm/detail/worker.cpp
   polykos/farm/detail/worker_state.cpp
   polykos/field/detail/field_hooks.cpp

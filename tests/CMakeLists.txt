@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
-find_package(HDF5 REQUIRED COMPONENTS C)
+include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)
 
 set(POLYKOS_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
   "The reference data; tests that need it skip without it")
@@ -96,12 +96,14 @@ if(POLYKOS_TEST_PYTHON)
 endif()
 
 add_subdirectory(backend)
+add_subdirectory(boxes)
 add_subdirectory(checkpoint)
 add_subdirectory(diagnose)
 add_subdirectory(fields)
 add_subdirectory(io)
 add_subdirectory(lanes)
 add_subdirectory(porting)
+add_subdirectory(ranks)
 add_subdirectory(stencil)
 add_subdirectory(tools)
 add_subdirectory(trace)
