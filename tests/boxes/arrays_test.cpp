@@ -1,4 +1,5 @@
 // Arrays that are split into boxes give a serial loop's values, and one device's bits.
+#include <functional>
 #include <numeric>
 
 #include "boxes/drawn.hpp"
@@ -219,6 +220,48 @@ TEST(Boxes, WhatTheyCannotDoIsRefused) {
       {"up to 17 in dimension 1"});
   expect_error<UsageError>([&] { all_gather(u); }, {"'u' is split into boxes", "deep_copy"});
   expect_error<UsageError>([&] { redistribute(u, Split(group, 16)); }, {"'u' is split into boxes"});
+}
+
+struct UseCells {
+  View<const double, 2> u;
+  POLYKOS_FUNCTION void operator()(Index i, double& sum, bool /*is_final*/) const {
+    sum += u(i, 0);
+  }
+  POLYKOS_FUNCTION void operator()(Index i, Index j, double* sums) const { sums[0] += u(i, j); }
+  POLYKOS_FUNCTION void operator()(const TeamMember& /*team*/) const {}
+};
+
+struct AddToCells {
+  ScatterView<double, 2> u;
+  POLYKOS_FUNCTION void operator()(Index i, Index j) const { u(i, j) += 1; }
+};
+
+TEST(Boxes, CallsThatWorkOnRowsRefuseThem) {
+  const Group group = devices(4);
+  const Array<double, 2> u(group, "u", {16, 16}, Halo{1}, Along{0, 1});
+  const Array<double, 2> rows(group, "rows", {16, 16});
+  const Array<Index> indices(group, "indices", 16);
+  const Ghosts ghosts(rows.split(), indices);
+  const Replicated<double> table(group, "table", 1);
+  const std::function<void()> calls[] = {
+      [&] { gather(u, rows, indices); },
+      [&] { gather(rows, u, indices); },
+      [&] { gather(zeros_like<double>(u, "u"), u, indices); },
+      [&] { scatter_add(u, rows, indices); },
+      [&] { scatter_add(rows, u, indices); },
+      [&] { scatter_add("add", u.range(), AddToCells{u.add()}); },
+      [&] { scatter_add("add", rows.range(), AddToCells{u.add_anywhere()}); },
+      [&] { exchange_ghosts(u, ghosts); },
+      [&] { Ghosts(rows.split(), zeros_like<Index>(u, "u")); },
+      [&] { u.split(); },
+      [&] { parallel_scan("scan", range(group, 16), UseCells{u.read()}, Sum<double>{}); },
+      [&] { parallel_reduce("sums", u.range(), UseCells{u.read()}, table); },
+      [&] { parallel_for("teams", TeamPolicy(group, 16, 1), UseCells{u.read()}); }};
+  for (const auto& call : calls) {
+    SCOPED_TRACE(&call - calls);
+    expect_error<UsageError>(call, {"'u'", "boxes"});
+  }
+  EXPECT_EQ(to_vector(u), std::vector(256, 0.0));
 }
 
 }  // namespace pk::test

@@ -1,8 +1,10 @@
 // Fields that are split into boxes, under Kokkos's policies.
+#include <polykos/io/array_io.hpp>
 #include <polykos/polykos.hpp>
 
 #include "support/devices.hpp"
 #include "support/expect_error.hpp"
+#include "support/files.hpp"
 
 namespace pk::test {
 
@@ -86,6 +88,25 @@ KERNEL_TEST(BoxFields, ADeviceIsToldItsBoxAndAHistogramCountsAll) {
       "count", Cells({0, 0}, {9, 10}),
       KOKKOS_LAMBDA(int i, int j) { bins(numbers(i, j)) += numbers(i, j) == 10 * i + j ? 1 : 7; });
   EXPECT_EQ(to_vector(counts), std::vector(90, 1));
+}
+
+TEST(BoxFields, PassThroughMirrorsAndFiles) {
+  const UseGroup used(devices(6));
+  const TemporaryFolder folder;
+  const Field<double**, LayoutLeft> u("u", 9, 10, Along{0, 1}.on_grid(2, 3), Halo{1});
+  const auto mirror = create_mirror_view(u);
+  std::vector<double> values;
+  for (int at = 0; at < 90; ++at) values.push_back(mirror(at / 10, at % 10) = at + 0.5);
+  deep_copy(u, mirror);
+  io::write((folder / "u.h5").native(), u);
+  EXPECT_EQ(io::Reader((folder / "u.h5").native()).read_all<double>(), values);
+  EXPECT_EQ(to_vector(adopt(u.group(), mirror, Halo{}, Along{0, 1}.on_grid(3, 2))), values);
+
+  const Field<double**> v("v", 9, 10, Along{0, 1});
+  io::read(v.array(), io::Reader((folder / "u.h5").native()));
+  EXPECT_EQ(to_vector(v.array()), values);
+  const auto row = create_mirror_view_and_copy(Kokkos::HostSpace{}, subview(v, 7, Kokkos::ALL));
+  EXPECT_EQ(row(9), 79.5);
 }
 
 void write_to_the_right(const Field<double**>& to, const Field<const double**>& from, int read,

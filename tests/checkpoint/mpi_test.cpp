@@ -97,6 +97,26 @@ TEST_F(UnderMpi, HeatGoesOnWithAnyRanksAndWritesTheSameFile) {
               testing::ElementsAre("alone.h5", "alone.h5.prev", "in.h5", "run.h5", "run.h5.prev"));
 }
 
+TEST_F(UnderMpi, HeatGoesOnWithAnyGridAndWritesTheSameFiles) {
+  const Words heat = workload("heat") + Words{"--output-every", "4", "--tolerance", "1e-9"};
+  const Words alone{"--checkpoint", path("alone.h5"), "--resume", "--json"};
+  int steps = 0;
+  for (const auto& [ranks, grid] : {std::pair{4, "2x4"}, {3, "2x3"}, {2, "1x4"}}) {
+    const Words words = heat + Words{"--steps", std::to_string(steps += 7)};
+    const Outcome outcome = run_ranks(
+        ranks, "polykos",
+        words + saving + Words{"--output", path("out.h5"), "--devices", "2", "--grid", grid});
+    const Outcome expected = run(words + alone + Words{"--output", path("expected.h5")});
+    // The tolerance is out of reach.
+    ASSERT_EQ(outcome.status, 1) << outcome.err;
+    EXPECT_EQ(json::parse(outcome.out)["digest"], json::parse(expected.out)["digest"]);
+    EXPECT_TRUE(contents(path("run.h5")) == contents(path("alone.h5")));
+    for (const std::string name : {":/u", ":/frames/u"}) {
+      EXPECT_TRUE(stored("out.h5" + name) == stored("expected.h5" + name)) << grid << name;
+    }
+  }
+}
+
 TEST_F(UnderMpi, ASignalToOneRankStopsAllAndOtherRanksFinishTheRun) {
   const std::string noting_statuses = "\"$@\" & echo $! >$own; wait $!; echo $? >$own.status";
   for (const auto& [name, signal] : {std::pair{"filter", SIGTERM}, {"lattice", SIGINT}}) {

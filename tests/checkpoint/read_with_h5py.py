@@ -1,4 +1,4 @@
-"""Checks checkpoints against docs/checkpoints.md, without any of Polykos."""
+"""Checks checkpoints against docs/formats.md, without any of Polykos."""
 
 import struct
 import sys

@@ -23,7 +23,7 @@ endif()
 
 polykos_mistakes_test(Mistakes.WithStructsGetOneMessageEach polykos_workloads)
 
-option(POLYKOS_BUILD_FUZZERS "Build libFuzzer programs for the text parsers; needs Clang" OFF)
+option(POLYKOS_BUILD_FUZZERS "Build libFuzzer programs for the parsers; needs Clang" OFF)
 if(POLYKOS_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()

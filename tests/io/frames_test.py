@@ -64,6 +64,21 @@ class Frames(Files):
                 self.assertEqual(report["frames"], steps // every)
                 self.assert_result(steps)
 
+    def test_equal_numpy_when_each_part_of_the_run_has_another_grid(self):
+        for shape, grids in (((23, 31), ("2x3", "1x6", "6", "auto")),
+                             ((9, 14, 11), ("1x2x3", "6", "3x1x2", "auto"))):
+            self.prepare(shape, 3)
+            with h5py.File(self.file, "w") as file:
+                file.create_dataset("u", data=self.first, chunks=True, compression="gzip")
+            self.resuming[1] = self.path(f"run{len(shape)}.h5")
+            for part, grid in enumerate(grids, 1):
+                done = run(*self.heat, *self.resuming, "--steps", str(7 * part), "--devices", "6",
+                           "--grid", grid)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assert_result(7 * part)
+                with h5py.File(self.resuming[1]) as saved, h5py.File(self.out) as output:
+                    np.testing.assert_array_equal(saved["u"], output["u"])
+
     def test_end_where_the_tolerance_is_met(self):
         plain = self.report("heat", self.file, "--steps", "1e6", "--tolerance", "0.01")
         for every in 1, 10, plain["steps"]:

@@ -140,6 +140,52 @@ TEST_F(AcrossRanks, ArraysOfAnySplitAndLayoutAreWrittenAndResumedByTheirOwners) 
   EXPECT_TRUE(values_in(where + "/run.h5:/x") == values);
 }
 
+// A snapshot lies on the devices or on the host, or there is none.
+TEST_F(AcrossRanks, BoxesAreWrittenReadAndResumedOnAnyGrid) {
+  constexpr Index plenty = Index{1} << 40;
+  const Shape<3> shape{9, 21, 26};
+  const std::string where = shared("");
+  const std::array splits{Along{0, 1, 2}, Along{1, 2}.on_grid(0, 2), Along{0, 2}.on_grid(1)};
+  for (int turn = 0; turn < 3; ++turn) {
+    const Values values = rough_values(Index{9} * 21 * 26, turn);
+    const Array<double, 3> x(group, "x", shape, Halo{1}, splits[turn]);
+    deep_copy(x, values);
+    io::CheckpointOptions options = quietly_resuming();
+    options.most_device_bytes = turn == 0 ? plenty : 0;
+    options.most_host_bytes = turn == 1 ? plenty : 0;
+    const std::string own = where + "/" + std::to_string(turn);
+    if (is_first) std::filesystem::create_directory(own);
+    ranks.barrier();
+    write_three_ways(own, x, options);
+    expect_three_files(own, values);
+
+    const Along other = splits[(turn + 1) % 3];
+    EXPECT_TRUE(to_vector(io::read<double, 3>(group, own + "/out.h5", Halo{2}, other)) == values);
+    const Array<double, 3, LayoutLeft> turned(group, "x", shape, Halo{}, other);
+    io::Checkpoint checkpoint(own + "/run.h5", options);
+    checkpoint.add("x", turned);
+    EXPECT_EQ(checkpoint.restore(), 1);
+    checkpoint.save_and_wait(2);
+    EXPECT_TRUE(to_vector(turned) == values);
+    EXPECT_TRUE(values_in(own + "/run.h5:/x") == values);
+  }
+}
+
+TEST_F(AcrossRanks, EachRankReadsLittleMoreThanItsOwnBoxes) {
+  const std::string where = shared("");
+  // One index of the first dimension is more than a slab.
+  const Array<double, 3> x(group, "x", {2, 1100 * ranks.size(), 1000}, Along{0, 1}.on_grid(1));
+  const Values values = rough_values(x.size(), 6);
+  deep_copy(x, values);
+  io::write(where + "/in.h5", x);
+  const auto read = zeros_like<double>(x, "read");
+  const io::Reader reader(where + "/in.h5");
+  const Index before = bytes_read().value_or(0);
+  io::read(read, reader);
+  EXPECT_LT(bytes_read().value_or(0) - before, 10 * x.size() / ranks.size());
+  EXPECT_TRUE(to_vector(read) == values);
+}
+
 TEST_F(AcrossRanks, EachRankWritesItsOwnShareAndSendsNoValues) {
   SKIP_UNLESS_SIMULATED("a GPU's driver writes files as it likes");
   constexpr Index bytes = Index{6} << 20;

@@ -2,14 +2,45 @@
 
 namespace pk::test {
 
+namespace {
+
+/// Whether the command was built with this MPI, and `mpirun` is its launcher.
+bool is_mpi(const std::string& library, const std::string& starter) {
+  return run_program("polykos", {"--version"}).out.find(library) != std::string::npos &&
+         run_program("polykos", {}, {"mpirun", "--version"}).out.find(starter) != std::string::npos;
+}
+
+}  // namespace
+
+bool has_mpich() {
+  static const bool is_usable = is_mpi("MPICH", "HYDRA");
+  return is_usable;
+}
+
 bool has_mpi() {
-  static const bool is_usable =
-      run_program("polykos", {"--version"}).out.find("Open MPI") != std::string::npos &&
-      run_program("polykos", {}, {"mpirun", "--version"}).out.find("Open MPI") != std::string::npos;
+  static const bool is_usable = is_mpi("Open MPI", "Open MPI") || has_mpich();
   return is_usable;
 }
 
 Words launcher(int ranks, Transport transport) {
+  if (has_mpich()) {
+    const bool is_tcp = transport == Transport::loopback_tcp;
+    return {"env",
+            "OMP_NUM_THREADS=1",
+            "MPIEXEC_TIMEOUT=120",
+            "UCX_NET_DEVICES=lo",
+            is_tcp ? "UCX_TLS=self,tcp" : "UCX_TLS=self,sysv",
+            is_tcp ? "MPIR_CVAR_NOLOCAL=1" : "MPIR_CVAR_NOLOCAL=0",
+            "mpirun",
+            "-launcher",
+            "fork",
+            "-hosts",
+            "127.0.0.1",
+            "-localhost",
+            "127.0.0.1",
+            "-np",
+            std::to_string(ranks)};
+  }
   const std::string layers = transport == Transport::shared_memory ? "self,vader" : "self,tcp";
   // Ranks outnumber the cores, and OpenMP's spinning threads would starve each other.
   Words words{"env",

@@ -51,6 +51,11 @@ TEST(AcrossRanks, StencilsKeepTheBitsOfSingleSteps) {
                 "*Radius2In2D:*Radius1In3D:*Couples*:*WithinTheTolerance", "Stencil.Couples");
 }
 
+TEST(AcrossRanks, BoxesKeepTheirProperties) {
+  REQUIRE_MPI();
+  expect_passes(4, Transport::shared_memory, "box_tests", "*OnAnyGrid", "Boxes.ReductionsKeep");
+}
+
 TEST(AcrossRanks, AProgramThatStartsMpiItself) {
   REQUIRE_MPI();
   expect_passes(3, Transport::shared_memory, "tests_on_ranks", "*", "OnRanks.NobodyWaits");

@@ -181,6 +181,12 @@ TEST(LargeGroups, SendALogarithmicNumberOfMessages) {
   EXPECT_LE(cost_on_ranks(probe_filter_step, 64, one_device_each).messages, 2 * 6 + 2);
 }
 
+TEST(LargeGroups, SendTheHalosOfBoxesToSixNeighbours) {
+  EXPECT_EQ(cost_on_ranks(probe_heat_step_on_boxes, 64, one_device_each).messages, 6);
+  EXPECT_EQ(halo_cells_on_ranks(64, false, 64, one_device_each), 2 * 63 * 64 * 64);
+  EXPECT_EQ(halo_cells_on_ranks(64, true, 64, one_device_each), 70 * 70 * 70 - 64 * 64 * 64);
+}
+
 TEST(LargeGroups, AreRefusedBeyondTheLimitOnEveryRank) {
   EXPECT_EQ(devices({.devices = max_devices, .ranks = Ranks{}}).size(), 4096);
   run_simulated(3, [](const Ranks& ranks) {

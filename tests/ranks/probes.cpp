@@ -51,6 +51,13 @@ struct RoughField {
   }
 };
 
+struct RoughCube {
+  View<double, 3> u;
+  POLYKOS_FUNCTION void operator()(Index i, Index j, Index k) const {
+    u(i, j, k) = rough_value((i * u.extent(1) + j) * u.extent(2) + k);
+  }
+};
+
 /// Three items for each rank, each a tile, so that most ranks hold two subtrees.
 Array<double> few_items(const Group& group, int scale) {
   return {Split::by_rows(group, Index{3} * scale), "items"};
@@ -76,6 +83,18 @@ Probed for_each_step(const Probed& shorter, const Probed& longer, Index steps) {
   return {0,
           {each(&Cost::messages), each(&Cost::bytes), each(&Cost::rounds)},
           (longer.seconds - shorter.seconds) / static_cast<double>(steps)};
+}
+
+template <int Rank>
+Probed heat_step_on(const Array<double, Rank>& u) {
+  constexpr Index steps = 16;
+  heat::detail::Relaxation<Rank> relaxation(u);
+  const auto run = [&](Index count) { return measured([&] { relaxation.run({.steps = count}); }); };
+  run(4);
+  const Probed shorter = run(4);
+  Probed probed = for_each_step(shorter, run(4 + steps), steps);
+  probed.digest = relaxation.digest();
+  return probed;
 }
 
 }  // namespace
@@ -119,20 +138,37 @@ Probed probe_filter_step(const Group& group, int scale) {
 }
 
 Probed probe_heat_step(const Group& group, int scale) {
-  constexpr Index steps = 16;
   const Index rows = Index{8} * scale;
   const Array<double, 2> u(Split::by_rows(group, rows), "u", {rows, 4});
   parallel_for("start", u.range(), RoughField{u.write()});
-  heat::detail::Relaxation<2> relaxation(u);
-  const auto run = [&](Index count) { return measured([&] { relaxation.run({.steps = count}); }); };
-  run(4);
-  const Probed shorter = run(4);
-  Probed probed = for_each_step(shorter, run(4 + steps), steps);
-  probed.digest = relaxation.digest();
-  return probed;
+  return heat_step_on(u);
 }
 
-Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
+Probed probe_heat_step_on_boxes(const Group& group, int scale) {
+  std::array<Index, 3> extents{4, 4, 4};
+  for (int doublings = 0; 1 << doublings < scale; ++doublings) extents[doublings % 3] *= 2;
+  const Array<double, 3> u(group, "u", Shape<3>(extents), Along{0, 1, 2});
+  parallel_for("start", u.range(), RoughCube{u.write()});
+  return heat_step_on(u);
+}
+
+Index halo_cells_on_ranks(Index side, bool has_boxes, int ranks, const GroupMaker& make_group) {
+  Index cells = 0;
+  run_simulated(ranks, [&](const Ranks& own) {
+    const Group group = make_group(own);
+    const Shape<3> shape{side, side, side};
+    cells +=
+        cost_of_undelivered([&] {
+          using Cube = Array<std::uint8_t, 3>;
+          exchange_halo(has_boxes ? Cube(group, "u", shape, Halo{1}.with_corners(), Along{0, 1, 2})
+                                  : Cube(Split::by_rows(group, side), "u", shape, Halo{1}));
+          group.fence();
+        }).bytes;
+  });
+  return cells;
+}
+
+Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group, int* busiest) {
   const std::uint64_t alone = probe(make_group({}), ranks).digest;
   Cost most;
   run_simulated(ranks, [&](const Ranks& own) {
@@ -141,6 +177,7 @@ Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
       throw std::runtime_error("rank " + std::to_string(own.rank()) + " of " +
                                std::to_string(ranks) + " has another digest than one device");
     }
+    if (busiest != nullptr && probed.cost.messages > most.messages) *busiest = own.rank();
     for (Index Cost::*part : {&Cost::messages, &Cost::bytes, &Cost::rounds}) {
       most.*part = std::max(most.*part, probed.cost.*part);
     }
@@ -150,11 +187,12 @@ Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
 
 double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
   Reception reception;
+  cost_on_ranks(probe, ranks, make_group, &reception.rank);
   run_simulated(ranks, [&](const Ranks& own) { probe(make_group(own), ranks); },
                 {.reception = &reception});
   std::vector<double> seconds;
   for (int run = 0; run < 51; ++run) {
-    run_middle_rank(
+    replay_rank(
         ranks, [&](const Ranks& own) { seconds.push_back(probe(make_group(own), ranks).seconds); },
         reception);
   }

@@ -27,11 +27,16 @@ Probed probe_scan(const Group& group, int scale);
 Probed probe_filter_step(const Group& group, int scale);
 /// One step of `heat`, on so few cells that the time is the library's own.
 Probed probe_heat_step(const Group& group, int scale);
+/// The same for a cube of 4 x 4 x 4 cells a rank.
+Probed probe_heat_step_on_boxes(const Group& group, int scale);
+
+/// What all ranks send for one exchange of a cube's halo of width 1, with its edges and corners.
+Index halo_cells_on_ranks(Index side, bool has_boxes, int ranks, const GroupMaker& make_group);
 
 /// The most that any rank has of each cost. Throws std::runtime_error unless every rank has the
-/// digest of one device.
-Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group);
-/// The middle rank's seconds: the median of several runs on its own.
+/// digest of one device. `busiest` gets a rank that sends the most messages.
+Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group, int* busiest = nullptr);
+/// The busiest rank's seconds: the median of several runs on its own.
 double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group);
 
 }  // namespace pk::test

@@ -23,7 +23,9 @@ void print_costs(const std::vector<int>& counts, const GroupMaker& make_group) {
       "|---|---|---|---|---|\n");
   for (const auto& [name, probe] : {std::pair<const char*, Probe>{"reduction", probe_reduction},
                                     {"scan", probe_scan},
-                                    {"filter step", probe_filter_step}}) {
+                                    {"filter step", probe_filter_step},
+                                    {"heat step, slabs", probe_heat_step},
+                                    {"heat step, boxes", probe_heat_step_on_boxes}}) {
     for (const int ranks : counts) {
       const Cost cost = cost_on_ranks(probe, ranks, make_group);
       fmt::print("| {} | {} | {} | {} | {} |\n", name, ranks, cost.messages, cost.rounds,
@@ -34,13 +36,34 @@ void print_costs(const std::vector<int>& counts, const GroupMaker& make_group) {
 }
 
 void print_host_times(const std::vector<int>& counts, const GroupMaker& make_group) {
-  fmt::print("\n| ranks | a rank's CPU time for a heat step | over that at 8 |\n|---|---|---|\n");
-  const double base = seconds_on_ranks(probe_heat_step, 8, make_group);
-  fmt::print("| 8 | {:.2f} us | 1.00 |\n", 1e6 * base);
+  fmt::print(
+      "\n| split | ranks | the busiest rank's CPU time for a heat step | over that at 8 |\n"
+      "|---|---|---|---|\n");
+  for (const auto& [name, probe] : {std::pair<const char*, Probe>{"slabs", probe_heat_step},
+                                    {"boxes", probe_heat_step_on_boxes}}) {
+    const double base = seconds_on_ranks(probe, 8, make_group);
+    fmt::print("| {} | 8 | {:.2f} us | 1.00 |\n", name, 1e6 * base);
+    for (const int ranks : counts) {
+      const double seconds = seconds_on_ranks(probe, ranks, make_group);
+      fmt::print("| {} | {} | {:.2f} us | {:.2f} |\n", name, ranks, 1e6 * seconds, seconds / base);
+      std::fflush(stdout);
+    }
+  }
+}
+
+void print_halos(const std::vector<int>& counts, const GroupMaker& make_group) {
+  constexpr Index side = 1024;
+  fmt::print(
+      "\n| ranks | halo cells of {}^3 in slabs | in boxes | slabs over boxes "
+      "|\n|---|---|---|---|\n",
+      side);
   for (const int ranks : counts) {
-    cost_on_ranks(probe_heat_step, ranks, make_group);
-    const double seconds = seconds_on_ranks(probe_heat_step, ranks, make_group);
-    fmt::print("| {} | {:.2f} us | {:.2f} |\n", ranks, 1e6 * seconds, seconds / base);
+    // Fewer would each need much memory.
+    if (ranks < 64) continue;
+    const Index slabs = halo_cells_on_ranks(side, false, ranks, make_group);
+    const Index boxes = halo_cells_on_ranks(side, true, ranks, make_group);
+    fmt::print("| {} | {} | {} | {:.1f} |\n", ranks, slabs, boxes,
+               static_cast<double>(slabs) / static_cast<double>(boxes));
     std::fflush(stdout);
   }
 }
@@ -60,6 +83,7 @@ int main(int argc, char** argv) try {
   };
   pk::test::print_costs(counts, make_group);
   pk::test::print_host_times(counts, make_group);
+  pk::test::print_halos(counts, make_group);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "simulate_ranks: %s\n", error.what());
   return 1;

@@ -25,6 +25,7 @@ using detail::Outgoing;
 using Fate = SimulatedNetwork::Fate;
 
 thread_local Cost cost_so_far;
+thread_local bool delivers = true;
 
 /// Only the rank whose turn it is touches any of this.
 class SimulatedJob {
@@ -54,7 +55,7 @@ class SimulatedJob {
     own.rounds = cost_so_far.rounds;
     try {
       for (const auto& [from, bytes] : receives) {
-        if (!bytes.empty()) post({channel, rank, from}, {rank, {}, bytes});
+        if (delivers && !bytes.empty()) post({channel, rank, from}, {rank, {}, bytes});
       }
       for (const Outgoing& parcel : sends) send(channel, rank, parcel);
       if (own.pending > 0) wait(rank);
@@ -63,9 +64,9 @@ class SimulatedJob {
       throw;
     }
     cost_so_far.rounds = own.rounds;
-    if (network_.reception == nullptr || rank != size() / 2) return;
+    if (network_.reception == nullptr || rank != network_.reception->rank) return;
     for (const auto& [from, bytes] : receives) {
-      network_.reception->emplace_back(bytes.begin(), bytes.end());
+      network_.reception->messages.emplace_back(bytes.begin(), bytes.end());
     }
   }
 
@@ -119,6 +120,7 @@ class SimulatedJob {
     if (fate == Fate::refused) throw DeviceError("the network refused a message");
     ++cost_so_far.messages;
     cost_so_far.bytes += std::ssize(parcel.bytes);
+    if (!delivers) return;
     const Path path{channel, parcel.rank, rank};
     // Messages keep their order, so none follows a lost one.
     if (fate == Fate::lost) blocked_.insert(path);
@@ -230,16 +232,16 @@ class ReplayedCommunicator final : public Communicator {
  public:
   ReplayedCommunicator(int size, Reception& reception) : size_(size), reception_(reception) {}
 
-  int rank() const override { return size_ / 2; }
+  int rank() const override { return reception_.rank; }
   int size() const override { return size_; }
   bool takes_gpu_memory() const override { return false; }
   void exchange(std::span<const Outgoing> /*sends*/, std::span<const Incoming> receives) override {
     for (const auto& [from, bytes] : receives) {
-      if (reception_.empty() || reception_.front().size() != bytes.size()) {
+      if (reception_.messages.empty() || reception_.messages.front().size() != bytes.size()) {
         throw std::logic_error("the rank does not do what it did before");
       }
-      std::ranges::copy(reception_.front(), bytes.begin());
-      reception_.pop_front();
+      std::ranges::copy(reception_.messages.front(), bytes.begin());
+      reception_.messages.pop_front();
     }
   }
   std::optional<int> next_sender() override {
@@ -265,7 +267,7 @@ void run_simulated(int ranks, const RankProgram& program, const SimulatedNetwork
   job.run([&](int rank) { program(ranks_on(std::make_shared<SimulatedCommunicator>(job, rank))); });
 }
 
-void run_middle_rank(int ranks, const RankProgram& program, Reception reception) {
+void replay_rank(int ranks, const RankProgram& program, Reception reception) {
   program(ranks_on(std::make_shared<ReplayedCommunicator>(ranks, reception)));
 }
 
@@ -273,6 +275,13 @@ Cost cost_of(const std::function<void()>& work) {
   cost_so_far = {};
   work();
   return cost_so_far;
+}
+
+Cost cost_of_undelivered(const std::function<void()>& work) {
+  delivers = false;
+  const Cost cost = cost_of(work);
+  delivers = true;
+  return cost;
 }
 
 }  // namespace pk::test

@@ -11,7 +11,10 @@
 namespace pk::test {
 
 /// All that one rank has received, in order.
-using Reception = std::deque<Ranks::Bytes>;
+struct Reception {
+  int rank = 0;
+  std::deque<Ranks::Bytes> messages{};
+};
 
 struct SimulatedNetwork {
   enum class Fate { delivered, garbled, refused, lost };
@@ -19,7 +22,7 @@ struct SimulatedNetwork {
   bool claims_gpu_memory = false;
   /// Of each message. By default all are delivered.
   std::function<Fate(int from, std::size_t bytes)> fate{};
-  /// If not null, it gets what the middle rank receives.
+  /// If not null, it gets what its rank receives.
   Reception* reception = nullptr;
 };
 
@@ -28,8 +31,8 @@ using RankProgram = std::function<void(const Ranks&)>;
 /// Runs the program on so many ranks, and throws what the first of them to fail threw.
 void run_simulated(int ranks, const RankProgram& program, const SimulatedNetwork& network = {});
 
-/// Runs the middle rank again, alone, with the caches to itself as on a machine of its own.
-void run_middle_rank(int ranks, const RankProgram& program, Reception reception);
+/// Runs one rank again, alone, with the caches to itself as on a machine of its own.
+void replay_rank(int ranks, const RankProgram& program, Reception reception);
 
 struct Cost {
   Index messages = 0;
@@ -40,5 +43,7 @@ struct Cost {
 
 /// What the calling rank sends during `work`, on any duplicate. All ranks call it together.
 Cost cost_of(const std::function<void()>& work);
+/// The same, but nothing is delivered and so no rank waits. Each then has its memory to itself.
+Cost cost_of_undelivered(const std::function<void()>& work);
 
 }  // namespace pk::test

@@ -10,8 +10,8 @@
 
 #include <polykos/add/addition.hpp>
 #include <polykos/add/operands.hpp>
-#include <polykos/comm/agreement.hpp>
 #include <polykos/exchange/deep_copy.hpp>
+#include <polykos/io/shared_output.hpp>
 #include <polykos/repeat/balance.hpp>
 #include <polykos/workload/first_rank.hpp>
 
@@ -34,7 +34,7 @@ Index elements_that_fit(const Group& group, double share, Index element_bytes) {
     const double room = share * static_cast<double>(group.free_memory(device));
     if (part > 0) count = std::min(count, room / (3 * part * static_cast<double>(element_bytes)));
   }
-  return std::max<Index>(static_cast<Index>(std::ranges::min(group.ranks().each(count))), 1);
+  return std::max<Index>(static_cast<Index>(group.ranks().all_reduce(count, std::ranges::min)), 1);
 }
 
 /// Those of the array's first `size` elements that this rank holds.
@@ -53,10 +53,8 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
   const Index row_size = shape.empty() || count == 0 ? 1 : count / shape[0];
   chunk = std::min(count, std::max<Index>(options.chunk.value_or(chunk) / row_size, 1) * row_size);
   const Operands<WordFor<T>> operands(group, chunk);
-  if (options.output != nullptr) options.output->create<T>("/sum", shape);
-  const Index slab_size = std::max<Index>(host_chunk_bytes / 8 / row_size, 1) * row_size;
-  const bool writes = from_first_rank(group.ranks(), options.output != nullptr);
-  std::vector<T> slab(writes ? std::min(chunk, slab_size) : 0);
+  io::SharedOutput output(group, options.output);
+  if (output.has_file()) output.create<T>("/sum", shape);
 
   Result result{.count = count, .start_delays = std::vector<double>(group.size())};
   // Loads the kernel, which would otherwise look like a late start.
@@ -74,16 +72,12 @@ Result add_in_chunks(const Group& group, std::span<const Index> shape, Index chu
                                return std::max(longest, timing.start_delay);
                              });
       result.digest += operands.digest(first, size);
-      for (Index done = 0; writes && done < size; done += slab_size) {
-        const std::span<T> part = std::span(slab).first(std::min(slab_size, size - done));
-        download_rows(as_words(part), operands.sum, done, Audience::first_rank);
-        if (options.output == nullptr) continue;
-        options.output->write_rows<T>("/sum", (first + done) / row_size, part);
-      }
+      if (output.has_file()) output.write_flat("/sum", first, operands.sum, size);
       if (options.progress) {
         options.progress(static_cast<double>(first + size) / static_cast<double>(count));
       }
     }
+    output.finish();
   });
   return result;
 }

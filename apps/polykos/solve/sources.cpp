@@ -257,7 +257,7 @@ void Sources::require_same_contents_on(const Ranks& ranks) const {
   std::vector<std::uint64_t> first = own;
   ranks.broadcast(std::as_writable_bytes(std::span(first)));
   const Index task =
-      std::ranges::min(ranks.each(std::ranges::mismatch(own, first).in1 - own.begin()));
+      ranks.all_reduce(std::ranges::mismatch(own, first).in1 - own.begin(), std::ranges::min);
   if (task == size()) return;
   require_same(ranks, "the matrix " + name(task),
                own[task] == 0 ? "one that cannot be read"

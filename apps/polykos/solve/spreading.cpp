@@ -73,7 +73,7 @@ bool Spreading::solve(Index task, const Problem& problem) {
   Finished finished{store_.take_pause(task), {problem.has_matrix_of_b()}};
   SpreadProgress& values = finished.values;
   result_.interrupted = !solve_spread(group_, problem, values, [&] {
-    return std::ranges::max(ranks.each(signals_->signal())) != 0;
+    return ranks.all_reduce(signals_->signal(), std::ranges::max) != 0;
   });
   if (result_.interrupted) {
     store_.add_pause(task, values);

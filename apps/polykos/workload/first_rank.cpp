@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <numeric>
+#include <functional>
 #include <utility>
 
 #include <polykos/io/checkpoint.hpp>
@@ -8,8 +8,7 @@
 namespace pk::workload::detail {
 
 std::uint64_t sum_over(const Ranks& ranks, std::uint64_t term) {
-  const std::vector<std::uint64_t> terms = ranks.each(term);
-  return std::reduce(terms.begin(), terms.end());
+  return ranks.all_reduce(term, std::plus());
 }
 
 FirstRankSaves::FirstRankSaves(Ranks ranks, io::Checkpoint* checkpoint)
@@ -23,15 +22,16 @@ FirstRankSaves::FirstRankSaves(Ranks ranks, io::Checkpoint* checkpoint)
 void FirstRankSaves::finish(Index step, bool was_cut_short) const {
   if (!signals_) return;
   if (checkpoint_ != nullptr) checkpoint_->save_and_wait(step);
-  const std::vector<int> signals = ranks_.each(was_cut_short ? signals_->signal() : 0);
-  const auto first = std::ranges::find_if(signals, [](int signal) { return signal != 0; });
-  if (first == signals.end()) return;
+  const int signal =
+      ranks_.all_reduce(was_cut_short ? signals_->signal() : 0,
+                        [](int lower, int higher) { return lower != 0 ? lower : higher; });
+  if (signal == 0) return;
   if (checkpoint_ != nullptr) {
     // The checkpoint hears only this process's signals.
-    InterruptWatch::fire(*first);
+    InterruptWatch::fire(signal);
     checkpoint_->stop_if_signalled(step);
   }
-  throw io::Stopped(*first, "stopped, and saved by rank 0; resume to go on", step);
+  throw io::Stopped(signal, "stopped, and saved by rank 0; resume to go on", step);
 }
 
 }  // namespace pk::workload::detail

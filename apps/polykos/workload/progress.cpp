@@ -17,7 +17,7 @@ Index run_paced(const PacedProgress& progress, Index end,
     const double seconds = seconds_for(progress.group, [&] { steps = advance(step, count, {}); });
     step += steps;
     if (steps < count) break;
-    const double slowest = std::max(std::ranges::max(progress.ranks.each(seconds)), 1e-6);
+    const double slowest = std::max(progress.ranks.all_reduce(seconds, std::ranges::max), 1e-6);
     const double fitting =
         std::clamp(static_cast<double>(steps) * goal_seconds / slowest, 1.0, 1e12);
     count = std::min(static_cast<Index>(fitting), end - step);

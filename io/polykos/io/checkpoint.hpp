@@ -154,7 +154,7 @@ class Checkpoint {
 
   /// Takes the run to step `end`, with the saves that fall due and a last one, and waits for that.
   /// `advance(first, count)` queues so many steps and returns how many ran, as `repeat` does; fewer
-  /// end the run. Its stretches take a fraction of a second, and between them a signal makes this
+  /// end the run. Each call takes a fraction of a second, and between calls a signal makes this
   /// save and throw Stopped. Returns the step that was reached.
   Index run(Index end, const std::function<Index(Index first, Index count)>& advance);
 

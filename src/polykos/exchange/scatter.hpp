@@ -50,9 +50,8 @@ void emit_scatter(const Launch& launch, const ScatterPlan& plan, DeviceId device
   GroupState& group = launch.group();
   const int sms = group.info(device).sms;
   const int gpu = group.info(device).gpu;
-  const Index rows = launch.partition().rows_of(device).intersection(launch.box().rows()).size();
   const TeamSums sums =
-      plan.share(device, wide_team_memory<Kernel>(gpu), rows * launch.box().row_size());
+      plan.share(device, wide_team_memory<Kernel>(gpu), launch.part_on(device).size());
   for (const Segment& segment : launch.segments(device)) {
     const Grid grid = scatter_grid(launch.grid_work(segment), sms);
     std::vector<Access> accesses = launch.accesses(segment);

@@ -47,9 +47,12 @@ std::uint32_t CrcTerm::value() const {
 std::vector<std::uint32_t> join_terms(const Ranks& ranks, std::span<const CrcTerm> own) {
   std::vector<std::uint32_t> values(own.size());
   std::ranges::transform(own, values.begin(), &CrcTerm::value);
-  const std::vector<std::uint32_t> all = ranks.all_gather<std::uint32_t>(values);
-  std::ranges::fill(values, 0);
-  for (std::size_t k = 0; k < all.size(); ++k) values[k % values.size()] ^= all[k];
+  std::vector<std::uint32_t> others(own.size());
+  pk::detail::join_in_order(ranks, std::as_writable_bytes(std::span(values)),
+                            std::as_writable_bytes(std::span(others)), [&](bool /*is_own_first*/) {
+                              std::ranges::transform(values, others, values.begin(),
+                                                     std::bit_xor());
+                            });
   return values;
 }
 

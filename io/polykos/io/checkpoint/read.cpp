@@ -123,9 +123,10 @@ std::string seal_of(const StoredBytes& bytes) {
 }
 
 Checksum joined(const Ranks& ranks, const Checksum& own) {
-  Checksum whole;
-  for (const Checksum& part : ranks.each(own)) whole.add(part);
-  return whole;
+  return ranks.all_reduce(own, [](Checksum lower, const Checksum& higher) {
+    lower.add(higher);
+    return lower;
+  });
 }
 
 }  // namespace

@@ -31,8 +31,7 @@ void require_same_save(const Ranks& ranks, const std::string& name, Index step,
   std::string save = std::to_string(step);
   for (const auto& item : items)
     save += fmt::format("/{}/{}", item.layout.name, item.layout.bytes());
-  const std::vector<std::size_t> all = ranks.each(std::hash<std::string>{}(save));
-  if (std::ranges::count(all, all.front()) == ranks.size()) return;
+  if (detail::is_alike_on(ranks, save)) return;
   throw UsageError(fmt::format(
       "the ranks differ in the step or the state to save in {}; make the same calls on all", name));
 }
@@ -131,7 +130,7 @@ void Checkpoint::save_and_wait(Index step) {
 }
 
 void Checkpoint::stop_if_signalled(Index step) {
-  const int signal = std::ranges::max(state_->ranks.each(state_->signals.signal()));
+  const int signal = state_->ranks.all_reduce(state_->signals.signal(), std::ranges::max);
   if (signal == 0) return;
   save_and_wait(step);
   throw Stopped(signal,
@@ -157,7 +156,7 @@ Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advan
     if (state.group) state.group->fence();
     step += steps;
     if (steps < count) break;
-    const auto taken = std::ranges::max(state.ranks.each(State::Clock::now() - start));
+    const auto taken = state.ranks.all_reduce(State::Clock::now() - start, std::ranges::max);
     state.deadline.note_stretch(taken);
     stretch = next_stretch(stretch, steps, taken);
     save_if_due(step);

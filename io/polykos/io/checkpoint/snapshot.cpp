@@ -14,6 +14,7 @@
 namespace pk::io::detail {
 namespace {
 
+using pk::detail::ArrayState;
 using pk::detail::GroupState;
 using pk::detail::Internals;
 using pk::detail::Region;
@@ -33,12 +34,25 @@ std::size_t this_machine() { return std::hash<std::string>{}(pk::detail::host_na
 
 }  // namespace
 
+Index Snapshot::Piece::bytes_on_device() const {
+  return packing ? packing->bytes() : device.size();
+}
+
+pk::detail::Operation Snapshot::Piece::copy(pk::detail::QueueId queue, const char* label,
+                                            const Region& to, Index offset) const {
+  return packing ? box_operation(queue, label, to, device, *packing)
+                 : copy_operation(queue, label, to, device.part(offset, to.size()));
+}
+
 bool Snapshot::take(const Group* group, const std::vector<CheckpointItem>& items) {
   list_pieces(items);
   if (group == nullptr) return true;
   if (!downloader_) downloader_ = group->subgroup(group->local_devices());
   first_local_ = group->local_devices().front().index;
-  const Index slab = std::min(slab_bytes, own_bytes_);
+  Index slab = std::min(slab_bytes, own_bytes_);
+  for (const Piece& piece : pieces_) {
+    if (piece.packing) slab = std::max(slab, piece.bytes_on_device());
+  }
   if (!pinned_slab_ || pinned_slab_->size() < slab) {
     pinned_slab_ = Internals::state(*downloader_)->allocate({{}, true}, slab, "checkpoint slab");
   }
@@ -66,48 +80,65 @@ void Snapshot::list_pieces(const std::vector<CheckpointItem>& items) {
       pieces_.push_back({item, Runs(bytes), {}, numbers_.emplace_back(number, number + bytes)});
     }
   }
-  for (const Piece& piece : pieces_) own_bytes_ += piece.device.buffer ? piece.device.size() : 0;
+  for (const Piece& piece : pieces_) own_bytes_ += piece.bytes_on_device();
 }
 
 // One process puts an array in order on its devices, which gives the longest runs. Between ranks,
-// that would send it all over the network. The pieces keep the memory of any copy.
-void Snapshot::add_array(std::size_t item, const pk::detail::ArrayState& array) {
+// that would send it all over the network.
+std::unique_ptr<ArrayState> Snapshot::ordered_copy(const ArrayState& array) const {
+  const Group& group = array.group();
+  const Index bytes = array.size() * array.element_bytes();
+  if (ranks_.size() > 1 || total_bytes_ + bytes > most_device_bytes_) return nullptr;
+  for (const DeviceId device : group.local_devices()) {
+    if (bytes / group.size() + spare_bytes > group.free_memory(device)) return nullptr;
+  }
+  try {
+    return pk::detail::copy_in_file_order(array);
+  } catch (const MemoryError&) {
+    return nullptr;
+  }
+}
+
+void Snapshot::add_array(std::size_t item, const ArrayState& array) {
   const bool is_in_order = array.shape().is_in_file_order();
-  const auto ordered =
-      is_in_order || ranks_.size() > 1 ? nullptr : pk::detail::copy_in_file_order(array);
-  const pk::detail::ArrayState& source = ordered ? *ordered : array;
-  for (const DeviceId device : array.group().local_devices()) {
-    const pk::detail::Box box = source.box_on(device);
-    if (box.size() == 0) continue;
-    Piece piece{.item = item, .runs = runs_of(source, box), .is_copy = !is_in_order};
-    if (is_in_order || ordered) {
-      piece.device = source.shards().own_region(device);
-    } else {
-      const std::string label = "checkpoint snapshot";
-      const Index bytes = box.size() * array.element_bytes();
-      piece.device = pack_box(label, array, device, box,
-                              whole(array.group_state().allocate({device}, bytes, label)));
+  // The pieces keep its memory.
+  const auto ordered = is_in_order ? nullptr : ordered_copy(array);
+  if (is_in_order || ordered) {
+    const ArrayState& source = ordered ? *ordered : array;
+    for (const DeviceId device : array.group().local_devices()) {
+      const pk::detail::Box box = source.box_on(device);
+      if (box.size() == 0) continue;
+      pieces_.push_back(
+          {item, runs_of(source, box), source.shards().own_region(device), {}, !is_in_order});
     }
-    pieces_.push_back(std::move(piece));
+    return;
+  }
+  for (const auto& [device, box] : own_slabs(array)) {
+    const auto [region, strides] = array.shards().place(device, box);
+    pieces_.push_back(
+        {.item = item,
+         .runs = runs_of(array, box),
+         .device = region,
+         .packing = box_copy(box, c_order_strides(box), strides, array.element_bytes())});
   }
 }
 
 bool Snapshot::find_room_on_devices(const Group& group) {
   if (total_bytes_ > most_device_bytes_) return false;
-  std::vector<Index> needed(group.size());
+  std::map<int, Index> needed;
   for (const Piece& piece : pieces_) {
     if (!piece.device.buffer || piece.is_copy) continue;
-    needed[piece.device.buffer->place().device.index] += piece.device.size();
+    needed[piece.device.buffer->place().device.index] += piece.bytes_on_device();
   }
   GroupState& state = *Internals::state(group);
-  device_copies_.resize(group.size());
-  for (const DeviceId device : group.local_devices()) {
-    pk::detail::BufferPtr& copy = device_copies_[device.index];
-    if (needed[device.index] <= (copy ? copy->size() : 0)) continue;
+  for (const auto& [index, bytes] : needed) {
+    const DeviceId device{index};
+    pk::detail::BufferPtr& copy = device_copies_[index];
+    if (bytes <= (copy ? copy->size() : 0)) continue;
     copy.reset();
-    if (needed[device.index] + spare_bytes > group.free_memory(device)) return false;
+    if (bytes + spare_bytes > group.free_memory(device)) return false;
     try {
-      copy = state.allocate({device}, needed[device.index], "checkpoint snapshot");
+      copy = state.allocate({device}, bytes, "checkpoint snapshot");
     } catch (const MemoryError&) {
       return false;
     }
@@ -122,15 +153,16 @@ bool Snapshot::copy_on_devices(const Group& group) {
   }
   host_copy_ = std::vector<std::byte>();
   GroupState& state = *Internals::state(group);
-  std::vector<Index> used(group.size());
+  std::map<int, Index> used;
   for (Piece& piece : pieces_) {
     if (!piece.device.buffer || piece.is_copy) continue;
     const DeviceId device = piece.device.buffer->place().device;
     const Region copy =
-        whole(device_copies_[device.index]).part(used[device.index], piece.device.size());
+        whole(device_copies_[device.index]).part(used[device.index], piece.bytes_on_device());
     used[device.index] += copy.size();
-    state.emit(copy_operation({device}, "checkpoint snapshot", copy, piece.device));
+    state.emit(piece.copy({device}, "checkpoint snapshot", copy, 0));
     piece.device = copy;
+    piece.packing.reset();
   }
   return true;
 }
@@ -168,10 +200,10 @@ bool Snapshot::copy_to_host() {
   }
   for (Piece& piece : pieces_) {
     if (!piece.device.buffer) continue;
-    download(piece.device, [&](std::span<const std::byte> slab) {
+    download(piece, [&](std::span<const std::byte> slab) {
       host_copy_.insert(host_copy_.end(), slab.begin(), slab.end());
     });
-    piece.host = std::span(host_copy_).last(piece.device.size());
+    piece.host = std::span(host_copy_).last(piece.bytes_on_device());
     piece.device = {};
   }
   return true;
@@ -184,21 +216,21 @@ void Snapshot::stream(std::size_t item, const PutBytes& put) {
     const auto take = [&](std::span<const std::byte> slab) {
       piece.runs.for_each(std::exchange(position, position + std::ssize(slab)), slab, put);
     };
-    if (piece.device.buffer) download(piece.device, take);
+    if (piece.device.buffer) download(piece, take);
     for (Index offset = 0; offset < std::ssize(piece.host); offset += slab_bytes) {
       take(piece.host.subspan(offset, std::min(slab_bytes, std::ssize(piece.host) - offset)));
     }
   }
 }
 
-void Snapshot::download(const Region& region, const TakeSlab& take) {
+void Snapshot::download(const Piece& piece, const TakeSlab& take) {
   GroupState& state = *Internals::state(*downloader_);
-  const pk::detail::QueueId queue{{region.buffer->place().device.index - first_local_},
+  const pk::detail::QueueId queue{{piece.device.buffer->place().device.index - first_local_},
                                   pk::detail::Lane::download};
-  for (Index offset = 0; offset < region.size(); offset += slab_bytes) {
-    const Region from = region.part(offset, std::min(slab_bytes, region.size() - offset));
-    const Region to = whole(pinned_slab_).part(0, from.size());
-    pk::detail::Operation copy = copy_operation(queue, "checkpoint download", to, from);
+  const Index bytes = piece.bytes_on_device();
+  for (Index offset = 0; offset < bytes; offset += pinned_slab_->size()) {
+    const Region to = whole(pinned_slab_).part(0, std::min(pinned_slab_->size(), bytes - offset));
+    pk::detail::Operation copy = piece.copy(queue, "checkpoint download", to, offset);
     // The source is at rest, and its log belongs to the other group's thread.
     copy.accesses = {{to, pk::detail::Usage::write}};
     std::get<pk::detail::Copy>(copy.action).from_place.device = queue.device;

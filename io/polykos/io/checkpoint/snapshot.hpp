@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -32,7 +34,7 @@ class Snapshot {
   void stream(std::size_t item, const PutBytes& put);
 
  private:
-  /// A device's box in C order, or all of an item. It is in `host` unless `device` has a buffer.
+  /// Some of a device's box, or all of an item. It is in `host` unless `device` has a buffer.
   struct Piece {
     std::size_t item;
     Runs runs;
@@ -40,15 +42,23 @@ class Snapshot {
     std::span<const std::byte> host{};
     /// Whether `device` is a copy already.
     bool is_copy = false;
+    /// What puts `device` in C order, unless it is so. Such a piece has a few MiB.
+    std::optional<pk::detail::BoxCopy> packing{};
+
+    Index bytes_on_device() const;
+    /// Copies its bytes from `offset` on, as many as `to` has.
+    pk::detail::Operation copy(pk::detail::QueueId queue, const char* label,
+                               const pk::detail::Region& to, Index offset) const;
   };
 
   void list_pieces(const std::vector<CheckpointItem>& items);
   void add_array(std::size_t item, const pk::detail::ArrayState& array);
+  std::unique_ptr<pk::detail::ArrayState> ordered_copy(const pk::detail::ArrayState& array) const;
   bool find_room_on_devices(const Group& group);
   bool copy_on_devices(const Group& group);
   bool find_room_on_host();
   bool copy_to_host();
-  void download(const pk::detail::Region& region, const TakeSlab& take);
+  void download(const Piece& piece, const TakeSlab& take);
 
   Ranks ranks_;
   Index most_device_bytes_;
@@ -57,7 +67,8 @@ class Snapshot {
   Index total_bytes_ = 0;
   std::vector<Piece> pieces_;
   std::vector<std::vector<std::byte>> numbers_;
-  std::vector<pk::detail::BufferPtr> device_copies_;
+  /// By the device's index.
+  std::map<int, pk::detail::BufferPtr> device_copies_;
   std::vector<std::byte> host_copy_;
   /// Queues of its own, so that downloads neither wait for the run nor hold it up.
   std::optional<Group> downloader_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
 #include <polykos/comm/agreement.hpp>
 #include <polykos/comm/detail/failure.hpp>
@@ -16,5 +17,7 @@ void on_first_rank(const Ranks& ranks, const std::function<void()>& work);
 
 bool on_any_rank(const Ranks& ranks, bool own);
 inline bool on_every_rank(const Ranks& ranks, bool own) { return !on_any_rank(ranks, !own); }
+/// Whether all ranks give the same text.
+bool is_alike_on(const Ranks& ranks, std::string_view text);
 
 }  // namespace pk::io::detail

@@ -13,11 +13,6 @@
 namespace pk::io {
 namespace {
 
-bool is_alike_on(const Ranks& ranks, const std::string& text) {
-  return std::ranges::count(ranks.each(std::hash<std::string>{}(text)),
-                            std::hash<std::string>{}(text)) == ranks.size();
-}
-
 // Two machines' disks may number their files alike, but not change them in the same nanosecond.
 std::string identity_of(const std::filesystem::path& file) {
   struct stat status {};
@@ -46,7 +41,7 @@ bool are_shared(const Ranks& ranks, std::span<const std::filesystem::path> files
   if (ranks.size() == 1) return true;
   std::string identities;
   for (const std::filesystem::path& file : files) identities += identity_of(file);
-  return is_alike_on(ranks, identities);
+  return detail::is_alike_on(ranks, identities);
 }
 
 void require_same_input(const Ranks& ranks, const Reader& reader) {
@@ -54,7 +49,7 @@ void require_same_input(const Ranks& ranks, const Reader& reader) {
   require_same(ranks, reader.name(),
                fmt::format("{} of shape {}", name_of(reader.element_type()),
                            detail::shape_text(reader.shape())));
-  if (are_shared(ranks, {&file, 1}) && is_alike_on(ranks, dataset)) return;
+  if (are_shared(ranks, {&file, 1}) && detail::is_alike_on(ranks, dataset)) return;
   const auto hash_as = [&]<class T>(T /*zero*/) { return hash_of_values<T>(reader); };
   const std::size_t hash = reader.is_complex() ? hash_as(std::complex<double>{})
                                                : visit_type(reader.element_type(), hash_as);

@@ -9,19 +9,32 @@ namespace pk::io::detail {
 
 using pk::detail::ArrayState;
 
+namespace {
+
+/// The slab is one index thick in the dimensions before this one.
+void cut_slab(Slab slab, int dimension, Index most_elements, std::vector<Slab>& slabs) {
+  const Interval all = slab.box.along[dimension];
+  const Index layer = slab.box.size() / all.size();
+  const Index step = std::max<Index>(most_elements / layer, 1);
+  for (Index first = all.begin; first < all.end; first += step) {
+    slab.box.along[dimension] = {first, std::min(first + step, all.end)};
+    if (layer > most_elements) {
+      cut_slab(slab, dimension + 1, most_elements, slabs);
+    } else {
+      slabs.push_back(slab);
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<Slab> own_slabs(const ArrayState& array) {
   constexpr Index most_bytes = Index{4} << 20;
+  const Index most_elements = std::max<Index>(most_bytes / array.element_bytes(), 1);
   std::vector<Slab> slabs;
   for (const DeviceId device : array.group().local_devices()) {
-    pk::detail::Box box = array.box_on(device);
-    if (box.size() == 0) continue;
-    const Interval all = box.along[0];
-    const Index plane_bytes = box.size() / all.size() * array.element_bytes();
-    const Index step = std::max<Index>(most_bytes / plane_bytes, 1);
-    for (Index first = all.begin; first < all.end; first += step) {
-      box.along[0] = {first, std::min(first + step, all.end)};
-      slabs.push_back({device, box});
-    }
+    const Slab whole{device, array.box_on(device)};
+    if (whole.box.size() > 0) cut_slab(whole, 0, most_elements, slabs);
   }
   return slabs;
 }
@@ -46,7 +59,8 @@ Runs runs_of(const ArrayState& array, const pk::detail::Box& box) {
 void download_slab(const ArrayState& array, const Slab& slab, std::vector<std::byte>& bytes) {
   pk::detail::GroupState& group = array.group_state();
   bytes.resize(slab.box.size() * array.element_bytes());
-  const bool is_rows = array.shape().is_in_file_order() && array.shape().split == 0;
+  const bool is_rows = array.shape().is_in_file_order() &&
+                       slab.box.size() == slab.box.along[0].size() * array.row_size();
   const pk::detail::HostPiece<std::byte> piece{
       bytes.data(), is_rows ? array.shards().region(slab.device, slab.box.along[0])
                             : pack_box("download " + array.name(), array, slab.device, slab.box,

@@ -15,7 +15,7 @@ struct Slab {
   pk::detail::Box box;
 };
 
-/// Cuts the boxes of this rank's devices along the first dimension, into a few MiB each.
+/// Cuts the boxes of this rank's devices into a few MiB each, in C order.
 std::vector<Slab> own_slabs(const pk::detail::ArrayState& array);
 
 std::vector<Index> shape_of(const pk::detail::ArrayState& array);

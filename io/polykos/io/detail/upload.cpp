@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <utility>
+
 #include <polykos/io/array_io.hpp>
+#include <polykos/io/detail/slabs.hpp>
 #include <polykos/io/detail/source.hpp>
 #include <polykos/runtime/detail/host_transfer.hpp>
 
@@ -9,17 +13,64 @@ namespace pk::io::detail {
 namespace {
 
 // Each slab is put in the array's order on the devices.
-void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, ValueType type) {
-  const pk::detail::Interval rows = pk::detail::local_host_rows(array);
+void upload_by_rows(pk::detail::ArrayState& array, const Source& source, ValueType type) {
   const Index row_size = array.size() / std::max<Index>(array.extents()[0], 1);
   const Index bytes = array.element_bytes();
-  source.expect({rows.begin * row_size, rows.end * row_size});
-  array.mark_written();
   for_each_slab<std::byte>(
-      rows.size(), row_size * bytes, [&](Index first, std::span<std::byte> slab) {
-        const Index begin = (rows.begin + first) * row_size;
-        source.read_as(type, {begin, begin + std::ssize(slab) / bytes}, slab.data());
-        pk::detail::upload_rows(array, rows.begin + first, slab.data(), std::ssize(slab) / bytes);
+      array.extents()[0], row_size * bytes, [&](Index first, std::span<std::byte> slab) {
+        const Index count = std::ssize(slab) / bytes;
+        source.read_as(type, {first * row_size, first * row_size + count}, slab.data());
+        pk::detail::upload_rows(array, first, slab.data(), count);
+      });
+}
+
+/// Runs that lie close together are one read, since a read costs more than a short gap.
+void read_runs(const Source& source, ValueType type, const Runs& runs, std::span<std::byte> out) {
+  constexpr Index longest_gap = Index{16} << 10;
+  constexpr Index longest_read = Index{4} << 20;
+  const auto width = static_cast<Index>(type.bytes());
+  std::vector<std::pair<Index, std::span<std::byte>>> near;
+  Interval covered;
+  std::vector<std::byte> bytes;
+  const auto read_near = [&] {
+    bytes.resize(covered.size());
+    source.read_as(type, {covered.begin / width, covered.end / width}, bytes.data());
+    for (const auto& [offset, run] : near) {
+      std::copy_n(&bytes[offset - covered.begin], run.size(), run.begin());
+    }
+    near.clear();
+  };
+  runs.for_each(0, out, [&](Index offset, std::span<std::byte> run) {
+    if (offset - covered.end > longest_gap || covered.size() > longest_read) read_near();
+    covered = {near.empty() ? offset : covered.begin, offset + std::ssize(run)};
+    near.emplace_back(offset, run);
+  });
+  read_near();
+}
+
+void upload_own_boxes(pk::detail::ArrayState& array, const Source& source, ValueType type) {
+  std::vector<Slab> slabs = own_slabs(array);
+  // In the file's order, so that compressed chunks are unpacked once.
+  std::ranges::stable_sort(slabs, {}, [](const Slab& slab) { return slab.box.along[0].begin; });
+  std::vector<std::byte> bytes;
+  for (const Slab& slab : slabs) {
+    bytes.resize(slab.box.size() * array.element_bytes());
+    read_runs(source, type, runs_of(array, slab.box), bytes);
+    upload_slab(array, slab, bytes);
+  }
+}
+
+void upload_own_shards(pk::detail::ArrayState& array, const Source& source, ValueType type,
+                       Index first) {
+  const Index bytes = array.element_bytes();
+  std::vector<pk::detail::Region> shards;
+  for (const DeviceId device : array.group_state().local_ids()) {
+    shards.push_back(array.shards().own_region(device));
+  }
+  pk::detail::upload_in_place(
+      array.group_state(), array.name(), shards, source.about().reads_in_parallel,
+      [&](Interval part, std::byte* pinned) {
+        source.read_as(type, {first + part.begin / bytes, first + part.end / bytes}, pinned);
       });
 }
 
@@ -27,7 +78,6 @@ void upload_by_slabs(pk::detail::ArrayState& array, const Source& source, ValueT
 
 void upload(pk::detail::ArrayState& array, const Reader& reader, ValueType type) {
   const Source& source = source_of(reader);
-  const auto bytes = static_cast<Index>(type.bytes());
   const bool fits =
       array.shape().rank == 1
           ? array.size() == reader.size()
@@ -37,19 +87,18 @@ void upload(pk::detail::ArrayState& array, const Reader& reader, ValueType type)
                                  fmt::join(reader.shape(), " x "), array.name(),
                                  array.shape().text()));
   }
-  if (!array.shape().is_in_file_order()) return upload_by_slabs(array, source, type);
-  std::vector<pk::detail::Region> shards;
-  for (const DeviceId device : array.group_state().ids()) {
-    shards.push_back(array.shards().own_region(device));
-  }
-  const pk::detail::Interval rows = pk::detail::local_host_rows(array);
-  source.expect({rows.begin * array.row_size(), rows.end * array.row_size()});
+  array.group_state().require_outside_step("copies host values into", array.name());
+  const Interval rows = pk::detail::local_host_rows(array);
+  const Index row_size = array.size() / std::max<Index>(array.extents()[0], 1);
+  source.expect({rows.begin * row_size, rows.end * row_size});
   array.mark_written();
-  pk::detail::upload_in_place(
-      array.group_state(), array.name(), shards, source.about().reads_in_parallel,
-      [&](Interval part, std::byte* pinned) {
-        source.read_as(type, {part.begin / bytes, part.end / bytes}, pinned);
-      });
+  if (array.shape().is_in_file_order()) {
+    upload_own_shards(array, source, type, rows.begin * row_size);
+  } else if (array.group_state().spans_ranks()) {
+    upload_own_boxes(array, source, type);
+  } else {
+    upload_by_rows(array, source, type);
+  }
 }
 
 }  // namespace pk::io::detail

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -90,16 +89,21 @@ bool SharedFile::is_seen_by_all(Index offset, std::uint64_t token, int open_erro
     read_fully(file_.number, offset, std::as_writable_bytes(std::span(&found, 1)));
     if (found != token) own = differs;
   }
-  const std::vector<int> faults = ranks_.each(own);
-  const auto first = std::ranges::find_if(faults, [](int fault) { return fault != 0; });
-  if (first == faults.end()) return true;
+  struct Fault {
+    int rank;
+    int code;
+  };
+  const Fault first = ranks_.all_reduce(Fault{ranks_.rank(), own}, [](Fault lower, Fault higher) {
+    return lower.code != 0 ? lower : higher;
+  });
+  if (first.code == 0) return true;
   if (ranks_.rank() != 0) return false;
   warning_ = fmt::format(
       "rank {} does not share the folder of {} ({}), so rank 0 writes every rank's part; a "
       "parallel file system would be faster",
-      first - faults.begin(), printable(path_.native()),
-      *first == differs ? "it does not see rank 0's writes"
-                        : std::generic_category().message(*first));
+      first.rank, printable(path_.native()),
+      first.code == differs ? "it does not see rank 0's writes"
+                            : std::generic_category().message(first.code));
   return false;
 }
 

@@ -109,7 +109,7 @@ bool write_collectively(const Ranks& ranks, const SharedFile& file, const std::s
   if (file.name().native().find(':') != std::string::npos) return false;
   const std::vector<int> places = places_in_world(ranks);
   if (places.empty()) return false;
-  const std::size_t rounds = std::ranges::max(ranks.each(boxes.size()));
+  const std::size_t rounds = ranks.all_reduce(boxes.size(), std::ranges::max);
   CollectiveDataset target(places, file, dataset);
   bool is_open = false;
   const Failure failure([&] {

@@ -6,7 +6,7 @@
 
 namespace pk::io::detail {
 
-/// A table's form. docs/input.md states the rules that find it.
+/// A table's form. `polykos inspect --help` states the rules that find it.
 struct Layout {
   /// A row's cells in the columns of numbers or figures, which tell data from names and notes.
   struct Evidence {

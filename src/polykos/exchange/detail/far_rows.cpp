@@ -14,7 +14,7 @@ Index total_of(const Amounts& amounts) {
 
 /// Adds the errands of some of a device's indices. Those out of range are for its kernel to report.
 void add_errands(const std::string& label, const LocalShards& indices, const Partition& owners,
-                 DeviceId device, Interval positions, Errands& errands) {
+                 DeviceId device, Interval positions, RowRequests& errands) {
   GroupState& group = *indices.group;
   constexpr Index width = sizeof(Index);
   const Index skipped = positions.begin - indices.partition.rows_of(device).begin;
@@ -32,7 +32,7 @@ void add_errands(const std::string& label, const LocalShards& indices, const Par
   const Index* rows = list.buffer->data<Index>();
   // The last owner is often the next one too.
   Interval last_rows;
-  std::vector<Errand>* last = nullptr;
+  std::vector<RowRequest>* last = nullptr;
   for (Index position = positions.begin; position < positions.end; ++position) {
     const Index row = *rows++;
     if (row < 0 || row >= all_rows || (row >= near.begin && row < near.end)) continue;
@@ -87,7 +87,7 @@ Index rows_at_once(const GroupState& group, Index row_bytes) {
   return divide_up(group.is_simulated() ? 4096 : Index{16} << 20, row_bytes + Index{sizeof(Index)});
 }
 
-bool for_each_batch(const Ranks& ranks, const Errands& errands, Index most_rows, bool has_more,
+bool for_each_batch(const Ranks& ranks, const RowRequests& errands, Index most_rows, bool has_more,
                     const std::function<void(const RowBatch&)>& visit) {
   Amounts outgoing;
   for (const auto& [rank, list] : errands) outgoing[rank] = std::ssize(list);
@@ -135,7 +135,7 @@ void for_each_batch(const std::string& label, const LocalShards& indices, const 
   const Index stretch = rows_at_once(group, 0);
   bool has_more = true;
   for (Index done = 0; has_more; done += stretch) {
-    Errands errands;
+    RowRequests errands;
     has_more = false;
     for (const DeviceId device : group.local_ids()) {
       const Interval own = indices.partition.rows_of(device);

@@ -27,12 +27,12 @@ struct LocalShards {
 };
 
 /// A far row, and what it stands for here.
-struct Errand {
+struct RowRequest {
   Index row = 0;
   Index origin = 0;
 };
 /// By the rank that owns the row.
-using Errands = std::map<int, std::vector<Errand>>;
+using RowRequests = std::map<int, std::vector<RowRequest>>;
 
 /// Some of all ranks' errands, as one rank sees them. The lists are in the order of the partners.
 struct RowBatch {
@@ -49,7 +49,7 @@ Index rows_at_once(const GroupState& group, Index row_bytes);
 
 /// Tells each row's owner, and visits batches of about `most_rows`, equally many on every rank.
 /// All ranks call it together. It returns whether any of them `has_more`.
-bool for_each_batch(const Ranks& ranks, const Errands& errands, Index most_rows, bool has_more,
+bool for_each_batch(const Ranks& ranks, const RowRequests& errands, Index most_rows, bool has_more,
                     const std::function<void(const RowBatch&)>& visit);
 
 /// The same for the far rows of `owners` that `indices` name. An origin is a position there.

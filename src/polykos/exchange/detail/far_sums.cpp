@@ -16,7 +16,7 @@ struct FarSums {
 
   Index row_bytes() const { return row_words * Index{sizeof(AtomicWord)}; }
 
-  void collect(DeviceId device, Interval rows, Errands& errands,
+  void collect(DeviceId device, Interval rows, RowRequests& errands,
                std::vector<AtomicWord>& kept) const {
     constexpr Index slab_bytes = Index{16} << 20;
     const Index slab_rows = divide_up(slab_bytes, row_bytes());
@@ -37,7 +37,7 @@ struct FarSums {
   }
 
   void operator()() const {
-    Errands errands;
+    RowRequests errands;
     std::vector<AtomicWord> kept;
     for (const DeviceId device : group->local_ids()) {
       const std::span<const DeviceId> near = group->near_ids(device);

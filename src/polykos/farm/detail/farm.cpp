@@ -35,7 +35,8 @@ void require_fit_for_ranks(const Group& group, Index count, bool can_store) {
   }
   // The group's own messages must be out of the way.
   group.fence();
-  const auto [least, most] = std::ranges::minmax(group.ranks().each(count));
+  const Index least = group.ranks().all_reduce(count, std::ranges::min);
+  const Index most = group.ranks().all_reduce(count, std::ranges::max);
   if (least == most) return;
   throw UsageError(fmt::format(
       "one rank gave a farm {} tasks and another {}; give all the same number", least, most));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,20 +9,14 @@
 namespace pk::detail {
 
 void share_report(const Ranks& ranks, FarmReport& report) {
-  struct Totals {
-    Index stored;
-    Index interrupted;
-  };
   struct Record {
     Index task;
     Index length;
     int rank;
     ErrorKind kind;
   };
-  const std::vector<Totals> totals = ranks.each(Totals{report.stored, report.interrupted ? 1 : 0});
-  report.stored = 0;
-  for (const Totals& theirs : totals) report.stored += theirs.stored;
-  report.interrupted = std::ranges::count(totals, 1, &Totals::interrupted) > 0;
+  report.stored = ranks.all_reduce(report.stored, std::plus());
+  report.interrupted = ranks.all_reduce(report.interrupted, std::logical_or());
 
   std::vector<Record> records;
   std::string own_text;
