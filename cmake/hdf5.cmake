@@ -7,7 +7,13 @@ if(POLYKOS_PREFER_PARALLEL_HDF5 AND POLYKOS_HAS_MPI AND PROJECT_IS_TOP_LEVEL AND
     AND NOT HDF5_C_COMPILER_EXECUTABLE AND NOT HDF5_ROOT AND NOT HDF5_DIR
     AND NOT DEFINED ENV{HDF5_ROOT})
   cmake_path(GET MPI_CXX_COMPILER PARENT_PATH mpi_folder)
-  cmake_path(GET MPI_CXX_COMPILER EXTENSION mpi_suffix)
+  # Debian's plain names are links, and the two may lead to different MPIs.
+  set(mpi_wrapper ${MPI_CXX_COMPILER})
+  cmake_path(GET mpi_wrapper EXTENSION mpi_suffix)
+  while(NOT mpi_suffix AND IS_ABSOLUTE "${mpi_wrapper}" AND IS_SYMLINK "${mpi_wrapper}")
+    file(READ_SYMLINK ${mpi_wrapper} mpi_wrapper)
+    cmake_path(GET mpi_wrapper EXTENSION mpi_suffix)
+  endwhile()
   find_program(first_wrapper NAMES h5pcc${mpi_suffix} h5cc NAMES_PER_DIR NO_CACHE)
   if(first_wrapper STREQUAL "${mpi_folder}/h5pcc${mpi_suffix}")
     set(HDF5_C_COMPILER_EXECUTABLE ${first_wrapper} CACHE FILEPATH "HDF5's compiler wrapper")

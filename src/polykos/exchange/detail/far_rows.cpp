@@ -12,9 +12,10 @@ Index total_of(const Amounts& amounts) {
   return total;
 }
 
-/// Adds the errands of some of a device's indices. Those out of range are for its kernel to report.
-void add_errands(const std::string& label, const LocalShards& indices, const Partition& owners,
-                 DeviceId device, Interval positions, RowRequests& errands) {
+/// Adds the requests of some of a device's indices. Those out of range are for its kernel to
+/// report.
+void add_requests(const std::string& label, const LocalShards& indices, const Partition& owners,
+                  DeviceId device, Interval positions, RowRequests& requests) {
   GroupState& group = *indices.group;
   constexpr Index width = sizeof(Index);
   const Index skipped = positions.begin - indices.partition.rows_of(device).begin;
@@ -39,7 +40,7 @@ void add_errands(const std::string& label, const LocalShards& indices, const Par
     if (last == nullptr || row < last_rows.begin || row >= last_rows.end) {
       const int rank = group.rank_of(owners.owner_of(row));
       last_rows = rows_of(group.devices_of({rank, rank + 1}));
-      last = &errands[rank];
+      last = &requests[rank];
     }
     last->push_back({row, position});
   }
@@ -87,10 +88,10 @@ Index rows_at_once(const GroupState& group, Index row_bytes) {
   return divide_up(group.is_simulated() ? 4096 : Index{16} << 20, row_bytes + Index{sizeof(Index)});
 }
 
-bool for_each_batch(const Ranks& ranks, const RowRequests& errands, Index most_rows, bool has_more,
+bool for_each_batch(const Ranks& ranks, const RowRequests& requests, Index most_rows, bool has_more,
                     const std::function<void(const RowBatch&)>& visit) {
   Amounts outgoing;
-  for (const auto& [rank, list] : errands) outgoing[rank] = std::ssize(list);
+  for (const auto& [rank, list] : requests) outgoing[rank] = std::ssize(list);
   const Amounts incoming = announce(ranks, outgoing);
   struct Need {
     Index batches;
@@ -110,7 +111,7 @@ bool for_each_batch(const Ranks& ranks, const RowRequests& errands, Index most_r
     };
     RowBatch batch;
     std::vector<Index> named;
-    for (const auto& [rank, list] : errands) {
+    for (const auto& [rank, list] : requests) {
       const Interval share = share_of(std::ssize(list));
       batch.outgoing[rank] = share.size();
       for (Index k = share.begin; k < share.end; ++k) {
@@ -135,16 +136,16 @@ void for_each_batch(const std::string& label, const LocalShards& indices, const 
   const Index stretch = rows_at_once(group, 0);
   bool has_more = true;
   for (Index done = 0; has_more; done += stretch) {
-    RowRequests errands;
+    RowRequests requests;
     has_more = false;
     for (const DeviceId device : group.local_ids()) {
       const Interval own = indices.partition.rows_of(device);
       const Interval positions = own.intersection({own.begin + done, own.begin + done + stretch});
       if (!positions.empty())
-        add_errands(label, indices, owners.partition, device, positions, errands);
+        add_requests(label, indices, owners.partition, device, positions, requests);
       has_more |= positions.end < own.end;
     }
-    has_more = for_each_batch(group.ranks(), errands, most, has_more, visit);
+    has_more = for_each_batch(group.ranks(), requests, most, has_more, visit);
   }
 }
 

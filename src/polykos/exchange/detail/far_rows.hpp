@@ -34,7 +34,7 @@ struct RowRequest {
 /// By the rank that owns the row.
 using RowRequests = std::map<int, std::vector<RowRequest>>;
 
-/// Some of all ranks' errands, as one rank sees them. The lists are in the order of the partners.
+/// Some of all ranks' requests, as one rank sees them. The lists are in the order of the partners.
 struct RowBatch {
   /// This rank's own, and how many of them are for each rank.
   std::vector<Index> origins;
@@ -49,7 +49,7 @@ Index rows_at_once(const GroupState& group, Index row_bytes);
 
 /// Tells each row's owner, and visits batches of about `most_rows`, equally many on every rank.
 /// All ranks call it together. It returns whether any of them `has_more`.
-bool for_each_batch(const Ranks& ranks, const RowRequests& errands, Index most_rows, bool has_more,
+bool for_each_batch(const Ranks& ranks, const RowRequests& requests, Index most_rows, bool has_more,
                     const std::function<void(const RowBatch&)>& visit);
 
 /// The same for the far rows of `owners` that `indices` name. An origin is a position there.

@@ -16,7 +16,7 @@ struct FarSums {
 
   Index row_bytes() const { return row_words * Index{sizeof(AtomicWord)}; }
 
-  void collect(DeviceId device, Interval rows, RowRequests& errands,
+  void collect(DeviceId device, Interval rows, RowRequests& requests,
                std::vector<AtomicWord>& kept) const {
     constexpr Index slab_bytes = Index{16} << 20;
     const Index slab_rows = divide_up(slab_bytes, row_bytes());
@@ -30,19 +30,19 @@ struct FarSums {
       for (Index row = some.begin; row < some.end; ++row, words += row_words) {
         if (std::all_of(words, words + row_words, [](AtomicWord word) { return word == 0; }))
           continue;
-        errands[group->rank_of(owners.owner_of(row))].push_back({row, std::ssize(kept)});
+        requests[group->rank_of(owners.owner_of(row))].push_back({row, std::ssize(kept)});
         kept.insert(kept.end(), words, words + row_words);
       }
     }
   }
 
   void operator()() const {
-    RowRequests errands;
+    RowRequests requests;
     std::vector<AtomicWord> kept;
     for (const DeviceId device : group->local_ids()) {
       const std::span<const DeviceId> near = group->near_ids(device);
-      collect(device, {0, owners.rows_of(near.front()).begin}, errands, kept);
-      collect(device, {owners.rows_of(near.back()).end, owners.rows()}, errands, kept);
+      collect(device, {0, owners.rows_of(near.front()).begin}, requests, kept);
+      collect(device, {owners.rows_of(near.back()).end, owners.rows()}, requests, kept);
     }
     const auto deliver = [&](const RowBatch& batch) {
       const Region packed = group->scratch().parcel(Scratch::Parcel::outgoing,
@@ -56,7 +56,7 @@ struct FarSums {
         emit_merge(*group, label, sums[device], arrived, {}, rows);
       }
     };
-    for_each_batch(group->ranks(), errands, rows_at_once(*group, row_bytes()), false, deliver);
+    for_each_batch(group->ranks(), requests, rows_at_once(*group, row_bytes()), false, deliver);
   }
 };
 
