@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <polykos/backend/detail/atomics.hpp>
+#include <polykos/kernels/detail/brick_kernel.hpp>
 #include <polykos/kernels/detail/emit.hpp>
 #include <polykos/kernels/detail/joint_reducer.hpp>
 #include <polykos/kernels/detail/share_subtrees.hpp>
@@ -118,17 +119,31 @@ void emit_reduction(const Launch& launch, const std::string& label, const Tiling
 }
 
 template <int Rank, class Functor, class Reducer>
+void reduce_over_boxes(const Launch& launch, const Functor& functor, const Reducer& reducer,
+                       const Results& results) {
+  const BrickSums sums(launch, sizeof(typename Reducer::value_type));
+  const auto bricks = emit_bricks<Rank>(launch, sums, functor, reducer);
+  emit_reduction<1>(launch, launch.label() + " (bricks)", sums.tiling(),
+                    box_of({launch.partition().rows()}, "bricks"), reducer, bricks, results);
+}
+
+template <int Rank, class Functor, class Reducer>
 void reduce_on(const Launch& launch, const Functor& functor, const Reducer& reducer,
                const Results& results) {
+  const auto key = [&] {
+    return Reducer::is_stateless ? results.added_to(key_of<Range<Rank>, Functor, Reducer>())
+                                 : CallKey{};
+  };
+  if constexpr (Rank > 1) {
+    if (launch.boxes() != nullptr) {
+      return launch.run(key, [&] { reduce_over_boxes<Rank>(launch, functor, reducer, results); });
+    }
+  }
   // A slow tile at the end would leave most SMs idle for a long time.
   const Tiling tiling = ComputeBound<Functor> ? launch.tiling().refined(1024) : launch.tiling();
   const auto bound = [&](const Segment& segment, std::vector<Access>& accesses) {
     accesses = launch.accesses(segment);
     return launch.bind(functor, segment);
-  };
-  const auto key = [&] {
-    return Reducer::is_stateless ? results.added_to(key_of<Range<Rank>, Functor, Reducer>())
-                                 : CallKey{};
   };
   launch.run(key, [&] {
     emit_reduction<Rank>(launch, launch.label(), tiling, launch.box(), reducer, bound, results);

@@ -75,7 +75,7 @@ void ScatterPlan::plan_halos(Target& target) const {
   for (const DeviceId device : group_.local_ids()) {
     target.holders[device].reach = array.reach_on(device);
   }
-  for (const RowMove& move : plan_halo(array.partition(), array.halo())) {
+  for (const RowMove& move : plan_halo(array.partition(), array.halo(), group_.local_devices())) {
     if (group_.is_local(move.from)) {
       Holder& owner = target.holders[move.from];
       const Index next = std::exchange(owner.inbox_rows, owner.inbox_rows + move.rows.size());

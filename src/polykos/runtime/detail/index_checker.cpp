@@ -25,6 +25,19 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
         "pk::exchange_halo({2}) before the kernel, or make the field with pk::AutoHalo",
         kernel, found.index, array);
   }
+  if (found.dimension == IndexReport::corner) {
+    return fmt::format(
+        "kernel '{}' used an edge or a corner of the halo of '{}', in row {}, but that halo has "
+        "only faces; make it with pk::Halo{{width}}.with_corners()",
+        kernel, array, found.index);
+  }
+  if (found.dimension >= IndexReport::box_side) {
+    return fmt::format(
+        "kernel '{}' used index {} in dimension {} of '{}' where it had [{}, {}); an iteration "
+        "reaches only its box, and the halo around it if it reads with one",
+        kernel, found.index, found.dimension - IndexReport::box_side, array, found.allowed.begin,
+        found.allowed.end);
+  }
   if (found.dimension != IndexReport::row) {
     return fmt::format(
         "kernel '{}' used index {} in dimension {} of '{}', whose extent there is {}", kernel,
@@ -62,6 +75,11 @@ std::string describe(const IndexReport& found, const std::string& kernel, const 
           "kernel '{}' wrote row {} of '{}' on a device that does not own it, where it is lost; "
           "launch it with pk::spilling(policy), or make the field with pk::AutoHalo",
           kernel, found.index, array);
+    case Fault::wrote_box_halo:
+      return fmt::format(
+          "kernel '{}' wrote the halo of '{}', near row {}, where it is lost; in boxes, an "
+          "iteration may write only its own device's elements",
+          kernel, array, found.index);
     case Fault::wrote_table:
       return fmt::format(
           "kernel '{}' wrote the table '{}', whose copies would then differ between devices; "

@@ -22,6 +22,7 @@ enum class Fault {
   wrote_listed_read,
   beyond_halo,  ///< This and the rest are faults of fields.
   wrote_halo,
+  wrote_box_halo,
   wrote_table,
   lacked_rows,
   wrote_twice,

@@ -15,6 +15,10 @@ struct IndexReport {
   static constexpr int row = -1;
   /// The same, for a row that the device has, but not as its owner has it.
   static constexpr int stale_row = -2;
+  /// Stands for an edge or a corner of a box whose halo has only faces.
+  static constexpr int corner = -3;
+  /// Is added to a dimension along which boxes are split, other than the first.
+  static constexpr int box_side = 16;
 
   int site = 0;  ///< Names the kernel and the array; 0 while all is well.
   int dimension = 0;
