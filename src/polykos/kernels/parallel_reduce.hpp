@@ -119,13 +119,12 @@ void emit_reduction(const Launch& launch, const std::string& label, const Tiling
 }
 
 template <int Rank, class Functor, class Reducer>
-void emit_over_boxes(const Launch& launch, const Functor& functor, const Reducer& reducer,
-                     const Results& results) {
+void reduce_over_boxes(const Launch& launch, const Functor& functor, const Reducer& reducer,
+                       const Results& results) {
   const BrickSums sums(launch, sizeof(typename Reducer::value_type));
-  const Tiling tiling = sums.tiling();
-  emit_reduction<1>(launch, launch.label() + " (bricks)", tiling,
-                    box_of({tiling.rows}, "the bricks"), reducer,
-                    emit_bricks<Rank>(launch, sums, functor, reducer), results);
+  const auto bricks = emit_bricks<Rank>(launch, sums, functor, reducer);
+  emit_reduction<1>(launch, launch.label() + " (bricks)", sums.tiling(),
+                    box_of({launch.partition().rows()}, "bricks"), reducer, bricks, results);
 }
 
 template <int Rank, class Functor, class Reducer>
@@ -137,7 +136,7 @@ void reduce_on(const Launch& launch, const Functor& functor, const Reducer& redu
   };
   if constexpr (Rank > 1) {
     if (launch.boxes() != nullptr) {
-      return launch.run(key, [&] { emit_over_boxes<Rank>(launch, functor, reducer, results); });
+      return launch.run(key, [&] { reduce_over_boxes<Rank>(launch, functor, reducer, results); });
     }
   }
   // A slow tile at the end would leave most SMs idle for a long time.
