@@ -2,6 +2,8 @@
 #include <functional>
 #include <numeric>
 
+#include <polykos/polykos.hpp>
+
 #include "boxes/drawn.hpp"
 #include "support/expect_error.hpp"
 
