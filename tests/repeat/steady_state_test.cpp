@@ -86,7 +86,8 @@ TEST(KokkosTools, HearTheLabels) {
 
 TEST(SteadyState, TheFilterWaitsAndAllocatesNoMoreForMoreSteps) {
   const auto counters_after = [](Index steps) {
-    const Group group = devices(3);
+    // Between GPUs, a timing could choose another route each time.
+    const Group group = devices({.devices = 3, .route = Route::peer});
     filter::ParticleFilter(group, filter::StochasticVolatility{}, std::vector(steps, 0.1),
                            {.particles = 1000})
         .run();

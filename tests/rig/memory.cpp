@@ -1,5 +1,7 @@
 // Each GPU's memory lies in its own part of the address space, so an address tells its GPU.
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -16,6 +18,8 @@ constexpr std::size_t page_bytes = std::size_t{2} << 20;
 
 /// Four parts, and a fifth that is never mapped. It is 0 until the first allocation.
 std::atomic<CUdeviceptr> first_part{0};
+/// How many bytes of each part have been handed out.
+std::atomic<std::size_t> used[gpu_count];
 
 class Heap {
  public:
@@ -57,9 +61,15 @@ class Heap {
     void* twin = nullptr;
   };
 
+  // The driver's own choice lies so low that pairs of small integers would look like addresses.
   static void reserve() {
+    constexpr std::size_t bytes = (gpu_count + 1) * part_bytes;
+    void* vacant = mmap(nullptr, 2 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (vacant == MAP_FAILED) refuse("there are no 20 TiB of free addresses");
+    munmap(vacant, 2 * bytes);
+    const CUdeviceptr wanted = (reinterpret_cast<CUdeviceptr>(vacant) + part_bytes) & -part_bytes;
     CUdeviceptr first = 0;
-    if (cuMemAddressReserve(&first, (gpu_count + 1) * part_bytes, 0, 0, 0) != CUDA_SUCCESS) {
+    if (cuMemAddressReserve(&first, bytes, 0, wanted, 0) != CUDA_SUCCESS) {
       refuse("the driver cannot reserve 10 TiB of addresses");
     }
     first_part = first;
@@ -80,16 +90,15 @@ class Heap {
 
   bool add_spare(int gpu, std::size_t room) {
     const std::size_t bytes = std::max(room, page_bytes);
-    if (used_[gpu] + bytes > part_bytes / 2) return false;
-    const CUdeviceptr first = first_part + gpu * part_bytes + part_bytes / 2 + used_[gpu];
+    if (used[gpu] + bytes > part_bytes / 2) return false;
+    const CUdeviceptr first = first_part + gpu * part_bytes + part_bytes / 2 + used[gpu];
     if (room < page_bytes && !map(first, bytes)) return false;
-    used_[gpu] += bytes;
+    used[gpu] += bytes;
     for (std::size_t at = 0; at < bytes; at += room) spare_[gpu][room].push_back(first + at);
     return true;
   }
 
   std::mutex mutex_;
-  std::size_t used_[gpu_count] = {};
   std::map<std::size_t, std::vector<CUdeviceptr>> spare_[gpu_count];
   std::map<CUdeviceptr, Block> blocks_;
 };
@@ -105,7 +114,11 @@ void require_reach(const void* memory, int gpu) {
 std::optional<int> owner_of(const void* address) {
   const CUdeviceptr offset = reinterpret_cast<CUdeviceptr>(address) - first_part;
   if (first_part == 0 || offset >= gpu_count * part_bytes) return std::nullopt;
-  return static_cast<int>(offset / part_bytes);
+  // Anything further from the memory in use is more likely two integers.
+  const auto gpu = static_cast<int>(offset / part_bytes);
+  const std::size_t reach = used[gpu] + (std::size_t{1} << 30);
+  if (offset % part_bytes + reach - part_bytes / 2 >= 2 * reach) return std::nullopt;
+  return gpu;
 }
 
 const void* out_of_reach(const void* address) {

@@ -62,10 +62,11 @@ TEST_F(Rig, NoThreadOpensAGpuThatWasNotChosen) {
   const std::string grid = dataset("grid.h5", values, {64, 64});
   const std::string matrix =
       text_file("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 4\n2 2 3\n");
-  for (const Words& workload : {Words{"solve", matrix},
-                                {"channels", grid},
-                                {"heat", grid, "--steps", "40", "--checkpoint", path("run.h5"),
-                                 "--output", path("u.h5")}}) {
+  for (const Words& workload :
+       {Words{"solve", matrix},
+        {"channels", grid, "--taps", dataset("taps.h5", std::vector{0.25, 0.5, 0.25})},
+        {"heat", grid, "--steps", "40", "--checkpoint", path("run.h5"), "--output",
+         path("u.h5")}}) {
     const Outcome outcome =
         in_rig("polykos", workload + Words{"--gpus", "2,1"}, {"POLYKOS_RIG_TAKEN=0"});
     EXPECT_EQ(outcome.status, 0) << workload.front() << ": " << outcome.err;

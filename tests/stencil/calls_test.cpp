@@ -171,7 +171,7 @@ KERNEL_TEST(StencilCalls, TakeFieldsAndLambdasBetweenOtherKernels) {
 
 TEST(StencilCalls, HoldOneMoreCopyAndTheDeeperHalos) {
   constexpr Index n = 512;
-  const Group group = devices(2);
+  const Group group = devices({.devices = 2, .route = Route::peer});
   const Array<double, 2> u(group, "u", {n, n});
   const Array<double, 2> weight(group, "weight", {n, n});
   const int depth = stencil_steps<1>("weighted", 0, Weighted{}, u, read_only(weight)).depth;

@@ -11,10 +11,13 @@ namespace {
 
 constexpr Index allowance_per_device = 256 << 10;
 
+/// Timing the routes between several GPUs takes memory for a moment.
+Group untimed_devices(int count) { return devices({.devices = count, .route = Route::peer}); }
+
 TEST(Memory, TheFilterTakes25BytesAParticleAlsoWhenItCollapses) {
   constexpr Index particles = 1 << 19;
   for (const int count : {1, 8}) {
-    const Group group = devices(count);
+    const Group group = untimed_devices(count);
     const filter::Result result =
         filter::detail::run_builtin(group, filter::StochasticVolatility{},
                                     std::vector{0.1, 60.0, 0.1}, {.particles = particles});
@@ -25,7 +28,7 @@ TEST(Memory, TheFilterTakes25BytesAParticleAlsoWhenItCollapses) {
 
 TEST(Memory, HeatHoldsTwoCopiesAndTheirHalos) {
   constexpr Index n = 1024;
-  const Group group = devices(4);
+  const Group group = untimed_devices(4);
   heat::detail::Relaxation<2>(Array<double, 2>(group, "u", {n, n}, Halo{1})).run({4, 1e-9});
   constexpr Index deepest_halo = 16;
   EXPECT_LT(group.counters().peak_device_bytes,
@@ -34,7 +37,7 @@ TEST(Memory, HeatHoldsTwoCopiesAndTheirHalos) {
 
 // No range has more than 2^17 tiles, so a GPU's count is as large as any.
 TEST(Memory, TheLatticeStoresNoValues) {
-  const Group group = devices(2);
+  const Group group = untimed_devices(2);
   const Index points = Index{1} << (group.is_simulated() ? 22 : 34);
   const lattice::Result result = lattice::detail::run_builtin(
       group, {"line", {1}}, lattice::Genz{lattice::Genz::Family::continuous, 2, 0}, {1, points, 1});

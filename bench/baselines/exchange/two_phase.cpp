@@ -111,19 +111,6 @@ double median_copy_share(TwoPhaseRival& rival) {
 
 }  // namespace
 
-std::vector<double> serial_two_phase(std::int64_t count, int rounds, int iterations) {
-  std::vector<double> weights(count);
-  std::vector<double> states(count);
-  for (std::int64_t i = 0; i < count; ++i) weights[i] = initial_weight(i);
-  for (int iteration = 0; iteration < iterations; ++iteration) {
-    for (std::int64_t i = 0; i < count; ++i) states[i] = phase_one(weights[i], i, rounds);
-    for (std::int64_t i = 0; i < count; ++i) {
-      weights[i] = phase_two(StatesAt{states.data()}, i, count);
-    }
-  }
-  return weights;
-}
-
 std::shared_ptr<TwoPhaseRival> make_naive_two_phase(std::int64_t count, int rounds, int slice_sms) {
   return std::make_shared<NaiveTwoPhase>(narrow_count(count), rounds, slice_sms);
 }

@@ -42,9 +42,6 @@ struct StatesAt {
   KOKKOS_FUNCTION double operator()(std::int64_t i) const { return values[i]; }
 };
 
-/// The weights after some iterations, computed serially in count x rounds x iterations steps.
-std::vector<double> serial_two_phase(std::int64_t count, int rounds, int iterations);
-
 /// Each call is one iteration, phase one and then phase two, and continues from the last.
 class TwoPhaseRival : public Rival {
  public:

@@ -31,7 +31,7 @@ struct DeviceInfo {
 
 /// How a host thread waits for a GPU.
 enum class Wait {
-  automatic,  ///< Spins while at most a quarter of the process's CPUs do so, and naps otherwise.
+  automatic,  ///< Spins while at most a quarter of the process's CPUs do so, or else sleeps.
   spin,       ///< The quickest to notice. It takes a whole CPU.
   yield,      ///< Lets other threads run between looks.
   block       ///< Sleeps until the driver wakes it.

@@ -39,8 +39,11 @@ void OwnStream::launch(const std::string& label, const void* kernel, const Launc
   std::uint64_t number = 0;
   Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance_),
                                   &number);
+  // A tool may have Kokkos fence every GPU, which leaves the last one current.
+  instance_.cuda_stream();
   const cudaError_t status = cudaLaunchKernelExC(&launch, kernel, arguments);
   Kokkos::Tools::endParallelFor(number);
+  instance_.cuda_stream();
   require_launch(status, label);
 }
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstddef>
 #include <utility>
 #include <vector>
 
-#include <polykos/backend/detail/load.hpp>
 #include <polykos/kernels/detail/brick_sums.hpp>
 #include <polykos/kernels/detail/emit.hpp>
+#include <polykos/kernels/detail/item_cursor.hpp>
 
 namespace pk::detail {
 
-POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Takes a team through the items of a brick that lie in a range. They are numbered in the order of
 /// memory, and a lane visits every `Team::size`-th, whichever device has the brick.
 template <int Rank>
@@ -33,11 +31,11 @@ class BrickWalk {
     return place;
   }
 
-  /// Calls `visit(indices..., extras...)`, `Batch` at a time so that their loads overlap.
+  /// Calls `visit(indices..., extras...)` for the lane's items.
   template <int Batch, class Visit, class... Extras>
   POLYKOS_FUNCTION void run(const Team& team, int brick, const Visit& visit,
                             Extras&... extras) const {
-    Cursor cursor;
+    ItemCursor<Rank> cursor;
     Index items = 1;
     auto rest = static_cast<unsigned>(brick);
     POLYKOS_UNROLL()
@@ -48,31 +46,16 @@ class BrickWalk {
       cursor.spans[axis] = along.range.intersection({begin, begin + along.side});
       items *= cursor.spans[axis].size();
     }
-    Index left = items - team.lane();
+    const Index left = items - team.lane();
     if (left <= 0) return;
     split_into_digits(Team::size, cursor.spans, cursor.stride);
     split_into_digits(team.lane(), cursor.spans, cursor.at);
     POLYKOS_UNROLL()
     for (int axis = 0; axis < Rank; ++axis) cursor.at[axis] += cursor.spans[axis].begin;
-
-    constexpr auto dimensions = std::make_index_sequence<Rank>{};
-    if constexpr (Batch > 1) {
-      POLYKOS_UNROLL(1)
-      for (; left > (Batch - 1) * Team::size; left -= Batch * Team::size) {
-        write_out<Batch>([&] { step(cursor, dimensions, visit, extras...); });
-      }
-    }
-    POLYKOS_UNROLL(1)
-    for (; left > 0; left -= Team::size) step(cursor, dimensions, visit, extras...);
+    cursor.template walk<Batch>(left, is_left_, visit, extras...);
   }
 
  private:
-  struct Cursor {
-    Index at[Rank];
-    Index stride[Rank];
-    Interval spans[Rank];
-  };
-
   /// For a number up to `Team::size`.
   POLYKOS_FUNCTION static void split_into_digits(int number, const Interval (&spans)[Rank],
                                                  Index (&digits)[Rank]) {
@@ -84,26 +67,10 @@ class BrickWalk {
     }
   }
 
-  template <std::size_t... Dimension, class Visit, class... Extras>
-  POLYKOS_FUNCTION void step(Cursor& cursor, std::index_sequence<Dimension...> /*dimensions*/,
-                             const Visit& visit, Extras&... extras) const {
-    visit(Index{is_left_ ? +cursor.at[Dimension] : +cursor.at[Rank - 1 - Dimension]}..., extras...);
-    POLYKOS_UNROLL()
-    for (int axis = 0; axis < Rank - 1; ++axis) {
-      cursor.at[axis] += cursor.stride[axis];
-      if (cursor.at[axis] >= cursor.spans[axis].end) {
-        cursor.at[axis] -= cursor.spans[axis].end - cursor.spans[axis].begin;
-        ++cursor.at[axis + 1];
-      }
-    }
-    cursor.at[Rank - 1] += cursor.stride[Rank - 1];
-  }
-
   /// The contiguous dimension comes first.
   BrickAxis axes_[Rank];
   bool is_left_;
 };
-POLYKOS_END_ANY_INDEX_TYPE
 
 template <int Rank, class Functor, class Reducer>
 struct BrickKernel {

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <utility>
-
 #include <polykos/array/detail/tiling.hpp>
 #include <polykos/array/range.hpp>
-#include <polykos/backend/detail/load.hpp>
-#include <polykos/backend/fixed_team.hpp>
+#include <polykos/kernels/detail/item_cursor.hpp>
 
 namespace pk::detail {
 
-POLYKOS_BEGIN_ANY_INDEX_TYPE
 /// Takes a team through the items of one tile that lie in a box. A block of rows is numbered in the
 /// order of memory, and a lane visits every `Team::size`-th item, whichever device has the tile.
 template <int Rank>
@@ -39,32 +34,18 @@ class TileWalk {
     return first + block * tiling_.tiles_per_block + part;
   }
 
-  /// Calls `visit(indices..., extras...)`, `Batch` at a time so that their loads overlap.
+  /// Calls `visit(indices..., extras...)` for the lane's items.
   template <int Batch, class Visit, class... Extras>
   POLYKOS_FUNCTION void run(const Team& team, Index tile, const Visit& visit,
                             Extras&... extras) const {
     const Interval items = items_of(tile);
-    Index left = items.size() - team.lane();
+    const Index left = items.size() - team.lane();
     if (left <= 0) return;
-    Cursor cursor = cursor_at(tile, items.begin + team.lane());
-    constexpr auto dimensions = std::make_index_sequence<Rank>{};
-    if constexpr (Batch > 1) {
-      POLYKOS_UNROLL(1)
-      for (; left > (Batch - 1) * Team::size; left -= Batch * Team::size) {
-        write_out<Batch>([&] { step(cursor, dimensions, visit, extras...); });
-      }
-    }
-    POLYKOS_UNROLL(1)
-    for (; left > 0; left -= Team::size) step(cursor, dimensions, visit, extras...);
+    cursor_at(tile, items.begin + team.lane())
+        .template walk<Batch>(left, is_left_, visit, extras...);
   }
 
  private:
-  struct Cursor {
-    Index at[Rank];
-    Index stride[Rank];
-    Interval spans[Rank];
-  };
-
   POLYKOS_FUNCTION bool is_strided() const { return Rank > 1 && split_axis_ != Rank - 1; }
 
   POLYKOS_FUNCTION static void split_into_digits(Index number, const Interval (&spans)[Rank],
@@ -79,14 +60,14 @@ class TileWalk {
     digits[Rank - 1] = number;
   }
 
-  POLYKOS_FUNCTION Cursor cursor_at(Index tile, Index item) const {
+  POLYKOS_FUNCTION ItemCursor<Rank> cursor_at(Index tile, Index item) const {
     Interval rows = rows_;
     if (is_strided()) {
       const Index first =
           divide_teams(tile, tiling_.tiles_per_block).quotient * tiling_.rows_per_block;
       rows = rows.intersection({first, first + tiling_.rows_per_block});
     }
-    Cursor cursor;
+    ItemCursor<Rank> cursor;
     POLYKOS_UNROLL()
     for (int axis = 0; axis < Rank; ++axis) {
       cursor.spans[axis] = Rank == 1 || axis == split_axis_ ? rows : axes_[axis];
@@ -99,22 +80,6 @@ class TileWalk {
     return cursor;
   }
 
-  // Adds with carries, since a division for each item would cost more than most kernels do.
-  template <std::size_t... Dimension, class Visit, class... Extras>
-  POLYKOS_FUNCTION void step(Cursor& cursor, std::index_sequence<Dimension...> /*dimensions*/,
-                             const Visit& visit, Extras&... extras) const {
-    visit(Index{is_left_ ? +cursor.at[Dimension] : +cursor.at[Rank - 1 - Dimension]}..., extras...);
-    POLYKOS_UNROLL()
-    for (int axis = 0; axis < Rank - 1; ++axis) {
-      cursor.at[axis] += cursor.stride[axis];
-      if (cursor.at[axis] >= cursor.spans[axis].end) {
-        cursor.at[axis] -= cursor.spans[axis].end - cursor.spans[axis].begin;
-        ++cursor.at[axis + 1];
-      }
-    }
-    cursor.at[Rank - 1] += cursor.stride[Rank - 1];
-  }
-
   Tiling tiling_;
   Interval rows_;
   /// The contiguous dimension comes first.
@@ -123,6 +88,5 @@ class TileWalk {
   int split_axis_ = 0;
   bool is_left_;
 };
-POLYKOS_END_ANY_INDEX_TYPE
 
 }  // namespace pk::detail

@@ -217,7 +217,10 @@ std::unique_ptr<Graph> GroupState::try_capture(std::span<const Operation> operat
     graphs_work_ = true;
     const bool spans_gpus = std::ranges::any_of(
         local_ids_, [&](DeviceId id) { return info(id).gpu != info(first_local()).gpu; });
-    if (spans_gpus && !graph_delivers_pattern(executor_)) {
+    const auto are_peers = [&](DeviceId one, DeviceId other) {
+      return router_.route(one, other) == Route::peer;
+    };
+    if (spans_gpus && !graph_delivers_pattern(executor_, are_peers)) {
       give_up("a graph over these GPUs failed its proof");
     }
   }

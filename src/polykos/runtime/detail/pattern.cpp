@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <random>
 #include <utility>
 #include <vector>
@@ -42,18 +43,30 @@ bool Pattern::arrived() const {
   return std::memcmp(sent_->data(), received_->data(), size) == 0;
 }
 
-bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor) {
+std::vector<Operation> copies_of_both_kinds(QueueId queue, const Region& to, const Region& from) {
+  const Index half = from.size() / 2;
+  return {copy_operation(queue, proof_label, to.part(0, half), from.part(0, half)),
+          copy_operation(queue, proof_label, to.part(half, half), from.part(half, half), true)};
+}
+
+bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor, const ArePeers& are_peers) {
   const Pattern pattern(executor);
   std::vector<Operation> relay;
   Region source = pattern.sent();
   const Index devices = executor->backend().local_devices().end;
   for (int index = executor->first_local().index; index < devices; ++index) {
     const DeviceId device{index};
-    const Region stop = whole(pattern.make_stop_on(device));
-    relay.push_back(copy_operation({device, Lane::upload}, proof_label, stop, source));
+    const Region arrival = whole(pattern.make_stop_on(device));
+    const Region departure = whole(pattern.make_stop_on(device));
+    std::ranges::move(copies_of_both_kinds({device, Lane::upload}, arrival, source),
+                      std::back_inserter(relay));
+    relay.push_back(copy_operation({device}, proof_label, departure, arrival, true));
+    source = departure;
+    const bool is_last = index + 1 == devices;
+    if (!is_last && are_peers(device, DeviceId{index + 1})) continue;
     // Only the last device writes the result, or the first could pass the proof for all.
-    source = index + 1 < devices ? whole(make_pinned(executor)) : pattern.received();
-    relay.push_back(copy_operation({device, Lane::download}, proof_label, source, stop));
+    source = is_last ? pattern.received() : whole(make_pinned(executor));
+    relay.push_back(copy_operation({device, Lane::download}, proof_label, source, departure));
   }
   try {
     const auto graph = executor->capture(relay);

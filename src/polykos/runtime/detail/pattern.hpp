@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include <polykos/runtime/detail/operation.hpp>
 
@@ -28,7 +30,12 @@ class Pattern {
   std::uint64_t seed_ = 0;
 };
 
-/// Whether a graph that passes the pattern through every device in turn delivers it.
-bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor);
+/// One half by a copy engine and the other by a kernel, since both cross links.
+std::vector<Operation> copies_of_both_kinds(QueueId queue, const Region& to, const Region& from);
+
+using ArePeers = std::function<bool(DeviceId, DeviceId)>;
+/// Whether a graph delivers the pattern through every device in turn. It has what a step's graph
+/// has: a kernel on each device, and peer copies wherever they are used.
+bool graph_delivers_pattern(const std::shared_ptr<Executor>& executor, const ArePeers& are_peers);
 
 }  // namespace pk::detail

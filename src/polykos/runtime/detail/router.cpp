@@ -93,12 +93,9 @@ bool Router::peer_copy_delivers(DeviceId from, DeviceId to, DeviceId driver) {
     return whole(stop);
   };
   executor_->issue(copy_operation({from, Lane::upload}, label, stop_on(from), pattern_->sent()));
-  // Copy engines and kernels both cross the link, so each carries half of the pattern.
-  const Index half = stop_on(from).size() / 2;
-  for (const bool by_kernel : {false, true}) {
-    const Index offset = by_kernel ? half : 0;
-    executor_->issue(copy_operation({driver, Lane::upload}, label, stop_on(to).part(offset, half),
-                                    stop_on(from).part(offset, half), by_kernel));
+  for (const Operation& copy :
+       copies_of_both_kinds({driver, Lane::upload}, stop_on(to), stop_on(from))) {
+    executor_->issue(copy);
   }
   executor_->issue(copy_operation({to, Lane::download}, label, pattern_->received(), stop_on(to)));
   return pattern_->arrived();
