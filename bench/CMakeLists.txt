@@ -42,6 +42,8 @@ add_library(polykos_bench_rivals STATIC
   baselines/kernels/sums.cpp
   baselines/lattice/keister.cpp
   baselines/lattice/lattice.cpp
+  baselines/particles/dynamics.cpp
+  baselines/particles/sort.cpp
   baselines/porting/cavity.cpp
   baselines/porting/device_cg.cpp
   baselines/porting/histogram_cuda.cpp

@@ -156,6 +156,12 @@ add_library(polykos_host OBJECT
   polykos/farm/detail/worker_state.cpp
   polykos/field/detail/field_hooks.cpp
   polykos/field/detail/field_state.cpp
+  polykos/particles/detail/capacity.cpp
+  polykos/particles/detail/cells_state.cpp
+  polykos/particles/detail/migration.cpp
+  polykos/particles/detail/resizing.cpp
+  polykos/particles/detail/sorting.cpp
+  polykos/particles/detail/splitters.cpp
   polykos/repeat/detail/repeat.cpp
   polykos/runtime/detail/default_group.cpp
   polykos/runtime/detail/runtime.cpp
@@ -173,11 +179,15 @@ add_library(polykos STATIC
   polykos/backend/kokkos/execution_space.cpp
   polykos/backend/kokkos/library_handle.cpp
   polykos/backend/kokkos/platform.cpp
+  polykos/backend/kokkos/radix_sort.cpp
   polykos/backend/kokkos/resident_teams.cpp
   polykos/batcher/detail/move_items.cpp
   polykos/exchange/detail/gather_kernel.cpp
   polykos/exchange/detail/scatter_kernels.cpp
   polykos/field/detail/spill.cpp
+  polykos/particles/detail/merge_kernels.cpp
+  polykos/particles/detail/row_kernels.cpp
+  polykos/particles/detail/sort_kernels.cpp
   polykos/repeat/detail/loop_state.cpp)
 add_library(Polykos::polykos ALIAS polykos)
 target_link_libraries(polykos PUBLIC polykos_core polykos_float_flags Kokkos::kokkos)

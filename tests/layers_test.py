@@ -16,7 +16,7 @@ LAYERS = [
     ["kernels"],
     ["exchange", "resample"],
     ["field", "repeat", "farm", "batcher"],
-    ["stencil"],
+    ["particles", "stencil"],
     ["diagnose", "polykos.hpp"],
     ["io"],
 ]

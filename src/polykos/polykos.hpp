@@ -34,6 +34,11 @@
 #include <polykos/kernels/parallel_teams.hpp>
 #include <polykos/kernels/random.hpp>
 #include <polykos/kernels/scalar_arithmetic.hpp>
+#include <polykos/particles/cells.hpp>
+#include <polykos/particles/emit.hpp>
+#include <polykos/particles/resize.hpp>
+#include <polykos/particles/select.hpp>
+#include <polykos/particles/sort.hpp>
 #include <polykos/repeat/balance.hpp>
 #include <polykos/repeat/repeat.hpp>
 #include <polykos/resample/resample.hpp>

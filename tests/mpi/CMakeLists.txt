@@ -5,7 +5,7 @@ polykos_build_settings(test_launcher)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 polykos_test(mpi_tests SOURCES ${sources} LIBRARIES test_launcher test_program GTest::gtest_main)
-add_dependencies(mpi_tests field_tests library_tests porting_tests stencil_tests)
+add_dependencies(mpi_tests field_tests library_tests particle_tests porting_tests stencil_tests)
 
 if(POLYKOS_HAS_MPI)
   add_executable(tests_on_ranks on_ranks.cpp)

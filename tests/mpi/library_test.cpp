@@ -51,6 +51,13 @@ TEST(AcrossRanks, StencilsKeepTheBitsOfSingleSteps) {
                 "*Radius2In2D:*Radius1In3D:*Couples*:*WithinTheTolerance", "Stencil.Couples");
 }
 
+TEST(AcrossRanks, ParticlesKeepTheSerialOrderAndTheExamplesTheirBits) {
+  REQUIRE_MPI();
+  expect_passes(3, Transport::shared_memory, "particle_tests",
+                "*OnAnySplit:*OnAnyDevices:Resize.Keeps*:*Replayed*:Cells.AParticleOutside*",
+                "LennardJones.Follows");
+}
+
 TEST(AcrossRanks, AProgramThatStartsMpiItself) {
   REQUIRE_MPI();
   expect_passes(3, Transport::shared_memory, "tests_on_ranks", "*", "OnRanks.NobodyWaits");

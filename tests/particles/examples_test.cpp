@@ -70,6 +70,19 @@ TEST(LennardJones, FollowsTheSerialTrajectoryWithTheSameBitsOnAnyDevices) {
   }
 }
 
+TEST(LennardJones, GoesOnFromItsAtomsAndVelocitiesWithTheSameBits) {
+  const md::Model model{.units = 4, .steps_a_list = 5};
+  const md::Simulation unbroken(devices(2), model);
+  unbroken.advance();
+  const md::Simulation resumed(devices(3), model);
+  deep_copy(resumed.atoms(), to_vector(unbroken.atoms()));
+  deep_copy(resumed.velocities(), to_vector(unbroken.velocities()));
+  resumed.make_lists();
+  unbroken.advance();
+  resumed.advance();
+  EXPECT_TRUE(have_same_bits(to_vector(resumed.atoms()), to_vector(unbroken.atoms())));
+}
+
 TEST(LennardJones, ConservesItsEnergyWhileItMelts) {
   const md::Simulation simulation(devices(2), {.units = 4});
   const double first = simulation.energy();

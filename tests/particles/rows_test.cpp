@@ -47,8 +47,6 @@ TEST(Resize, RefusesAndKeepsTheArray) {
   expect_error<MemoryError>([&] { resize(array, Index{1} << 46); }, {"'array'"});
   expect_error<UsageError>([&] { repeat(group, 9, [&] { resize(array, 11); }); }, {"'array'", "hook"});
   EXPECT_EQ(to_vector(array), counting(10));
-  const Field<double*> field("field", 10, group);
-  expect_error<UsageError>([&] { resize(field.array(), 11); }, {"'field'", "fixed"});
 }
 
 struct IsMultiple {
@@ -127,6 +125,21 @@ TEST(Emit, AppendsInTheSerialOrderOnAnySplit) {
     EXPECT_EQ(to_vector(numbers), flat);
     EXPECT_EQ(to_vector(triples), wide);
   });
+}
+
+TEST(Rows, BoxesAreRefusedAndKeepTheirValues) {
+  const Group group = devices(4);
+  const Array<double, 2> boxes(group, "boxes", {8, 8}, Along{0, 1});
+  deep_copy(boxes, counting<double>(64));
+  const Array<Index> keys(group, "keys", 8);
+  const Cells<1> cells(group, "cells", {.upper = {64}, .cells = {8}});
+  for (const std::function<void()>& call : std::vector<std::function<void()>>{
+           [&] { resize(boxes, 9); }, [&] { reserve(boxes, 9); }, [&] { sort_by_key(keys, boxes); },
+           [&] { remove_if("k", IsMultiple{keys.read(), 1}, keys, boxes); },
+           [&] { cells.bin(boxes); }}) {
+    expect_error<UsageError>(call, {"'boxes' is split into boxes"});
+  }
+  EXPECT_EQ(to_vector(boxes), counting<double>(64));
 }
 
 struct Inject {

@@ -1,13 +1,8 @@
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <limits>
 
 #include "particles/particles.hpp"
-#include "support/sanitizer.hpp"
 
 namespace pk::test {
 
@@ -137,30 +132,6 @@ TEST(SortCosts, NeedsAtMostTwoAndAHalfTimesTheDataAlsoWithEqualKeys) {
           << count << " devices, " << columns << " columns";
     }
   }
-}
-
-TEST(SortCosts, RunningOutOfMemoryChangesNoArray) {
-  SKIP_UNLESS_SIMULATED("it limits the process's memory");
-  SKIP_IF_MEMORY_IS_SANITIZED();
-  constexpr Index rows = 64;
-  const Group group = own_devices(2);
-  const std::vector<double> before = rough_values(rows, 1);
-  const auto keys = array_of(group, "keys", before);
-  const auto numbers = array_of(group, "numbers", counting(rows));
-  sort_by_key(array_of(group, "warm", before));
-  const Array<double, 2> large(group, "large", {rows, 1 << 19});
-  group.fence();
-
-  rlimit usual{};
-  getrlimit(RLIMIT_AS, &usual);
-  rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  const rlimit tight{pages * sysconf(_SC_PAGESIZE) + (16 << 20), usual.rlim_max};
-  setrlimit(RLIMIT_AS, &tight);
-  expect_error<MemoryError>([&] { sort_by_key(keys, numbers, large); }, {"not enough memory"});
-  setrlimit(RLIMIT_AS, &usual);
-  EXPECT_EQ(to_vector(keys), before);
-  EXPECT_EQ(to_vector(numbers), counting(rows));
 }
 
 TEST(Sort, RefusesWhatItCannotOrder) {

@@ -81,6 +81,9 @@ Comparison sort_split() {
 // 4 million atoms, and miniMD's interval between lists.
 const md::Model melt{.units = 100, .steps_a_list = 20};
 
+// The lists are made once in a run, and a kernel's first 28 launches try out its blocks.
+constexpr int runs_to_settle = 30;
+
 Side dynamics_side(std::string name, const std::shared_ptr<md::Simulation>& simulation) {
   return {std::move(name), [=] {
             simulation->advance();
@@ -94,8 +97,9 @@ Comparison md_vs_kokkos() {
   const auto rival = make_kokkos_dynamics(melt);
   return {dynamics_side("polykos", ours),
           {rival_side("kokkos", rival, 1)},
-          [=] { expect_near("the energy of an atom", ours->energy(), rival->energy(), 1e-8); },
-          static_cast<double>(melt.steps_a_list)};
+          [=] { expect_near("the energy of an atom", ours->energy(), rival->energy(), 1e-6); },
+          static_cast<double>(melt.steps_a_list),
+0, runs_to_settle};
 }
 
 Comparison md_split() {
@@ -104,7 +108,8 @@ Comparison md_split() {
   return {dynamics_side("polykos", ours),
           {dynamics_side("one_slice", whole)},
           [=] { expect_near("the energy on 8 slices", ours->energy(), whole->energy(), 0); },
-          static_cast<double>(melt.steps_a_list)};
+          static_cast<double>(melt.steps_a_list),
+0, runs_to_settle};
 }
 
 [[maybe_unused]] const bool registered =

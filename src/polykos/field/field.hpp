@@ -56,6 +56,13 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   static constexpr detail::RankConstant<Traits::rank> rank{};
 
   Field() = default;
+  ///@{
+  /// Copies share the elements.
+  POLYKOS_FUNCTION Field(const Field& other) : Base(other), owner_(other.owner_) {
+    follow_rows(other.owner_);
+  }
+  Field& operator=(const Field&) = default;
+  ///@}
 
   /// Zero-filled. The label is text, or comes from `Kokkos::view_alloc`. The extents follow it, and
   /// then any of a Group, Halo, AutoHalo, Along, Table, Flat, Blocks and `like(field)`. A field
@@ -66,7 +73,9 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
 
   /// The same elements, as `const` or with other properties.
   template <detail::PlainSourceFor<Traits> Other>
-  POLYKOS_FUNCTION Field(const Other& other) : Base(other), owner_(other.owner_) {}
+  POLYKOS_FUNCTION Field(const Other& other) : Base(other), owner_(other.owner_) {
+    follow_rows(other.owner_);
+  }
   /// To or from `Kokkos::Atomic`, on the host.
   template <detail::AtomicSourceFor<Traits> Other>
   Field(const Other& other) : Field(other.owner_) {}
@@ -93,10 +102,25 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   POLYKOS_FUNCTION reference_type operator[](Index index) const { return (*this)(index); }
 
   /// The whole field's, not this device's.
-  POLYKOS_FUNCTION size_type extent(int dimension) const { return Base::extent(dimension); }
+  POLYKOS_FUNCTION size_type extent(int dimension) const {
+#if !POLYKOS_ON_GPU
+    if (is_allocated() && dimension == state().shape.split && Traits::rank > 0) {
+      return state().present_shape().rows();
+    }
+#endif
+    return Base::extent(dimension);
+  }
+  /// The same as an `int`.
+  POLYKOS_FUNCTION int extent_int(int dimension = 0) const {
+    return static_cast<int>(extent(dimension));
+  }
   ///@{
   /// The number of elements on all devices together.
-  POLYKOS_FUNCTION size_type size() const { return Base::size(); }
+  POLYKOS_FUNCTION size_type size() const {
+    size_type items = 1;
+    for (int dimension = 0; dimension < Traits::rank; ++dimension) items *= extent(dimension);
+    return items;
+  }
   POLYKOS_FUNCTION size_type span() const { return size(); }
   ///@}
   /// On the host.
@@ -122,6 +146,15 @@ class Field : public detail::FieldTraits<Data, Properties...>::Access {
   explicit Field(const detail::FieldOwner& owner) : Base(owner.required()), owner_(owner) {}
 
   detail::FieldState& state() const { return owner_.required(); }
+
+  /// Calls such as `remove_if` change the rows behind every handle.
+  POLYKOS_FUNCTION void follow_rows([[maybe_unused]] const detail::FieldOwner& source) {
+#if !POLYKOS_ON_GPU
+    if (source.get() == nullptr || !source.get()->array) return;
+    const detail::ArrayShape& now = source.get()->array->shape();
+    this->set_extent(now.split, now.rows());
+#endif
+  }
 
   template <class... Arguments>
   static detail::FieldOwner allocate(const std::string& label, const Arguments&... arguments) {

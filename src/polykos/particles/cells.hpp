@@ -6,6 +6,7 @@
 
 #include <polykos/kernels/parallel_reduce.hpp>
 #include <polykos/particles/cell_grid.hpp>
+#include <polykos/particles/detail/as_array.hpp>
 #include <polykos/particles/detail/cells_state.hpp>
 
 namespace pk {
@@ -71,8 +72,8 @@ struct ReadPosition {
 
 }  // namespace detail
 
-/// Keeps particles in the order of a grid's cells. A particle is a row of several arrays. Those stay
-/// ordinary arrays, split by their rows, so each device has a run of cells and its share of the
+/// Keeps particles in the order of a grid's cells. A particle is a row of several arrays or
+/// fields. Those stay ordinary ones, split by their rows, so each device has a run of cells and its share of the
 /// particles, however they cluster; a crowded cell may span devices. It is a handle, like Array.
 template <int Dim>
 class Cells {
@@ -99,23 +100,24 @@ class Cells {
   /// It waits, so no step of `repeat` may call it; its hook may. A particle outside the grid, in a
   /// periodic dimension too, is a UsageError with the first one's row and position, and no array
   /// changes. After a MemoryError, every particle is whole, in the old order or in the new.
-  template <class T, int Rank, class Layout, class... Arrays>
-  void bin(const Array<T, Rank, Layout>& positions, const Arrays&... arrays) const {
-    static_assert(Rank == 2 || (Rank == 1 && (Dim == 1 || !std::is_arithmetic_v<T>)),
+  template <detail::ArrayOrField Positions, class... Arrays>
+  void bin(const Positions& positions, const Arrays&... arrays) const {
+    const auto array = detail::as_array(positions);
+    constexpr int rank = decltype(array)::rank;
+    constexpr bool has_numbers = std::is_arithmetic_v<typename Positions::value_type>;
+    static_assert(rank == 2 || (rank == 1 && (Dim == 1 || !has_numbers)),
                   "bin takes the positions as an array of n x dimensions; for others, use bin_by");
-    if (Rank == 2 && (positions.extent(1) < Dim || positions.along().dimension != 0)) {
-      throw UsageError("bin: '" + positions.name() + "' needs a row of " + std::to_string(Dim) +
+    if (rank == 2 && (array.extent(1) < Dim || array.along().dimension != 0)) {
+      throw UsageError("bin: '" + array.name() + "' needs a row of " + std::to_string(Dim) +
                        " coordinates for each particle");
     }
-    bin_by(detail::ReadPosition<Dim, View<const T, Rank, Layout>>{positions.read()}, positions,
-           arrays...);
+    bin_by(detail::ReadPosition<Dim, decltype(array.read())>{array.read()}, positions, arrays...);
   }
 
   /// The same, where the kernel `position(i)` returns something with `[]`, such as a Position.
-  template <class Locate, class T, int Rank, class Layout, class... Arrays>
-  void bin_by(const Locate& position, const Array<T, Rank, Layout>& array,
-              const Arrays&... more) const {
-    const std::array all{&detail::state_of(array), &detail::state_of(more)...};
+  template <class Locate, detail::ArrayOrField First, class... Arrays>
+  void bin_by(const Locate& position, const First& array, const Arrays&... more) const {
+    const std::array all = detail::changed_states(array, more...);
     state().begin_binning(all);
     const auto first =
         parallel_reduce("bin " + state().name(), keys().range(),

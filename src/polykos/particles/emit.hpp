@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/array/array.hpp>
 #include <polykos/kernels/detail/launch.hpp>
+#include <polykos/particles/detail/as_array.hpp>
 #include <polykos/particles/detail/items.hpp>
 #include <polykos/particles/detail/resizing.hpp>
 
@@ -68,10 +68,10 @@ struct EmitRows {
   Index* offsets;
   Emitter<Row...> blank{};
 
-  void open(const Yield& yield, DeviceId device, std::vector<Access>& accesses) {
+  void open(const RowCounts& counts, DeviceId device, std::vector<Access>& accesses) {
     blank.is_final_ = true;
     for (std::size_t array = 0; array < sizeof...(Row); ++array) {
-      blank.outboxes_[array] = access<std::byte>(yield.outbox(array, device), Usage::write, accesses);
+      blank.outboxes_[array] = access<std::byte>(counts.outbox(array, device), Usage::write, accesses);
     }
   }
 
@@ -91,7 +91,7 @@ struct EmitRows {
 }  // namespace detail
 
 /// Runs `functor(i, out)` over the range, where each call of the Emitter `out` adds a row to the
-/// end of the arrays. The new rows are in the order of i, and then of the calls. The functor runs
+/// end of the arrays or fields. The new rows are in the order of i, and then of the calls. The functor runs
 /// twice, first to count them, and must make the same calls both times. It may read the arrays that
 /// grow. They are then split again as by `resize`. Waits, and returns how many rows were added. If
 /// memory runs out, MemoryError leaves all the arrays as they were.
@@ -101,32 +101,39 @@ Index emit(const std::string& label, const Range<1>& range, const Functor& funct
   using namespace detail;
   static_assert(sizeof...(Arrays) > 0, "emit takes the arrays that grow after its functor");
   const Group& group = range.group();
-  const std::array to{&state_of(arrays)...};
+  const std::array to = changed_states(arrays...);
   require_appendable(group, to);
-  std::optional<Yield> yield;
+  std::optional<RowCounts> counts;
   {
     const Launch launch(group, label, Launch::Kind::split, Internals::state(range),
                         AnyFunctor(functor));
-    yield.emplace(group, label, launch.partition(), launch.box().rows());
+    counts.emplace(group, label, launch.partition(), launch.box().rows());
     const auto run = [&](bool is_final) {
       for (const DeviceId device : group.local_devices()) {
-        const Segment segment{{device}, yield->items_on(device)};
+        const Segment segment{{device}, counts->items_on(device)};
         if (segment.rows.empty()) continue;
         std::vector<Access> accesses = launch.accesses(segment);
-        EmitRows<Functor, typename EmittedRow<Arrays>::type...> body{
+        EmitRows<Functor, typename EmittedRow<AsArray<Arrays>>::type...> body{
             launch.bind(functor, segment), segment.rows.begin,
-            access<Index>(yield->offsets_on(device), Usage::write, accesses)};
-        if (is_final) body.open(*yield, device, accesses);
+            access<Index>(counts->offsets_on(device), Usage::write, accesses)};
+        if (is_final) body.open(*counts, device, accesses);
         emit_items(launch.group(), device, label, std::move(accesses), segment.rows.size(), body);
       }
     };
     run(false);
-    yield->add_up();
-    yield->prepare_append(to);
+    counts->add_up();
+    counts->prepare_append(to);
     run(true);
   }
-  yield->append();
-  return yield->total();
+  counts->append();
+  return counts->total();
+}
+
+/// The same over the indices from 0 to `count`, on the arrays' group.
+template <class Functor, detail::ArrayOrField First, class... Arrays>
+Index emit(const std::string& label, Index count, const Functor& functor, const First& array,
+           const Arrays&... more) {
+  return pk::emit(label, range(array.group(), count), functor, array, more...);
 }
 
 }  // namespace pk

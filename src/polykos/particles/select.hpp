@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <polykos/array/array.hpp>
 #include <polykos/kernels/detail/launch.hpp>
+#include <polykos/particles/detail/as_array.hpp>
 #include <polykos/particles/detail/items.hpp>
 #include <polykos/particles/detail/resizing.hpp>
 
@@ -37,56 +37,56 @@ Index select_rows(const char* call, const std::string& label, const Predicate& p
                   bool wanted, const Leading& leading, Arrays to, Arrays from) {
   require_selectable(to, from, call);
   const Group& group = leading.group();
-  const MarkRows<Predicate, decltype(leading.read())> mark{predicate, leading.read(), wanted};
-  std::optional<Yield> yield;
+  const MarkRows<Predicate, decltype(reader_of(leading))> mark{predicate, reader_of(leading), wanted};
+  std::optional<RowCounts> counts;
   {
     const Box rows = box_of({from.front()->rows()}, label);
     const Launch launch(group, label, Launch::Kind::split, rows, AnyFunctor(mark));
-    yield.emplace(group, label, launch.partition(), rows.rows());
+    counts.emplace(group, label, launch.partition(), rows.rows());
     for (const DeviceId device : group.local_devices()) {
-      const Segment segment{{device}, yield->items_on(device)};
+      const Segment segment{{device}, counts->items_on(device)};
       std::vector<Access> accesses = launch.accesses(segment);
       auto bound = launch.bind(mark, segment);
       bound.first = segment.rows.begin;
-      bound.counts = access<Index>(yield->offsets_on(device), Usage::write, accesses);
+      bound.counts = access<Index>(counts->offsets_on(device), Usage::write, accesses);
       emit_items(launch.group(), device, label, std::move(accesses), segment.rows.size(), bound);
     }
   }
-  yield->add_up();
-  yield->select(to, from);
-  return yield->total();
+  counts->add_up();
+  counts->select(to, from);
+  return counts->total();
 }
 
 template <class Predicate, class All, std::size_t... Pair>
 Index select_pairs(const std::string& label, const Predicate& predicate, const All& arrays,
                    std::index_sequence<Pair...>) {
-  static_assert((std::is_same_v<std::tuple_element_t<2 * Pair, All>,
-                                std::tuple_element_t<2 * Pair + 1, All>> &&
+  static_assert((std::is_same_v<AsArray<std::tuple_element_t<2 * Pair, All>>,
+                                AsArray<std::tuple_element_t<2 * Pair + 1, All>>> &&
                  ...),
                 "select does not convert: give `to` and `from` the same type");
   return select_rows("select", label, predicate, true, std::get<1>(arrays),
-                     std::array{&state_of(std::get<2 * Pair>(arrays))...},
-                     std::array{&state_of(std::get<2 * Pair + 1>(arrays))...});
+                     changed_states(std::get<2 * Pair>(arrays)...),
+                     std::array{&state_of(as_array(std::get<2 * Pair + 1>(arrays)))...});
 }
 
 }  // namespace detail
 
-/// Removes from all the arrays, which have one split, each row i for which the kernel
-/// `predicate(i)` is true. It reads them through `read()` views. The other rows keep their order,
+/// Removes from all the arrays or fields, which have one split, each row i for which the kernel
+/// `predicate(i)` is true. It reads arrays through `read()` views. The other rows keep their order,
 /// and are split again as by `resize`. Waits, and returns how many remain. If memory runs out,
 /// MemoryError leaves all the arrays as they were.
-template <class Predicate, class T, int Rank, class Layout, class... Arrays>
+template <class Predicate, detail::ArrayOrField First, class... Arrays>
 Index remove_if(const std::string& label, const Predicate& predicate,
-                const Array<T, Rank, Layout>& array, const Arrays&... more) {
-  const std::array all{&detail::state_of(array), &detail::state_of(more)...};
+                const First& array, const Arrays&... more) {
+  const std::array all = detail::changed_states(array, more...);
   return detail::select_rows("remove_if", label, predicate, false, array, all, all);
 }
 
 /// Makes `to` the rows i of `from` for which `predicate(i)` is true, in their order. More pairs of
 /// `to` and `from` may follow, and an array may be its own partner. The rest is as in `remove_if`.
-template <class Predicate, class T, int Rank, class Layout, class... Arrays>
-Index select(const std::string& label, const Predicate& predicate, const Array<T, Rank, Layout>& to,
-             const Array<T, Rank, Layout>& from, const Arrays&... more) {
+template <class Predicate, detail::ArrayOrField To, class From, class... Arrays>
+Index select(const std::string& label, const Predicate& predicate, const To& to,
+             const From& from, const Arrays&... more) {
   static_assert(sizeof...(Arrays) % 2 == 0, "select takes its arrays in pairs: to, from, to, from");
   return detail::select_pairs(label, predicate, std::tie(to, from, more...),
                               std::make_index_sequence<1 + sizeof...(Arrays) / 2>{});

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <memory>
 
-#include <polykos/array/array.hpp>
+#include <polykos/particles/detail/as_array.hpp>
 #include <polykos/particles/detail/sorting.hpp>
 
 namespace pk {
@@ -17,15 +16,15 @@ class Permutation {
 
  private:
   friend detail::Internals;
-  template <class Key, class Layout, class... Arrays>
-  friend void sort_by_key(Permutation&, const Array<Key, 1, Layout>&, const Arrays&...);
+  template <detail::ArrayOrField Keys, class... Arrays>
+  friend void sort_by_key(Permutation&, const Keys&, const Arrays&...);
 
   detail::Handle<detail::PermutationState> state_;
 };
 
 /// Sorts the keys in ascending order, and the rows of the other arrays with them, as
 /// `std::stable_sort` would on the whole arrays. All have one split, which stays; only rows that
-/// change device travel. Empty arrays stay empty.
+/// change device travel. Empty arrays stay empty. Any of them may be a field, and none may be boxes.
 ///
 /// Keys are numbers of 4 or 8 bytes. Zeros of both signs are equal, and come out as +0. NaNs are
 /// equal too, and come out last, as the quiet NaN.
@@ -34,28 +33,28 @@ class Permutation {
 /// sort; its hook may. A device needs at most 2.5 times its share of the arrays, unless the keys
 /// carry only a few bytes: 1 to 7 a row, other than one array of 4. If memory runs out, MemoryError
 /// leaves all the arrays as they were. A device can have fewer than 2^31 rows.
-template <class Key, class Layout, class... Arrays>
-void sort_by_key(const Array<Key, 1, Layout>& keys, const Arrays&... arrays) {
-  detail::sort_by_key(std::array{&detail::state_of(keys), &detail::state_of(arrays)...},
-                      detail::key_type_of<Key>(), nullptr);
+template <detail::ArrayOrField Keys, class... Arrays>
+void sort_by_key(const Keys& keys, const Arrays&... arrays) {
+  detail::sort_by_key(detail::changed_states(keys, arrays...),
+                      detail::key_type_of<detail::AsArray<Keys>>(), nullptr);
 }
 
 /// The same, and keeps the order that it found.
-template <class Key, class Layout, class... Arrays>
-void sort_by_key(Permutation& order, const Array<Key, 1, Layout>& keys, const Arrays&... arrays) {
+template <detail::ArrayOrField Keys, class... Arrays>
+void sort_by_key(Permutation& order, const Keys& keys, const Arrays&... arrays) {
   if (!order.state_) {
-    order.state_ = std::make_shared<detail::PermutationState>(detail::PermutationState{keys.group()});
+    order.state_ = std::make_shared<detail::PermutationState>(keys.group());
   }
-  detail::sort_by_key(std::array{&detail::state_of(keys), &detail::state_of(arrays)...},
-                      detail::key_type_of<Key>(), order.state_.get());
+  detail::sort_by_key(detail::changed_states(keys, arrays...),
+                      detail::key_type_of<detail::AsArray<Keys>>(), order.state_.get());
 }
 
 /// Moves the rows of these arrays as the sort moved those of its keys, whose split they need. It
 /// does not wait, and a step of `repeat` may call it.
-template <class T, int Rank, class Layout, class... Arrays>
-void permute(const Permutation& order, const Array<T, Rank, Layout>& array, const Arrays&... more) {
+template <detail::ArrayOrField First, class... Arrays>
+void permute(const Permutation& order, const First& array, const Arrays&... more) {
   detail::permute(detail::Internals::state(order).get(),
-                  std::array{&detail::state_of(array), &detail::state_of(more)...});
+                  detail::changed_states(array, more...));
 }
 
 }  // namespace pk

@@ -89,6 +89,8 @@ class Shaped : public SidesOf<Rank> {
     }
   }
 
+  void set_extent(int dimension, Index extent) { extents_[dimension] = extent; }
+
   Point shard_strides(const Binding& binding) const {
     Point strides;
     fill_strides(strides.at, extents_, Rank, Traits::is_left, binding.spec.split, binding.pitch);

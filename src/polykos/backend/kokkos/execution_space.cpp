@@ -58,7 +58,46 @@ struct MoveBoxes {
   }
 };
 
+/// For boxes that are single runs, and so long that a word for each thread cannot keep up.
+template <class Word>
+struct MoveRuns {
+  MoveWords<Word> runs[PlacedBox::most_at_once];
+  /// The teams of each run and of those before it.
+  Index teams_end[PlacedBox::most_at_once];
+
+  POLYKOS_FUNCTION void operator()(const Team& team) const {
+    int which = 0;
+    while (team.rank() >= teams_end[which]) ++which;
+    const MoveWords<Word> run = runs[which];
+    run(Team(team.rank() - (which > 0 ? teams_end[which - 1] : 0), team.lane()));
+  }
+};
+
 namespace {
+
+bool are_long_runs(std::span<const PlacedBox> boxes) {
+  constexpr Index fewest_bytes = Index{1} << 20;
+  Index bytes = 0;
+  for (const PlacedBox& placed : boxes) {
+    if (placed.box.axis_count > 0) return false;
+    bytes += placed.box.run_bytes;
+  }
+  return bytes >= fewest_bytes;
+}
+
+template <class Word>
+void move_runs(const Space& space, const std::string& label, std::span<const PlacedBox> boxes) {
+  MoveRuns<Word> kernel{};
+  Index teams = 0;
+  for (std::size_t which = 0; which < boxes.size(); ++which) {
+    const auto& [to, from, box] = boxes[which];
+    const Index words = box.run_bytes / Index{sizeof(Word)};
+    kernel.runs[which] = {static_cast<Word*>(to), static_cast<const Word*>(from), words};
+    teams += divide_up(words, Index{Team::size} * MoveWords<Word>::per_lane);
+    kernel.teams_end[which] = teams;
+  }
+  launch_teams(instance_of(space), label, teams, kernel);
+}
 
 template <class Word>
 bool move_boxes_if_aligned(const Space& space, const std::string& label,
@@ -75,7 +114,11 @@ bool move_boxes_if_aligned(const Space& space, const std::string& label,
     teams += divide_up(box.bytes() / word, Team::size);
     kernel.parts[which] = {boxes[which], box.run_bytes / word, box.bytes() / word, teams};
   }
-  launch_teams(instance_of(space), label, teams, kernel);
+  if (are_long_runs(boxes)) {
+    move_runs<Word>(space, label, boxes);
+  } else {
+    launch_teams(instance_of(space), label, teams, kernel);
+  }
   return true;
 }
 

@@ -45,6 +45,8 @@ struct FieldState {
              FieldOptions given);
 
   Resource& resource() const { return array ? *array : static_cast<Resource&>(*table); }
+  /// Its rows may have changed since it was declared.
+  const ArrayShape& present_shape() const { return array ? array->shape() : shape; }
 
   ArrayShape shape;
   FieldOptions options;

@@ -85,7 +85,7 @@ class FieldView : public View<T, Rank, Layout> {
   }
 
  protected:
-  explicit FieldView(const FieldState& field) : Base(field.resource().id(), mode, field.shape) {}
+  explicit FieldView(const FieldState& field) : Base(field.resource().id(), mode, field.present_shape()) {}
   template <class Other, class OtherLayout>
   POLYKOS_FUNCTION explicit FieldView(const FieldView<Other, Rank, OtherLayout>& other)
       : Base(other, mode) {}
@@ -128,7 +128,7 @@ class AddingFieldView : public ScatterView<T, Rank, Layout> {
   explicit AddingFieldView(const FieldState& field)
       : ScatterView<T, Rank, Layout>(field.resource().id(),
                                      field.options.halo.width > 0 ? Mode::add : Mode::add_anywhere,
-                                     field.shape) {}
+                                     field.present_shape()) {}
 };
 
 }  // namespace pk::detail

@@ -75,7 +75,7 @@ FieldState& state_for_copy(const Ours& field, const Plain& view) {
           Ours::rank == rank_of<Plain>,
       "deep_copy does not convert: give both sides the same element type and rank");
   FieldState& state = state_of_field(field);
-  require_extents(state.resource().name(), state.shape, view.label(), extents_of(view));
+  require_extents(state.resource().name(), state.present_shape(), view.label(), extents_of(view));
   return state;
 }
 

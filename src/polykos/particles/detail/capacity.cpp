@@ -21,6 +21,18 @@ BufferPtr buffer_with_room(const ArrayState& array, DeviceId device, Index bytes
   }
 }
 
+/// Those of a field with so many rows. A field that only comes near that size by chance is not
+/// taken for kin, or the order of sums would depend on the sizes that a run has passed through.
+Partition cuts_of_fields(const Group& group, Index rows) {
+  for (const auto& [id, resource] : Internals::state(group)->resources()) {
+    const ArrayState* field = resource->as_array();
+    if (field == nullptr || field->hooks() == nullptr || field->shape().is_boxes()) continue;
+    const Partition& cuts = field->partition();
+    if (cuts.rows() == rows && cuts.is_in_family() && cuts.rule().family.unit == 1) return cuts;
+  }
+  return {SplitRule{.rows = rows, .family = {std::max<Index>(rows, 1)}}, group.balance()};
+}
+
 }  // namespace
 
 void require_alike(Arrays arrays, std::string_view call) {
@@ -54,8 +66,8 @@ void require_alike(Arrays arrays, std::string_view call) {
 void require_resizable(const ArrayState& array, std::string_view call) {
   array.group_state().require_outside_step("changes the rows of", array.name());
   const Partition& partition = array.partition();
-  if (array.hooks() != nullptr || partition.is_in_family()) {
-    throw UsageError(fmt::format("{}: '{}' has a field's rows, which are fixed; use a pk::Array",
+  if (partition.rule().family.unit > 1) {
+    throw UsageError(fmt::format("{}: '{}' is pk::Flat or made of pk::Blocks, so its rows are fixed",
                                  call, array.name()));
   }
   if (partition.is_ragged() || partition.rule().costs) {
@@ -67,6 +79,7 @@ void require_resizable(const ArrayState& array, std::string_view call) {
 Partition partition_for(const ArrayState& array, Index rows) {
   if (rows == array.rows()) return array.partition();
   box_of({rows, array.row_size()}, fmt::format("array '{}'", array.name()));
+  if (array.partition().is_in_family()) return cuts_of_fields(array.group(), rows);
   SplitRule rule = array.partition().rule();
   rule.rows = rows;
   return {rule, array.group().balance()};
@@ -136,7 +149,7 @@ Index steady_size(Index bytes) {
   return divide_up(bytes, step) * step;
 }
 
-Region Carver::take(Index bytes) {
+Region WorkspaceParts::take(Index bytes) {
   constexpr Index alignment = 256;
   const Index begin = used_;
   used_ += divide_up(bytes, alignment) * alignment;

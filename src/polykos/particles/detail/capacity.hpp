@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include <polykos/array/detail/array_state.hpp>
 
@@ -10,8 +9,10 @@
 namespace pk::detail {
 
 using Arrays = std::span<ArrayState* const>;
-/// A region for each of the group's devices. Those of other ranks are unset.
-using Regions = std::vector<Region>;
+/// A region for each of this rank's devices.
+struct Regions : PerDevice<Region> {
+  explicit Regions(const GroupState& group) : PerDevice(group.local_devices()) {}
+};
 
 /// Throws UsageError unless the arrays are distinct, can be reordered, and have the first's split.
 void require_alike(Arrays arrays, std::string_view call);
@@ -53,11 +54,11 @@ void emit_turnover(GroupState& group, const BufferPtr& buffer);
 /// A size that stays the same while `bytes` changes a little.
 Index steady_size(Index bytes);
 
-/// Parts of a device's workspace, one after another.
-class Carver {
+/// Hands out parts of a device's workspace, one after another.
+class WorkspaceParts {
  public:
   /// Without a region, it only adds up the sizes.
-  explicit Carver(Region room = {}) : room_(std::move(room)) {}
+  explicit WorkspaceParts(Region room = {}) : room_(std::move(room)) {}
   Region take(Index bytes);
   Index used() const { return used_; }
 

@@ -51,7 +51,7 @@ CellsState::CellsState(const Group& group, const std::string& name, const GridFa
       wraps_(ends_ == Ends::periodic && planes_ > 2 * reach_),
       keys_(std::make_shared<ArrayState>(group, name, ArrayShape{{0}}, cell_bytes, Halo{})),
       occupied_(group.size()),
-      starts_(group.size()) {
+      starts_(group_state().local_devices()) {
   for (const Index cells : grid.cells.subspan(1)) plane_cells_ *= cells;
 }
 
@@ -93,14 +93,14 @@ Interval CellsState::cells_on(DeviceId device) const {
 }
 
 Region CellsState::starts_on(DeviceId device) const {
-  return whole(starts_[device.index]).part(0, cells_on(device).size() * start_bytes);
+  return whole(starts_[device]).part(0, cells_on(device).size() * start_bytes);
 }
 
 // A cell's start is found by the first device whose last particle is in that cell or beyond.
 void CellsState::index_cells() {
   GroupState& group = group_state();
   const std::string label = "bin " + name();
-  const Partition& partition = keys_->partition();
+  const Partition& partition = indexed_rows_ = keys_->partition();
   const std::vector<Index> ends = ask_devices(this->group(), 2, [&](DeviceId id, const Region& to) {
     emit_key_range(group, label, to, keys_->shards().own_region(id));
   });
@@ -133,18 +133,18 @@ void CellsState::index_cells() {
       if (from != reader) sent[from.index] += count;
     }
   }
-  Regions outboxes(group.size());
-  Regions inboxes(group.size());
+  Regions outboxes(group);
+  Regions inboxes(group);
   secure(this->group(), [&] {
     for (const DeviceId device : this->group().local_devices()) {
       const Index bytes = cells_on(device).size() * start_bytes;
-      BufferPtr& starts = starts_[device.index];
+      BufferPtr& starts = starts_[device];
       if (!starts || starts->size() < bytes) {
         const Index room = bytes + bytes / 8 + 2 * plane_cells_ * start_bytes;
         group.grow(starts, {device}, room, name() + " starts");
       }
-      inboxes[device.index] = starts_on(device);
-      outboxes[device.index] = workspace_on(group, device, sent[device.index] * start_bytes);
+      inboxes[device] = starts_on(device);
+      outboxes[device] = workspace_on(group, device, sent[device.index] * start_bytes);
     }
   });
   for (std::size_t k = 0; k < shipments.size(); ++k) {
@@ -153,8 +153,8 @@ void CellsState::index_cells() {
     const Index bytes = rows.size() * start_bytes;
     const Index cell = wrap(first_cells[k], cells);
     emit_cell_starts(group, label,
-                     from == to ? inboxes[to.index].part(slot * start_bytes, bytes)
-                                : outboxes[from.index].part(rows.begin * start_bytes, bytes),
+                     from == to ? inboxes[to].part(slot * start_bytes, bytes)
+                                : outboxes[from].part(rows.begin * start_bytes, bytes),
                      cell, keys_->shards().own_region(from),
                      partition.rows_of(from).begin + (first_cells[k] - cell) / cells * keys_->rows());
   }
@@ -174,7 +174,7 @@ void CellsState::widen_halos(Arrays arrays) {
   for (ArrayState* array : arrays) {
     const Halo now = array->halo();
     const bool fits = now.width >= needed && now.width <= 2 * roomy.width && now.ends == roomy.ends;
-    if (has_halo(array) && !fits) set_halo(*array, roomy);
+    if (has_halo(array) && !fits) change_halo(*array, roomy);
   }
 }
 
@@ -245,8 +245,13 @@ Window CellsState::window(const ViewSpec& /*spec*/, DeviceId device, Interval /*
 }
 
 void CellsState::prepare() const {
-  if (is_binned_) return;
-  throw UsageError(fmt::format("the cells '{}' are used before a bin() has succeeded", name()));
+  if (!is_binned_) {
+    throw UsageError(fmt::format("the cells '{}' are used before a bin() has succeeded", name()));
+  }
+  // A new field of twice the size makes its family follow it.
+  if (indexed_rows_.is_cut_like(keys_->partition())) return;
+  throw UsageError(
+      fmt::format("the particles in '{}' have been split anew; call bin() again", name()));
 }
 
 // The ghost plans were made later, so they follow after this.

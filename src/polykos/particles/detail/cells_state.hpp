@@ -65,9 +65,11 @@ class CellsState final : public Resource {
   /// Whether neighbours beyond the ends are in halos. Too few planes are all neighbours instead.
   bool wraps_;
   std::shared_ptr<ArrayState> keys_;
+  /// How the keys were split when the rest was found.
+  Partition indexed_rows_;
   /// For each device, from its first particle's cell to its last's.
   std::vector<Interval> occupied_;
-  std::vector<BufferPtr> starts_;
+  PerDevice<BufferPtr> starts_;
   std::vector<GridPlan> grid_plans_;
   bool is_binned_ = false;
 };

@@ -13,8 +13,10 @@ struct KeyType {
   int bits = 8 * bytes;
 };
 
-template <class Key>
+template <class Keys>
 constexpr KeyType key_type_of() {
+  using Key = typename Keys::value_type;
+  static_assert(Keys::rank == 1, "sort_by_key needs one key for each row, in an array of rank 1");
   static_assert(std::is_arithmetic_v<Key> && (sizeof(Key) == 4 || sizeof(Key) == 8),
                 "sort_by_key needs keys that are numbers of 4 or 8 bytes");
   using Kind = KeyType::Kind;

@@ -70,7 +70,7 @@ template <class Key>
 struct MergeTiles : SortedRuns<Key> {
   using Runs = SortedRuns<Key>;
   /// The keys that a lane merges in one go. It is odd, so that the lanes write to different banks.
-  static constexpr int stretch = 7;
+  static constexpr int per_lane = 7;
 
   /// Null if the values are the rows' numbers.
   const LocalRow* values;
@@ -102,8 +102,8 @@ struct MergeTiles : SortedRuns<Key> {
     }
     Team::barrier();
     for (int width = 1; width < runs; width *= 2) {
-      for (int begin = team.lane() * stretch; begin < total; begin += Team::size * stretch) {
-        merge_stretch(*other, *tile, edges, width, begin, lesser(begin + stretch, total));
+      for (int begin = team.lane() * per_lane; begin < total; begin += Team::size * per_lane) {
+        merge_places(*other, *tile, edges, width, begin, lesser(begin + per_lane, total));
       }
       Tile* merged = other;
       other = tile;
@@ -144,7 +144,7 @@ struct MergeTiles : SortedRuns<Key> {
   }
 
   /// Fills places [next, end) with their part of the merges of pairs of `width` runs.
-  POLYKOS_FUNCTION static void merge_stretch(Tile& to, const Tile& from, const int* edges,
+  POLYKOS_FUNCTION static void merge_places(Tile& to, const Tile& from, const int* edges,
                                              int width, int next, int end) {
     while (next < end) {
       const int run = run_at(edges, next) & -(2 * width);

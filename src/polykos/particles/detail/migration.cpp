@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include <polykos/comm/detail/failure.hpp>
@@ -17,17 +16,16 @@ Index rows_through(const Shipments& shipments, DeviceId Shipment::*end, DeviceId
   return rows;
 }
 
-Region list_on(const Regions& lists, DeviceId device) {
-  return lists.empty() ? Region{} : lists[device.index];
-}
-
 }  // namespace
 
 Shipments shipments_in_order(const GroupState& group, const std::vector<Index>& starts,
                          const Partition& to) {
   Shipments shipments;
+  const Interval own{to.rows_of(group.local_ids().front()).begin,
+                     to.rows_of(group.local_ids().back()).end};
   for (const DeviceId from : group.ids()) {
     const Index first = starts[from.index];
+    if (!group.is_local(from) && !own.overlaps({first, starts[from.index + 1]})) continue;
     for (const RowMove& move : plan_fetch(to, {first, starts[from.index + 1]}, from)) {
       const DeviceId owner = move.from;
       if (!group.is_local(from) && !group.is_local(owner)) continue;
@@ -42,20 +40,18 @@ Shipments shipments_in_order(const GroupState& group, const std::vector<Index>& 
 
 void send_shipments(GroupState& group, const std::string& label, const Shipments& shipments,
                   Index row_bytes, const Regions& outboxes, const Regions& inboxes) {
-  static const int way = getenv("WAY") ? atoi(getenv("WAY")) : 0;
   if (row_bytes == 0) return;
   std::vector<Transfer> transfers;
   transfers.reserve(shipments.size());
   for (const Shipment& shipment : shipments) {
     const Index bytes = shipment.sent.size() * row_bytes;
     const auto end_on = [&](DeviceId device, const Regions& boxes, Index row) {
-      return group.is_local(device) ? boxes[device.index].part(row * row_bytes, bytes)
-                                    : whole(group.allocate({device}, bytes, label));
+      return group.is_local(device) ? boxes[device].part(row * row_bytes, bytes)
+                                    : group.elsewhere(device, bytes);
     };
     transfers.push_back({end_on(shipment.from, outboxes, shipment.sent.begin),
-                         {end_on(shipment.to, inboxes, shipment.slot)}, way == 2});
+                         {end_on(shipment.to, inboxes, shipment.slot)}});
   }
-  if (way != 0) return group.transfer(label, transfers);
   transfer_between_kernels(group, label, std::move(transfers));
 }
 
@@ -68,8 +64,8 @@ void migrate(const std::string& label, const Reshaping& to, const ArrayState& fr
     return room.part(0, rows_through(migration.shipments, end, device) * row_bytes);
   };
   for (const DeviceId device : devices) {
-    emit_row_copy(label, from, packed(rooms[device.index], &Shipment::from, device),
-                  from.shards().own_region(device), list_on(migration.picks, device));
+    emit_row_copy(label, from, packed(rooms[device], &Shipment::from, device),
+                  from.shards().own_region(device), migration.picks[device]);
   }
   to.install();
   const ArrayState& array = to.array();
@@ -78,21 +74,21 @@ void migrate(const std::string& label, const Reshaping& to, const ArrayState& fr
     return array.shards().region(
         device, {first, first + rows_through(migration.shipments, &Shipment::to, device)});
   };
-  if (group.size() == 1) return emit_row_copy(label, array, filled({0}), rooms[0]);
+  if (group.size() == 1) return emit_row_copy(label, array, filled({0}), rooms[{0}]);
 
   // The shards are the inboxes, so that no device needs a third copy.
   const bool has_planes = array.shape().planes() > 1;
-  Regions inboxes(group.size());
+  Regions inboxes(group);
   for (const DeviceId device : devices) {
     const BufferPtr& buffer = array.shards().buffer(device);
     if (has_planes) emit_turnover(group, buffer);
-    inboxes[device.index] = has_planes ? packed(whole(buffer), &Shipment::to, device) : filled(device);
+    inboxes[device] = has_planes ? packed(whole(buffer), &Shipment::to, device) : filled(device);
   }
   send_shipments(group, label, migration.shipments, row_bytes, rooms, inboxes);
-  if (!has_planes && migration.order.empty()) return;
   for (const DeviceId device : devices) {
-    const Region ordered = packed(rooms[device.index], &Shipment::to, device);
-    emit_row_copy(label, array, ordered, inboxes[device.index], list_on(migration.order, device));
+    if (!has_planes && !migration.order[device].buffer) continue;
+    const Region ordered = packed(rooms[device], &Shipment::to, device);
+    emit_row_copy(label, array, ordered, inboxes[device], migration.order[device]);
     if (has_planes) emit_turnover(group, array.shards().buffer(device));
     emit_row_copy(label, array, filled(device), ordered);
   }
@@ -114,14 +110,15 @@ void keep_rows(const std::string& label, const Reshaping& next, const Regions& r
   for (const DeviceId device : array.group_state().ids()) {
     starts.push_back(std::min(array.partition().rows_of(device).end, next.partition().rows()));
   }
-  migrate(label, next, array, {shipments_in_order(array.group_state(), starts, next.partition())},
-          rooms);
+  Migration migration(array.group_state());
+  migration.shipments = shipments_in_order(array.group_state(), starts, next.partition());
+  migrate(label, next, array, migration, rooms);
 }
 
 std::vector<Index> ask_devices(const Group& group, Index each,
                                const std::function<void(DeviceId, const Region&)>& emit) {
   GroupState& state = *Internals::state(group);
-  Regions answers;
+  std::vector<Region> answers;
   for (const DeviceId device : group.local_devices()) {
     answers.push_back(state.router().staging().next(device, each * Index{sizeof(Index)}));
     emit(device, answers.back());
@@ -138,9 +135,9 @@ std::vector<Index> ask_devices(const Group& group, Index each,
 
 void secure(const Group& group, const std::function<void()>& allocate) {
   together(group.ranks(), [&] {
-    const std::vector<DeviceId> devices = group.local_devices();
-    for (const DeviceId one : devices) {
-      for (const DeviceId other : devices) Internals::state(group)->router().route(one, other);
+    GroupState& state = *Internals::state(group);
+    for (const DeviceId one : state.local_ids()) {
+      for (const DeviceId other : state.near_ids(one)) state.router().route(one, other);
     }
     allocate();
   });

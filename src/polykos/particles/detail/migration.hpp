@@ -30,11 +30,13 @@ void send_shipments(GroupState& group, const std::string& label, const Shipments
 
 /// Where the rows of an array go.
 struct Migration {
+  explicit Migration(const GroupState& group) : picks(group), order(group) {}
+
   Shipments shipments;
-  /// For each device, or empty where rows keep their order: the LocalRow of its shard for each row
+  /// For each device, or unset where rows keep their order: the LocalRow of its shard for each row
   /// of its outbox, and the LocalRow of its inbox for each row of its new shard.
-  Regions picks{};
-  Regions order{};
+  Regions picks;
+  Regions order;
 };
 
 /// Installs `to`, and fills its first rows from `from`, which may be the same array. Each room

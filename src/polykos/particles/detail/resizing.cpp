@@ -18,11 +18,11 @@ constexpr Index offset_bytes = sizeof(Index);
 void reshape_keeping_rows(const std::string& label, ArrayState& array, const Partition& partition,
                           Halo halo) {
   std::optional<Reshaping> next;
-  Regions rooms(array.group().size());
+  Regions rooms(array.group_state());
   secure(array.group(), [&] {
     next.emplace(array, partition, halo);
     for (const DeviceId device : array.group().local_devices()) {
-      rooms[device.index] =
+      rooms[device] =
           workspace_on(array.group_state(), device, room_to_keep_rows(*next, device));
     }
   });
@@ -79,7 +79,7 @@ void reserve(ArrayState& array, Index rows) {
   array.replace_shards(std::move(*roomy));
 }
 
-void set_halo(ArrayState& array, Halo halo) {
+void change_halo(ArrayState& array, Halo halo) {
   reshape_keeping_rows("widen the halo of " + array.name(), array, array.partition(), halo);
 }
 
@@ -110,21 +110,22 @@ void require_appendable(const Group& group, Arrays to) {
       fmt::format("emit: the range and '{}' are on different groups", to.front()->name()));
 }
 
-Yield::Yield(const Group& group, std::string label, const Partition& partition, Interval items)
+RowCounts::RowCounts(const Group& group, std::string label, const Partition& partition, Interval items)
     : group_(group),
       state_(*Internals::state(group)),
       label_(std::move(label)),
       partition_(partition),
       items_(items),
-      offsets_(group.size()) {
+      offsets_(state_),
+      rooms_(state_) {
   secure(group_, [&] {
     for (const DeviceId device : group_.local_devices()) {
-      offsets_[device.index] = offsets_room(state_, device, items_on(device).size());
+      offsets_[device] = offsets_room(state_, device, items_on(device).size());
     }
   });
 }
 
-void Yield::add_up() {
+void RowCounts::add_up() {
   starts_ = ask_devices(group_, 1, [&](DeviceId device, const Region& total) {
     emit_offsets(state_, label_ + " (offsets)", offsets_on(device), total);
   });
@@ -132,14 +133,14 @@ void Yield::add_up() {
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 }
 
-void Yield::select(Arrays to, Arrays from) const {
+void RowCounts::select(Arrays to, Arrays from) const {
   if (!partition_.is_cut_like(from.front()->partition())) {
     throw UsageError(fmt::format("kernel '{}' does not run over the rows of '{}'", label_,
                                  from.front()->name()));
   }
   std::vector<Reshaping> next;
-  Migration migration{{}, Regions(group_.size())};
-  Regions rooms(group_.size());
+  Migration migration(state_);
+  Regions rooms(state_);
   secure(group_, [&] {
     for (ArrayState* array : to) next.emplace_back(*array, total());
     for (const DeviceId device : group_.local_devices()) {
@@ -149,13 +150,13 @@ void Yield::select(Arrays to, Arrays from) const {
         bytes = std::max(bytes, rows * each.array().row_bytes());
       }
       const Index pick_bytes = rows_from(device) * Index{sizeof(LocalRow)};
-      Carver parts(workspace_on(state_, device, pick_bytes + bytes + 256));
-      migration.picks[device.index] = parts.take(pick_bytes);
-      rooms[device.index] = parts.take(bytes);
+      WorkspaceParts parts(workspace_on(state_, device, pick_bytes + bytes + 256));
+      migration.picks[device] = parts.take(pick_bytes);
+      rooms[device] = parts.take(bytes);
     }
   });
   for (const DeviceId device : group_.local_devices()) {
-    emit_picks(state_, label_ + " (picks)", migration.picks[device.index], offsets_on(device));
+    emit_picks(state_, label_ + " (picks)", migration.picks[device], offsets_on(device));
   }
   for (std::size_t k = 0; k < to.size(); ++k) {
     if (to[k] == from[k] && total() == from[k]->rows()) continue;
@@ -164,19 +165,18 @@ void Yield::select(Arrays to, Arrays from) const {
   }
 }
 
-void Yield::prepare_append(Arrays to) {
-  outboxes_.assign(to.size(), Regions(group_.size()));
-  rooms_.resize(group_.size());
+void RowCounts::prepare_append(Arrays to) {
+  outboxes_.assign(to.size(), Regions(state_));
   const auto lay_out = [&](DeviceId device, const Region& workspace) {
-    Carver parts(workspace);
+    WorkspaceParts parts(workspace);
     Index bytes = 0;
     for (std::size_t k = 0; k < to.size(); ++k) {
       const Index row_bytes = to[k]->row_bytes();
-      outboxes_[k][device.index] = parts.take(rows_from(device) * row_bytes);
+      outboxes_[k][device] = parts.take(rows_from(device) * row_bytes);
       const Interval added = rows_from_on(grown_[k].partition(), device, to[k]->rows());
       bytes = std::max({bytes, room_to_keep_rows(grown_[k], device), added.size() * row_bytes});
     }
-    rooms_[device.index] = parts.take(bytes);
+    rooms_[device] = parts.take(bytes);
     return parts.used();
   };
   secure(group_, [&] {
@@ -187,7 +187,7 @@ void Yield::prepare_append(Arrays to) {
   });
 }
 
-void Yield::append() const {
+void RowCounts::append() const {
   for (std::size_t k = 0; k < grown_.size() && total() > 0; ++k) {
     const ArrayState& array = grown_[k].array();
     const std::string label = label_ + " " + array.name();
@@ -199,7 +199,7 @@ void Yield::append() const {
     for (const DeviceId device : group_.local_devices()) {
       const Region added =
           array.shards().region(device, rows_from_on(array.partition(), device, starts.front()));
-      emit_row_copy(label, array, added, rooms_[device.index].part(0, added.total_size()));
+      emit_row_copy(label, array, added, rooms_[device].part(0, added.total_size()));
     }
   }
 }

@@ -10,13 +10,14 @@ namespace pk::detail {
 
 void resize(ArrayState& array, Index rows);
 void reserve(ArrayState& array, Index rows);
-void set_halo(ArrayState& array, Halo halo);
+/// Keeps its values.
+void change_halo(ArrayState& array, Halo halo);
 
 /// How many rows each item of a kernel yields, and then where they go.
-class Yield {
+class RowCounts {
  public:
   /// Every device has the items that it owns in `partition`, within `items`.
-  Yield(const Group& group, std::string label, const Partition& partition, Interval items);
+  RowCounts(const Group& group, std::string label, const Partition& partition, Interval items);
 
   const std::string& label() const { return label_; }
   Interval items_on(DeviceId device) const {
@@ -24,7 +25,7 @@ class Yield {
   }
   /// An Index for each of those items: first its count, and after `add_up` its first row's place
   /// among its device's.
-  const Region& offsets_on(DeviceId device) const { return offsets_[device.index]; }
+  const Region& offsets_on(DeviceId device) const { return offsets_[device]; }
   /// Waits for the counts.
   void add_up();
   Index total() const { return starts_.back(); }
@@ -35,7 +36,7 @@ class Yield {
   /// Secures the memory to append the rows to these arrays, which `outbox` then gives.
   void prepare_append(Arrays to);
   const Region& outbox(std::size_t array, DeviceId device) const {
-    return outboxes_[array][device.index];
+    return outboxes_[array][device];
   }
   void append() const;
 

@@ -36,13 +36,10 @@ class Sorter {
         numbers_rows_(kept != nullptr || carried_.size() > 1 ||
                       (carried_.size() == 1 && (carried_[0]->row_bytes() != list_bytes ||
                                                 carried_[0]->shape().planes() != 1))),
-        on_(group_.size()) {
-    migration_.picks.resize(group_.size());
-    if (group_.size() > 1) migration_.order.resize(group_.size());
-  }
+        on_(group_.local_devices()),
+        migration_(group_) {}
 
   void allocate() {
-    if (kept_ != nullptr) kept_->lists.resize(group_.size());
     for (const DeviceId device : devices_) {
       lay_out(device, workspace_on(group_, device, lay_out(device, {})));
     }
@@ -51,7 +48,7 @@ class Sorter {
   void run() {
     keys_.mark_written();
     for (const DeviceId device : devices_) {
-      const OnDevice& own = on_[device.index];
+      const OnDevice& own = on_[device];
       emit_recoding(group_, label_, type_, own.pairs.keys, false);
       if (numbers_rows_) emit_count_up(group_, label_, own.pairs.values);
       emit_radix_sort(group_, label_, type_, own.pairs, own.spare, own.room);
@@ -64,10 +61,10 @@ class Sorter {
       if (!numbers_rows_ && !carried_.empty()) send(&Pairs::values, list_bytes);
       for (const DeviceId device : devices_) merge(device);
     }
-    Regions rooms(group_.size());
+    Regions rooms(group_);
     for (const DeviceId device : devices_) {
-      emit_recoding(group_, label_, type_, on_[device.index].pairs.keys, true);
-      rooms[device.index] = on_[device.index].row_room;
+      emit_recoding(group_, label_, type_, on_[device].pairs.keys, true);
+      rooms[device] = on_[device].row_room;
     }
     for (ArrayState* array : carried_) {
       array->mark_written();
@@ -91,24 +88,24 @@ class Sorter {
   /// Returns the bytes of workspace that it takes.
   Index lay_out(DeviceId device, const Region& workspace) {
     const Index rows = keys_.partition().rows_of(device).size();
-    OnDevice& own = on_[device.index];
-    Carver parts(workspace);
+    OnDevice& own = on_[device];
+    WorkspaceParts parts(workspace);
     own.pairs.keys = keys_.shards().own_region(device);
     if (numbers_rows_) {
-      Carver kept_parts;
+      WorkspaceParts kept_parts;
       if (kept_ != nullptr) {
-        BufferPtr& lists = kept_->lists[device.index];
+        BufferPtr& lists = kept_->lists[device];
         const Index each = steady_size(rows * list_bytes);
         group_.grow(lists, {device}, group_.size() > 1 ? 2 * each : each, "polykos permutation");
-        kept_parts = Carver(whole(lists));
+        kept_parts = WorkspaceParts(whole(lists));
       }
-      Carver& lists = kept_ != nullptr ? kept_parts : parts;
-      own.pairs.values = migration_.picks[device.index] = lists.take(rows * list_bytes);
-      if (group_.size() > 1) migration_.order[device.index] = lists.take(rows * list_bytes);
+      WorkspaceParts& lists = kept_ != nullptr ? kept_parts : parts;
+      own.pairs.values = migration_.picks[device] = lists.take(rows * list_bytes);
+      if (group_.size() > 1) migration_.order[device] = lists.take(rows * list_bytes);
     } else if (!carried_.empty()) {
       own.pairs.values = carried_[0]->shards().own_region(device);
     }
-    Carver later = parts;
+    WorkspaceParts later = parts;
     own.row_room = later.take(numbers_rows_ ? rows * longest_row(carried_) : 0);
     own.spare.keys = parts.take(rows * type_.bytes);
     if (numbers_rows_ || !carried_.empty()) own.spare.values = parts.take(rows * list_bytes);
@@ -117,24 +114,24 @@ class Sorter {
   }
 
   void send(Region Pairs::*half, Index bytes) {
-    Regions outboxes(group_.size());
-    Regions inboxes(group_.size());
+    Regions outboxes(group_);
+    Regions inboxes(group_);
     for (const DeviceId device : devices_) {
-      outboxes[device.index] = on_[device.index].pairs.*half;
-      inboxes[device.index] = on_[device.index].spare.*half;
+      outboxes[device] = on_[device].pairs.*half;
+      inboxes[device] = on_[device].spare.*half;
     }
     send_shipments(group_, label_ + " (send)", migration_.shipments, bytes, outboxes, inboxes);
   }
 
   void merge(DeviceId device) {
-    const OnDevice& own = on_[device.index];
+    const OnDevice& own = on_[device];
     std::vector<Index> bounds{0};
     for (const Shipment& shipment : migration_.shipments) {
       if (shipment.to == device) bounds.push_back(shipment.slot + shipment.sent.size());
     }
     if (bounds.size() == 1) return;
     Pairs from = own.spare;
-    Pairs to{own.pairs.keys, numbers_rows_ ? migration_.order[device.index] : own.pairs.values};
+    Pairs to{own.pairs.keys, numbers_rows_ ? migration_.order[device] : own.pairs.values};
     // Passes go back and forth, and the last must end in the array.
     for (int pass = 0; bounds.size() > 2 || pass % 2 == 0; ++pass) {
       std::vector<Index> merged{0};
@@ -158,7 +155,7 @@ class Sorter {
   std::string label_;
   std::vector<DeviceId> devices_;
   bool numbers_rows_;
-  std::vector<OnDevice> on_;
+  PerDevice<OnDevice> on_;
   Migration migration_;
 };
 
@@ -169,10 +166,10 @@ void sort_by_key(Arrays arrays, KeyType type, PermutationState* kept) {
   require_alike(arrays, "sort_by_key");
   keys.group_state().require_outside_step("sorts", keys.name());
   if (kept != nullptr) {
-    if (Internals::state(kept->group).get() != &keys.group_state()) *kept = {keys.group()};
+    if (Internals::state(kept->group).get() != &keys.group_state()) *kept = PermutationState(keys.group());
     kept->name = keys.name();
     kept->partition.reset();
-    kept->migration = {};
+    kept->migration = Migration(keys.group_state());
     keys.group_state().note_new_layout();
   }
   Sorter sorter(arrays, type, kept);
@@ -195,10 +192,10 @@ void permute(const PermutationState* permutation, Arrays arrays) {
                     first.name(), permutation->partition->rows(), permutation->name));
   }
   group.require_stoppable_step("permutes", first.name());
-  Regions rooms(group.size());
+  Regions rooms(group);
   secure(first.group(), [&] {
     for (const DeviceId device : first.group().local_devices()) {
-      rooms[device.index] =
+      rooms[device] =
           workspace_on(group, device, first.partition().rows_of(device).size() * longest_row(arrays));
     }
   });

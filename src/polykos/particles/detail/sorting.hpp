@@ -9,14 +9,19 @@
 namespace pk::detail {
 
 struct PermutationState {
+  explicit PermutationState(const Group& devices)
+      : group(devices),
+        migration(*Internals::state(group)),
+        lists(Internals::state(group)->local_devices()) {}
+
   Group group;
   /// The name of the keys that it sorted.
-  std::string name{};
+  std::string name;
   /// Unset if the last sort into it failed.
-  std::optional<Partition> partition{};
-  Migration migration{};
+  std::optional<Partition> partition;
+  Migration migration;
   /// What holds the migration's lists.
-  std::vector<BufferPtr> lists{};
+  PerDevice<BufferPtr> lists;
 };
 
 /// The first array holds the keys. `kept` may be null.

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include <polykos/particles/detail/row_kernels.hpp>
 #include <polykos/particles/detail/sort_kernels.hpp>
@@ -10,12 +13,23 @@
 namespace pk::detail {
 namespace {
 
-/// The element-wise sum over the ranks below `end`.
-std::vector<Index> sum_over_ranks(const Ranks& ranks, const std::vector<Index>& own, int end) {
-  const std::vector<Index> all = ranks.all_gather<Index>(own);
-  std::vector<Index> sum(own.size());
-  for (std::size_t k = 0; k < end * own.size(); ++k) sum[k % own.size()] += all[k];
-  return sum;
+struct RankSums {
+  std::vector<Index> of_all;
+  std::vector<Index> of_earlier;
+};
+
+/// Element by element, in a logarithmic number of messages.
+RankSums sum_over_ranks(const Ranks& ranks, std::vector<Index> own) {
+  std::vector<Index> other(own.size());
+  std::vector<Index> earlier(own.size());
+  join_in_order(ranks, std::as_writable_bytes(std::span(own)),
+                std::as_writable_bytes(std::span(other)), [&](bool is_own_first) {
+                  for (std::size_t k = 0; k < own.size(); ++k) {
+                    own[k] += other[k];
+                    earlier[k] += is_own_first ? 0 : other[k];
+                  }
+                });
+  return {std::move(own), std::move(earlier)};
 }
 
 /// Narrows down, some bits at a time, the key at which each device's shard will end.
@@ -31,17 +45,19 @@ class SplitterSearch {
         shift_(type.bits),
         prefixes_(cuts_),
         below_(cuts_),
-        undecided_(devices_.size(), std::vector<Interval>(cuts_)) {}
+        open_(cuts_),
+        undecided_(devices_.size(), std::vector<Interval>(cuts_)) {
+    std::iota(open_.begin(), open_.end(), 0);
+  }
 
   /// For each of this rank's devices, the end of the rows that it sends to each but the last.
   std::vector<std::vector<Index>> ends() {
-    while (!narrow()) {
-    }
+    while (!open_.empty() && shift_ > 0) narrow();
     std::vector<Index> ties(cuts_);
     for (const std::vector<Interval>& rows : undecided_) {
       for (Index cut = 0; cut < cuts_; ++cut) ties[cut] += rows[cut].size();
     }
-    std::vector<Index> earlier = sum_over_ranks(group_.ranks(), ties, group_.ranks().rank());
+    std::vector<Index> earlier = sum_over_ranks(group_.ranks(), ties).of_earlier;
     std::vector<std::vector<Index>> found;
     for (const std::vector<Interval>& rows : undecided_) {
       std::vector<Index>& own = found.emplace_back();
@@ -58,24 +74,26 @@ class SplitterSearch {
   Index target(Index cut) const { return keys_.partition().rows_of({static_cast<int>(cut)}).end; }
 
   /// A round takes a wait, so it asks as much as the devices answer in that time.
-  int bits_a_round() const {
+  int bits_a_round(std::size_t ranges) const {
     constexpr int probe_bits = 14;
     if (group_.is_simulated()) return 4;
-    const int cut_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(cuts_)));
-    return std::clamp(probe_bits - cut_bits, 2, 11);
+    return std::clamp(probe_bits - static_cast<int>(std::bit_width(ranges)), 3, 11);
   }
 
-  Regions probe(Index each) const {
-    const Index prefix_bytes = cuts_ * Index{sizeof(std::uint64_t)};
-    const Index count_bytes = cuts_ * each * Index{sizeof(LocalRow)};
-    Regions counts;
+  /// For each device, and `each` parts of the range that every prefix starts, its keys up to the
+  /// part's end.
+  std::vector<Region> probe(std::span<const std::uint64_t> prefixes, Index each) const {
+    const auto prefix_bytes = static_cast<Index>(prefixes.size_bytes());
+    const Index count_bytes = std::ssize(prefixes) * each * Index{sizeof(LocalRow)};
+    std::vector<Region> counts;
     for (const DeviceId device : devices_) {
-      Carver pinned(group_.router().staging().next(device, prefix_bytes + count_bytes + 256));
-      const Region prefixes = pinned.take(prefix_bytes);
-      group_.executor().await(prefixes, Usage::write);
-      std::memcpy(prefixes.data(), prefixes_.data(), prefix_bytes);
+      WorkspaceParts pinned(
+          group_.router().staging().next(device, prefix_bytes + count_bytes + 256));
+      const Region asked = pinned.take(prefix_bytes);
+      group_.executor().await(asked, Usage::write);
+      std::memcpy(asked.data(), prefixes.data(), prefix_bytes);
       counts.push_back(pinned.take(count_bytes));
-      emit_probes(group_, label_, type_, keys_.shards().own_region(device), prefixes, shift_,
+      emit_probes(group_, label_, type_, keys_.shards().own_region(device), asked, shift_,
                   counts.back());
     }
     // An error that an earlier kernel left must wait until the arrays agree again.
@@ -83,12 +101,16 @@ class SplitterSearch {
     return counts;
   }
 
-  /// Returns whether only equal keys are left to decide.
-  bool narrow() {
-    const int bits = std::min(shift_, bits_a_round());
+  void narrow() {
+    // Cuts in one range share their probes.
+    std::vector<std::uint64_t> ranges;
+    for (const Index cut : open_) {
+      if (ranges.empty() || ranges.back() != prefixes_[cut]) ranges.push_back(prefixes_[cut]);
+    }
+    const int bits = std::min(shift_, bits_a_round(ranges.size()));
     shift_ -= bits;
     const Index each = Index{1} << bits;
-    const Regions counts = probe(each);
+    const std::vector<Region> counts = probe(ranges, each);
     const auto count = [&](std::size_t device, Index probe) -> Index {
       return reinterpret_cast<const LocalRow*>(counts[device].data())[probe];
     };
@@ -99,14 +121,13 @@ class SplitterSearch {
     };
     std::vector<Index> totals;
     if (group_.spans_ranks()) {
-      for (Index k = 0; k < cuts_ * each; ++k) totals.push_back(own_total(k));
-      totals = sum_over_ranks(group_.ranks(), totals, group_.ranks().size());
+      for (Index k = 0; k < std::ssize(ranges) * each; ++k) totals.push_back(own_total(k));
+      totals = sum_over_ranks(group_.ranks(), std::move(totals)).of_all;
     }
     const auto total = [&](Index k) { return totals.empty() ? own_total(k) : totals[k]; };
 
-    bool is_exact = true;
-    for (Index cut = 0; cut < cuts_; ++cut) {
-      const Index first = cut * each;
+    for (const Index cut : std::exchange(open_, {})) {
+      const Index first = (std::ranges::lower_bound(ranges, prefixes_[cut]) - ranges.begin()) * each;
       Index found = first;
       for (Index step = each / 2; step > 0; step /= 2) {
         if (total(found + step - 1) < target(cut)) found += step;
@@ -117,9 +138,9 @@ class SplitterSearch {
         if (found > first) undecided_[device][cut].begin = count(device, found - 1);
         undecided_[device][cut].end = count(device, found);
       }
-      is_exact = is_exact && total(found) == target(cut);
+      // With no keys below it, a cut needs no search.
+      if (total(found) != target(cut) && target(cut) > 0) open_.push_back(cut);
     }
-    return is_exact || shift_ == 0;
   }
 
   std::string label_;
@@ -128,25 +149,26 @@ class SplitterSearch {
   GroupState& group_;
   std::vector<DeviceId> devices_;
   Index cuts_;
-  /// A cut's key is its prefix plus less than 2^shift.
+  /// An open cut's key is its prefix plus less than 2^shift.
   int shift_;
   std::vector<std::uint64_t> prefixes_;
   /// How many keys are less than each prefix.
   std::vector<Index> below_;
+  /// The cuts that still lie within their range of keys, and not at its end.
+  std::vector<Index> open_;
   /// For each device and cut, the rows whose keys are in that range.
   std::vector<std::vector<Interval>> undecided_;
 };
 
 /// Adds those that other ranks send to this one.
 void announce_shipments(const GroupState& group, Shipments& shipments) {
-  std::vector<Shipments> leaving(group.ranks().size());
+  std::map<int, Shipments> leaving;
   for (const Shipment& shipment : shipments) {
-    if (!group.is_local(shipment.to)) leaving[group.info(shipment.to).rank].push_back(shipment);
+    if (!group.is_local(shipment.to)) leaving[group.rank_of(shipment.to)].push_back(shipment);
   }
-  std::vector<std::span<const std::byte>> parts;
-  parts.reserve(leaving.size());
-  for (const Shipments& some : leaving) parts.push_back(std::as_bytes(std::span(some)));
-  for (const Ranks::Bytes& part : group.ranks().all_to_all(parts)) {
+  std::map<int, std::span<const std::byte>> parts;
+  for (const auto& [rank, some] : leaving) parts[rank] = std::as_bytes(std::span(some));
+  for (const auto& [rank, part] : group.ranks().exchange(parts)) {
     for (std::size_t done = 0; done < part.size(); done += sizeof(Shipment)) {
       std::memcpy(&shipments.emplace_back(), part.data() + done, sizeof(Shipment));
     }
@@ -171,10 +193,10 @@ Shipments shipments_to_sort(const std::string& label, const ArrayState& keys, Ke
     }
   }
   if (group.spans_ranks()) announce_shipments(group, shipments);
-  std::vector<Index> received(group.size());
+  PerDevice<Index> received(group.local_devices());
   for (Shipment& shipment : shipments) {
-    shipment.slot = received[shipment.to.index];
-    received[shipment.to.index] += shipment.sent.size();
+    shipment.slot = received[shipment.to];
+    received[shipment.to] += shipment.sent.size();
   }
   return shipments;
 }
