@@ -22,8 +22,11 @@ namespace pk::filter {
 
 /// x' = mu + rho (x - mu) + sigma N(0, 1), observed as y ~ N(0, exp x).
 struct StochasticVolatility {
+  /// The mean of x.
   double mu = -1.02;
+  /// How much of its distance from the mean x keeps in a step; between -1 and 1.
   double rho = 0.9702;
+  /// The standard deviation of a step's noise.
   double sigma = 0.178;
 
   /// The state at the first observation.
@@ -46,6 +49,7 @@ struct StochasticVolatility {
 /// A random walk, observed with Gaussian noise.
 class LocalLevel {
  public:
+  /// From the variances of an observation and of a step, and the first state's mean and variance.
   LocalLevel(double obs_var, double state_var, double init_mean, double init_var)
       : init_mean_(init_mean),
         init_deviation_(std::sqrt(init_var)),
@@ -53,14 +57,17 @@ class LocalLevel {
         curvature_(-0.5 / obs_var),
         log_peak_(-0.5 * std::log(2 * std::numbers::pi * obs_var)) {}
 
+  /// The state at the first observation.
   POLYKOS_FUNCTION double initial(Random& random) const {
     return std::fma(init_deviation_, random.normal(), init_mean_);
   }
 
+  /// The state one step later.
   POLYKOS_FUNCTION double move(double x, Random& random) const {
     return std::fma(state_deviation_, random.normal(), x);
   }
 
+  /// The log of the density of the observation `y` in state `x`.
   POLYKOS_FUNCTION double log_density(double y, double x) const {
     return std::fma(curvature_, (y - x) * (y - x), log_peak_);
   }
@@ -77,23 +84,37 @@ class LocalLevel {
 /// with Gaussian noise; one coordinate of an observation may be missing.
 class Tracking {
  public:
+  /// Where the object is, and how it moves.
   struct State {
+    ///@{
+    /// The position and the velocity.
     double x, y, vx, vy;
+    ///@}
   };
+  /// Where it was seen.
   struct Observation {
+    ///@{
+    /// A coordinate, or NaN if it is missing.
     double x, y;
+    ///@}
   };
+  /// The noise, and what is known at the start.
   struct Parameters {
     /// The time between observations.
     double dt = 1;
+    /// The variance of each observed coordinate.
     double obs_var = 1;
     /// What each velocity gains in variance in a unit of time.
     double state_var = 0.1;
+    /// The state's mean at the first observation.
     State init_mean{};
+    /// The variance of each coordinate of the position then.
     double init_var = 10;
+    /// The same for the velocity.
     double init_velocity_var = 1;
   };
 
+  /// It does not check the parameters.
   explicit Tracking(const Parameters& given)
       : dt_(given.dt),
         init_mean_(given.init_mean),
@@ -104,6 +125,7 @@ class Tracking {
         curvature_(-0.5 / given.obs_var),
         log_peak_(-0.5 * std::log(2 * std::numbers::pi * given.obs_var)) {}
 
+  /// The state at the first observation.
   POLYKOS_FUNCTION State initial(Random& random) const {
     State state = init_mean_;
     state.x = std::fma(init_deviation_, random.normal(), state.x);
@@ -113,12 +135,14 @@ class Tracking {
     return state;
   }
 
+  /// The state `dt` later.
   POLYKOS_FUNCTION State move(State state, Random& random) const {
     move_along(state.x, state.vx, random);
     move_along(state.y, state.vy, random);
     return state;
   }
 
+  /// The log of the density of the observation. A coordinate that is NaN adds nothing.
   POLYKOS_FUNCTION double log_density(const Observation& seen, const State& state) const {
     return log_density_along(seen.x, state.x) + log_density_along(seen.y, state.y);
   }

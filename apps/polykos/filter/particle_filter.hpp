@@ -121,7 +121,9 @@ class ParticleFilter {
   static_assert(detail::is_valid_model<Model>());
 
  public:
+  /// What the model's `initial` returns.
   using State = detail::StateOf<Model>;
+  /// The model's member type of that name, or else double.
   using Observation = detail::ObservationOf<Model>;
 
   /// Allocates two states and 9 bytes for each particle.

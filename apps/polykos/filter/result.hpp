@@ -10,24 +10,32 @@
 
 namespace pk::filter {
 
+/// How a ParticleFilter runs.
 struct Options {
+  /// On all devices together.
   Index particles = 65536;
+  /// It alone decides the random numbers.
   std::uint64_t seed = 0;
+  /// If it is set, it is told how far the run has come.
   ProgressCallback progress{};
   /// If not null, the run goes on from it and saves to it.
   io::Checkpoint* checkpoint = nullptr;
 };
 
+/// What a ParticleFilter estimates.
 struct Result {
   /// Minus infinity if some observation was impossible for every particle.
   double log_likelihood = 0;
-  // Before resampling, for each observation in turn: `components` means and variances, and one
-  // effective sample size.
+  ///@{
+  /// Before resampling, for each observation in turn: `components` means and variances, and one
+  /// effective sample size.
   std::vector<double> mean;
   std::vector<double> variance;
   std::vector<double> ess;
+  ///@}
   /// The steps, from 0, at which a handful of particles held all the weight.
   std::vector<Index> collapsed_steps;
+  /// How long this run took.
   double seconds = 0;
   /// How many numbers the state has, or the model's `quantities`.
   Index components = 1;

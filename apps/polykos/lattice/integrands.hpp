@@ -10,8 +10,10 @@ namespace pk::lattice {
 /// Keister's integral of cos|x| exp(-|x|^2) over all of space, brought to the unit cube.
 class Keister {
  public:
+  /// For points of this dimension.
   explicit Keister(int dimension) : volume_(std::pow(std::numbers::pi, dimension / 2.0)) {}
 
+  /// The value at a point.
   POLYKOS_FUNCTION double operator()(const Point& x) const {
     double squared_radius = 0;
     for (int j = 0; j < x.dimension(); ++j) {
@@ -27,12 +29,24 @@ class Keister {
 
 /// Genz's six test integrands, with one sharpness `a` and one position `u` for all dimensions.
 struct Genz {
-  enum class Family { oscillatory, product_peak, corner_peak, gaussian, continuous, discontinuous };
+  /// Each is a formula, in which sums and products run over the d coordinates.
+  enum class Family {
+    oscillatory,   ///< cos(2 pi u + a sum x)
+    product_peak,  ///< product 1 / (a^-2 + (x - u)^2)
+    corner_peak,   ///< (1 + a sum x)^-(d + 1)
+    gaussian,      ///< exp(-a^2 sum (x - u)^2)
+    continuous,    ///< exp(-a sum |x - u|)
+    discontinuous  ///< exp(a sum x), or 0 if one of the first two coordinates is above u
+  };
 
+  /// Which of the six it is.
   Family family = Family::oscillatory;
+  /// The sharpness; a larger one is harder to integrate.
   double a = 1;
+  /// Where the peak or the jump lies, or the phase.
   double u = 0.5;
 
+  /// The value at a point.
   POLYKOS_FUNCTION double operator()(const Point& x) const {
     switch (family) {
       case Family::oscillatory:

@@ -57,6 +57,7 @@ struct EndShift {
 template <class Integrand>
 class Integrator {
  public:
+  /// Throws UsageError for options that are out of range, or that the rule cannot serve.
   Integrator(const Group& group, const Rule& rule, const Integrand& integrand, Options options)
       : integrand_(integrand),
         options_(std::move(options)),

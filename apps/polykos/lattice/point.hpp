@@ -43,7 +43,9 @@ Axis make_real_axis(double component);
 /// or 1: without a shift, 2^-53 stands for 0.
 class Point {
  public:
+  /// How many coordinates it has.
   POLYKOS_FUNCTION int dimension() const { return static_cast<int>(axes_.extent()); }
+  /// Coordinate j, counted from 0.
   POLYKOS_FUNCTION double operator[](int j) const {
     const std::uint64_t position = axes_(j).position(index_, is_short_);
     if (is_shifted_) return unit_from_bits(position);

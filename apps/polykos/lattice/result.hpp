@@ -11,23 +11,31 @@
 
 namespace pk::lattice {
 
+/// How an Integrator runs.
 struct Options {
+  /// At most the rule's.
   int dimension = 1;
   Index points = 65536;  ///< At most 2^40.
   Index shifts = 32;     ///< At most 2^20. With 0, the points are used once, as they are.
+  /// It alone decides the shifts.
   std::uint64_t seed = 0;
+  /// If it is set, it is told how far the run has come.
   ProgressCallback progress{};
   /// If not null, the run goes on from it and saves to it.
   io::Checkpoint* checkpoint = nullptr;
 };
 
+/// What an Integrator finds.
 struct Result {
+  /// The mean of the estimates.
   double integral = 0;
   /// From the spread over the shifts; NaN with fewer than two.
   double std_error = 0;
+  /// The integrand's largest magnitude at any point.
   double max_abs = 0;
   /// One for each shift, or the only one.
   std::vector<double> estimates;
+  /// How long this run took.
   double seconds = 0;
 
   /// The factor that brings every value into [-1, 1].

@@ -14,6 +14,7 @@ namespace pk::lattice {
 /// A rank-1 lattice rule: with n points, point i is i z / n modulo 1. In a rule of reals, it is
 /// i z modulo 1.
 struct Rule {
+  /// What messages call it.
   std::string name;
   /// The generating vector z.
   std::vector<std::uint64_t> generator;
@@ -22,6 +23,7 @@ struct Rule {
   /// The z of a rule of reals, whose `generator` is empty.
   std::vector<double> reals{};
 
+  /// How many components z has.
   Index dimension() const { return reals.empty() ? std::ssize(generator) : std::ssize(reals); }
 };
 

@@ -32,6 +32,7 @@ POLYKOS_FUNCTION double unit_from_bits(std::uint64_t bits) {
 /// 2^40.
 class Random {
  public:
+  /// Equal arguments give equal numbers.
   POLYKOS_FUNCTION Random(std::uint64_t seed, Index step, Index index)
       : key_{{low(seed), high(seed)}},
         counter_{{low(index), high(index), low(step), high(step) & (draw_unit - 1)}} {}
