@@ -25,6 +25,8 @@ nav:
   - Your own program:
       - docs/porting.md
       - docs/library.md
+      - docs/boxes.md
+      - docs/particles.md
       - docs/irregular.md
       - docs/tasks.md
   - Running:
