@@ -1,12 +1,13 @@
 """Keeps the manual's figures in step with the table of docs/performance.md.
 
-Given a bench-details.json, it first puts that run's times and ratios in the table. It then copies
-the ratios to the README, and draws docs/images/ratios.svg.
+Given the bench-details.json files of one machine, it first puts their times, ratios and hardware in
+that page. It then copies the ratios to the README, and draws docs/images/ratios.svg.
 """
 
 import json
 import math
 import re
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,13 @@ ROOT = Path(__file__).resolve().parents[2]
 TABLE = ROOT / "docs/performance.md"
 README = ROOT / "README.md"
 PICTURE = ROOT / "docs/images/ratios.svg"
+TARGETS = ROOT / "bench/harness/targets.json"
 
-ROW = re.compile(r"^(?P<start>\| `(?P<name>\w+)` \|[^|\n]*\|)([^|\n]*\|)? (?P<ratio>\S+) \|$",
-                 re.MULTILINE)
+# A ratio that is left from an earlier run has that run's GPU behind it, in brackets.
+ROW = re.compile(r"^(?P<start>\| `(?P<name>\w+)` \|[^|\n]*\|)(?P<time>[^|\n]*\|)? "
+                 r"(?P<ratio>[^|\n]+) \|$", re.MULTILINE)
+MACHINE = re.compile(r"(?<=ratios are from one )(?P<gpu>[^(]+) \(.*?\), with CUDA [\d.]*\d")
+README_GPU = re.compile(r"(?<=ratios are from one )[^,]+")
 EVERYDAY = "everyday_one_"
 # Their rivals are not the strongest that are known, or do other work.
 WEAK_RIVAL = re.compile(r"_vs_(naive|threads|serial|copy|bytes|link|slabs)$"
@@ -41,29 +46,74 @@ def time_cell(seconds: float | None) -> str:
     return f" {seconds:.3g} s |"
 
 
-def with_measurements(table: str, comparisons: list[dict[str, Any]]) -> str:
-    """Rows that the run did not measure stay as they are."""
-    measured = {each["name"]: each for each in comparisons if each["ratio"] is not None}
+def model_of(gpu: str) -> str:
+    """Such as H100, for NVIDIA H100 80GB HBM3."""
+    found = re.search(r"\b[A-Z]+ ?\d{2,}\w*", gpu)
+    return found[0] if found else gpu
+
+
+def gpu_of(page: str) -> str:
+    found = MACHINE.search(page)
+    if not found:
+        sys.exit(f"{TABLE} no longer says 'ratios are from one GPU (...), with CUDA N'")
+    return model_of(found["gpu"])
+
+
+def machine_of(runs: list[dict[str, Any]]) -> str:
+    contexts = [run["context"] for run in runs if "gpu" in run["context"]]
+    if not contexts:
+        sys.exit("no file names its GPU")
+    machines = {f"{each['gpu']} ({each['gpu_sms']} SMs, {each['num_cpus']} host CPUs), "
+                f"with CUDA {each['cuda_runtime']}" for each in contexts}
+    if len(machines) > 1:
+        sys.exit(f"the files are from different machines: {'; '.join(sorted(machines))}")
+    return machines.pop()
+
+
+def measured_in(runs: list[dict[str, Any]], rows: list[str]) -> dict[str, dict[str, Any]]:
+    """A later run of a name replaces an earlier one, even if it failed."""
+    latest = {each["name"]: each for run in runs for each in run["comparisons"]}
+    # A summary is worked out again, since its parts may come from several files.
+    for name, target in json.loads(TARGETS.read_text(encoding="utf-8")).items():
+        if prefix := target.get("lowest_of") or target.get("mean_of"):
+            needed = [row for row in rows if row.startswith(prefix)]
+            parts = [each["ratio"] for part, each in latest.items() if part.startswith(prefix)]
+            is_whole = set(needed) <= set(latest) if needed else name in latest
+            latest.pop(name, None)
+            if is_whole and parts and None not in parts:
+                ratio = min(parts) if "lowest_of" in target else statistics.geometric_mean(parts)
+                latest[name] = {"ratio": ratio, "ours": {}}
+    return {name: each for name, each in latest.items() if each["ratio"] is not None}
+
+
+def with_measurements(page: str, runs: list[dict[str, Any]]) -> str:
+    measured = measured_in(runs, list(ratios_in(page)))
+    machine, earlier_gpu = machine_of(runs), gpu_of(page)
 
     def updated(row: re.Match[str]) -> str:
-        if row["name"] not in measured:
-            print(f"{row['name']} was not measured, and keeps its figures", file=sys.stderr)
-            return row[0]
-        ratio, ours = (measured[row["name"]][key] for key in ("ratio", "ours"))
-        seconds = next(iter(ours.values()), None)
-        return f"{row['start']}{time_cell(seconds)} {ratio_text(ratio)} |"
+        if row["name"] in measured:
+            ratio, ours = (measured[row["name"]][key] for key in ("ratio", "ours"))
+            seconds = next(iter(ours.values()), None)
+            return f"{row['start']}{time_cell(seconds)} {ratio_text(ratio)} |"
+        mark = f" ({earlier_gpu})" if row["ratio"][-1].isdigit() else ""
+        print(f"{row['name']} was not measured, and stays {row['ratio']}{mark}", file=sys.stderr)
+        return f"{row['start']}{row['time']} {row['ratio']}{mark} |"
 
-    return ROW.sub(updated, table)
-
-
-def with_ratios(readme: str, ratios: dict[str, str]) -> str:
-    return ROW.sub(lambda row: f"{row['start']} {ratios[row['name']]} |", readme)
+    return MACHINE.sub(lambda _: machine, ROW.sub(updated, page))
 
 
-def panel(title: str, ratios: dict[str, float], left: int) -> list[str]:
+def readme_for(readme: str, page: str) -> str:
+    ratios = ratios_in(page)
+    return ROW.sub(lambda row: f"{row['start']} {ratios[row['name']]} |",
+                   README_GPU.sub(gpu_of(page), readme))
+
+
+def panel(title: str, texts: dict[str, str], left: int) -> list[str]:
     """A bar for each ratio, from 1 and on a logarithmic axis."""
+    ratios = {name: float(text.split()[0]) for name, text in texts.items()}
+
     def x_of(ratio: float) -> float:
-        return round(left + 215 + 42 * math.log2(ratio), 1)
+        return round(left + 215 + 42 * math.log2(min(max(ratio, 0.45), 12)), 1)
 
     bottom = 46 + 17 * len(ratios)
     parts = [f'<text x="{left + 215}" y="20" font-weight="bold">{title}</text>']
@@ -78,13 +128,12 @@ def panel(title: str, ratios: dict[str, float], left: int) -> list[str]:
                   f'<path d="M{start} {y}H{end}v12H{start}z" '
                   f'fill="{"#0072b2" if ratio >= 1 else "#d55e00"}"/>',
                   f'<text x="{end + 4:.1f}" y="{y + 10}" text-anchor="start">'
-                  f'{ratio_text(ratio)}</text>']
+                  f'{texts[name]}</text>']
     return parts
 
 
 def picture(ratios: dict[str, str]) -> str:
-    numbers = {name: float(found[0]) for name, text in ratios.items()
-               if (found := re.match(r"[\d.]+", text))}
+    numbers = {name: text for name, text in ratios.items() if text[0].isdigit()}
     everyday = {name.removeprefix(EVERYDAY): ratio for name, ratio in numbers.items()
                 if name.startswith(EVERYDAY)}
     others = {name: ratio for name, ratio in numbers.items()
@@ -100,13 +149,14 @@ def picture(ratios: dict[str, str]) -> str:
 
 
 def main() -> None:
-    table = TABLE.read_text(encoding="utf-8")
-    if len(sys.argv) > 1:
-        details = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-        table = with_measurements(table, details["comparisons"])
-    ratios = ratios_in(table)
-    readme = with_ratios(README.read_text(encoding="utf-8"), ratios)
-    for path, text in ((TABLE, table), (README, readme), (PICTURE, picture(ratios))):
+    page = TABLE.read_text(encoding="utf-8")
+    try:
+        runs = [json.loads(Path(path).read_text(encoding="utf-8")) for path in sys.argv[1:]]
+        page = with_measurements(page, runs) if runs else page
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        sys.exit(f"cannot read these as the details of scripts/bench: {error!r}")
+    readme = readme_for(README.read_text(encoding="utf-8"), page)
+    for path, text in ((TABLE, page), (README, readme), (PICTURE, picture(ratios_in(page)))):
         path.write_text(text, encoding="utf-8")
 
 

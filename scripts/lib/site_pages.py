@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LINK_TO_SOURCE = re.compile(r"(\]\([^):]*(?:\.[ch]pp|LICENSE))\)")
+LINK_TO_SOURCE = re.compile(r"(\]\([^):]*(?:\.[ch]pp|\.sh|LICENSE))\)")
 
 
 def write(path: Path, text: str) -> None:
@@ -37,9 +37,9 @@ def main() -> None:
         text = LINK_TO_SOURCE.sub(r"\1.md)", page.read_text(encoding="utf-8"))
         write(folder / page.relative_to(ROOT), text)
     # A browser would download these files, so each becomes a page.
-    for source in (ROOT / "LICENSE", *ROOT.glob("apps/examples/*/*.[ch]pp")):
+    for source in (ROOT / "LICENSE", *ROOT.glob("apps/examples/*/*.*")):
         write(folder / f"{source.relative_to(ROOT)}.md",
-              listing(f"# {source.name}", "cpp" if source.suffix else "text",
+              listing(f"# {source.name}", source.suffix[1:] or "text",
                       source.read_text(encoding="utf-8")))
     write(folder / "commands.md", command_reference(polykos))
 

@@ -73,12 +73,12 @@ class Pages(unittest.TestCase):
                     self.assertIn(line.partition("  #")[0].strip(), read(ROOT / command.runner))
 
     def test_the_readme_and_the_picture_have_the_tables_ratios(self):
-        ratios = FIGURES.ratios_in(read(FIGURES.TABLE))
-        self.assertIn("everyday_worst", FIGURES.ratios_in(read(FIGURES.README)))
-        advice = "run python3 scripts/lib/figures.py"
-        self.assertTrue(FIGURES.with_ratios(read(FIGURES.README), ratios) == read(FIGURES.README),
-                        advice)
-        self.assertTrue(FIGURES.picture(ratios) == read(FIGURES.PICTURE), advice)
+        page, readme = read(FIGURES.TABLE), read(FIGURES.README)
+        self.assertIn("everyday_worst", FIGURES.ratios_in(readme))
+        self.assertRegex(readme, FIGURES.README_GPU)
+        advice = "run scripts/docs --figures"
+        self.assertTrue(FIGURES.readme_for(readme, page) == readme, advice)
+        self.assertTrue(FIGURES.picture(FIGURES.ratios_in(page)) == read(FIGURES.PICTURE), advice)
 
     def test_the_readme_starts_with_a_whole_program_of_under_25_lines(self):
         program = blocks(read(PAGES[0]), "cpp")[0]
@@ -101,13 +101,6 @@ class Checks(unittest.TestCase):
                          [("a\nb\n", "", "gpu", ""), ("c", "1\n\n2\n", "", ""),
                           ("d", "", "", ""), ("f\n", "", "", "e")])
 
-    def test_a_run_replaces_only_the_figures_that_it_measured(self):
-        table = "| `a` | x | 1 ms | 0.50† |\n| `b` | y | | 2.00 |\n| `c` | z | | 3.00 |\n"
-        run = [{"name": "a", "ratio": 12.34, "ours": {"polykos": 2.5e-5}},
-               {"name": "b", "ratio": 0.987, "ours": {}}, {"name": "c", "ratio": None, "ours": {}}]
-        self.assertEqual(FIGURES.with_measurements(table, run),
-                         "| `a` | x | 25 µs | 12.3 |\n| `b` | y | | 0.99 |\n| `c` | z | | 3.00 |\n")
-
     def test_anchors_are_githubs(self):
         text = "# `pk::io`, at last\n```sh\n# no\n```\n## Use\n## Use\n"
         self.assertEqual(anchors(text), {"pkio-at-last", "use", "use-1"})
@@ -120,5 +113,44 @@ class Checks(unittest.TestCase):
             self.assertEqual(broken_links(page), ["b.md", "a.md#end", "g.png", "h.md"])
 
 
+class Figures(unittest.TestCase):
+    PAGE = "The ratios are from one NVIDIA A100 (108 SMs, 8 host CPUs), with CUDA 12.4.\n"
+
+    @staticmethod
+    def run_of(gpu="NVIDIA H200", **ratios):
+        return {"context": {"gpu": gpu, "gpu_sms": "132", "num_cpus": 16, "cuda_runtime": "13.0"},
+                "comparisons": [{"name": name, "ratio": ratio, "ours": {"polykos": 2.5e-5}}
+                                for name, ratio in ratios.items()]}
+
+    def ratios_after(self, before, *runs):
+        page = self.PAGE + "".join(f"| `{name}` | x | | {text} |\n" for name, text in before.items())
+        return FIGURES.ratios_in(FIGURES.with_measurements(page, runs))
+
+    def test_a_run_gives_its_machine_times_and_ratios(self):
+        page = FIGURES.with_measurements(self.PAGE + "| `a` | x | 1 ms | 0.50 (V100) |\n",
+                                         [self.run_of(a=12.34)])
+        self.assertEqual(page, "The ratios are from one NVIDIA H200 (132 SMs, 16 host CPUs), "
+                               "with CUDA 13.0.\n| `a` | x | 25 µs | 12.3 |\n")
+        self.assertEqual(FIGURES.readme_for("ratios are from one A100, so\n| `a` | y | 1 |", page),
+                         "ratios are from one H200, so\n| `a` | y | 12.3 |")
+
+    def test_what_no_run_measured_keeps_its_own_gpu(self):
+        before = {"a": "2.00", "b": "3.00 (V100)", "c": "unmeasured", "d": "4.00", "e": "5.00"}
+        after = self.ratios_after(before, self.run_of(d=1, e=1), self.run_of(d=None, e=0.987))
+        self.assertEqual(after, {**before, "a": "2.00 (A100)", "d": "4.00 (A100)", "e": "0.99"})
+
+    def test_a_summary_needs_all_its_parts_from_any_of_the_files(self):
+        before = dict.fromkeys(
+            ("everyday_worst", "everyday_mean", "everyday_one_a", "everyday_one_b"), "9.00")
+        runs = self.run_of(everyday_one_a=0.5), self.run_of(everyday_one_b=8)
+        self.assertEqual(list(self.ratios_after(before, *runs).values()),
+                         ["0.50", "2.00", "0.50", "8.00"])
+        self.assertEqual(self.ratios_after(before, runs[0])["everyday_worst"], "9.00 (A100)")
+
+    def test_two_machines_are_refused(self):
+        with self.assertRaisesRegex(SystemExit, "different machines.*H100.*H200"):
+            self.ratios_after({}, self.run_of(), self.run_of("NVIDIA H100"))
+
+
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(buffer=True)
