@@ -123,8 +123,8 @@ class Figures(unittest.TestCase):
                                 for name, ratio in ratios.items()]}
 
     def ratios_after(self, before, *runs):
-        page = self.PAGE + "".join(f"| `{name}` | x | | {text} |\n" for name, text in before.items())
-        return FIGURES.ratios_in(FIGURES.with_measurements(page, runs))
+        rows = "".join(f"| `{name}` | x | | {text} |\n" for name, text in before.items())
+        return FIGURES.ratios_in(FIGURES.with_measurements(self.PAGE + rows, runs))
 
     def test_a_run_gives_its_machine_times_and_ratios(self):
         page = FIGURES.with_measurements(self.PAGE + "| `a` | x | 1 ms | 0.50 (V100) |\n",
