@@ -230,7 +230,7 @@ struct UseCells {
     sum += u(i, 0);
   }
   POLYKOS_FUNCTION void operator()(Index i, Index j, double* sums) const { sums[0] += u(i, j); }
-  POLYKOS_FUNCTION void operator()(const TeamMember& /*team*/) const {}
+  POLYKOS_FUNCTION void operator()(const TeamPolicy::member_type& /*team*/) const {}
 };
 
 struct AddToCells {
