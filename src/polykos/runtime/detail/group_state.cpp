@@ -164,7 +164,8 @@ void GroupState::await_all() {
 
 const int* GroupState::watch_stop_flag(DeviceId device, std::vector<Access>& accesses) const {
   if (step_ == nullptr || step_->stop_flags.empty()) return nullptr;
-  return access<const int>(step_->stop_flags[device.index], Usage::read, accesses);
+  const Region& flag = step_->stop_flags[device.index - first_local().index];
+  return access<const int>(flag, Usage::read, accesses);
 }
 
 void GroupState::require_outside_step(std::string_view action, std::string_view name) const {
