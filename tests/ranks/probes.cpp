@@ -157,13 +157,13 @@ Index halo_cells_on_ranks(Index side, bool has_boxes, int ranks, const GroupMake
   run_simulated(ranks, [&](const Ranks& own) {
     const Group group = make_group(own);
     const Shape<3> shape{side, side, side};
-    cells +=
-        cost_of_undelivered([&] {
-          using Cube = Array<std::uint8_t, 3>;
-          exchange_halo(has_boxes ? Cube(group, "u", shape, Halo{1}.with_corners(), Along{0, 1, 2})
-                                  : Cube(Split::by_rows(group, side), "u", shape, Halo{1}));
-          group.fence();
-        }).bytes;
+    const Cost all = cost_of_undelivered([&] {
+      using Cube = Array<std::uint8_t, 3>;
+      exchange_halo(has_boxes ? Cube(group, "u", shape, Halo{1}.with_corners(), Along{0, 1, 2})
+                              : Cube(Split::by_rows(group, side), "u", shape, Halo{1}));
+      group.fence();
+    });
+    cells += all.bytes - cost_of_undelivered([&] { group.fence(); }).bytes;
   });
   return cells;
 }
