@@ -90,7 +90,8 @@ void expect_serial_neighbours(const Case& drawn) {
   cells.bin(x, ids);
   exchange_halo(ids);
   if (drawn.pick(3, 8) == 0) rebalance(drawn.group, rising_weights(drawn.group));
-  parallel_for("survey", ids.range(), Survey<Dim>{cells.read(), ids.read_with_halo(), found.write()});
+  parallel_for("survey", ids.range(),
+               Survey<Dim>{cells.read(), ids.read_with_halo(), found.write()});
   EXPECT_EQ(to_vector(ids), order);
   EXPECT_EQ(to_vector(x), picked(cloud.x, order, Dim));
   EXPECT_EQ(to_vector(found), expected);
@@ -141,7 +142,8 @@ inline std::pair<std::vector<double>, std::vector<double>> there_and_back(const 
   const Index rows = std::ssize(cloud.x) / 2;
   const Array<double, 2> x(group, "x", {rows, 2});
   const Array<double> seen(group, "seen", rows);
-  const Array<double, 2> charge(group, "charge", {nodes_of(cloud.grid, 0), nodes_of(cloud.grid, 1)});
+  const Array<double, 2> charge(group, "charge",
+                                {nodes_of(cloud.grid, 0), nodes_of(cloud.grid, 1)});
   const Cells<2> cells(group, "cells", cloud.grid);
   // An earlier plan, for particles that were elsewhere, must not be taken for this one.
   deep_copy(x, 2.9);
@@ -181,8 +183,8 @@ TEST(Cells, DepositAndInterpolateWithTheSameBitsOnAnySplit) {
     }
     EXPECT_THAT(charge, testing::Pointwise(testing::DoubleNear(1e-9), serial));
     // Reading is the transpose of depositing.
-    EXPECT_NEAR(serial_sum(seen), std::inner_product(serial.begin(), serial.end(), serial.begin(), 0.0),
-                1e-6);
+    EXPECT_NEAR(serial_sum(seen),
+                std::inner_product(serial.begin(), serial.end(), serial.begin(), 0.0), 1e-6);
   });
 }
 
@@ -236,7 +238,8 @@ TEST(Cells, ReplayedStepsFollowABinningInTheHook) {
   };
   const auto step = [&] {
     exchange_halo(ids);
-    parallel_for("survey", ids.range(), Survey<1>{cells.read(), ids.read_with_halo(), found.write()});
+    parallel_for("survey", ids.range(),
+                 Survey<1>{cells.read(), ids.read_with_halo(), found.write()});
   };
   repeat(group, 25, step, {.hook_every = 10, .hook = hook});
   ASSERT_GE(neighbours.size(), 2U);

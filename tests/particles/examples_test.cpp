@@ -32,7 +32,8 @@ inline std::vector<double> serial_melt(const md::Model& model, int steps) {
     for (Index i = 0; i < count; ++i) {
       for (Index j = 0; j < i; ++j) {
         double apart[3];
-        for (int d = 0; d < 3; ++d) apart[d] = std::remainder(x[3 * i + d] - x[3 * j + d], model.side);
+        for (int d = 0; d < 3; ++d)
+          apart[d] = std::remainder(x[3 * i + d] - x[3 * j + d], model.side);
         const double r = std::sqrt(apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2]);
         for (int d = 0; d < 3 && r < md::Model::cutoff; ++d) {
           const double force = (48 * std::pow(r, -13) - 24 * std::pow(r, -7)) * apart[d] / r;
@@ -116,7 +117,8 @@ inline std::vector<double> serial_beams(const pic::Model& model, int steps) {
     }
     const double mean = serial_sum(field) / static_cast<double>(model.cells);
     for (Index i = 0; i < model.electrons; ++i) {
-      const double here = field[cell(i)] * (1 - part(i)) + field[(cell(i) + 1) % model.cells] * part(i);
+      const double here =
+          field[cell(i)] * (1 - part(i)) + field[(cell(i) + 1) % model.cells] * part(i);
       v[i] -= pic::Model::dt * (here - mean);
       x[i] = std::fmod(x[i] + pic::Model::dt * v[i] + pic::Model::length, pic::Model::length);
     }

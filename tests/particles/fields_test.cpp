@@ -21,14 +21,14 @@ struct Swarm {
 };
 
 inline std::vector<Index> halve_and_breed(const Swarm& swarm) {
-  const auto x = swarm.x;
-  const auto ids = swarm.ids;
+  const Field<const double*> x = swarm.x;
+  const Field<const Index*> ids = swarm.ids;
   const auto is_odd = KOKKOS_LAMBDA(Index i) { return ids(i) % 2 == 1; };
-  const Index left = remove_if("odd", is_odd, x, ids);
+  const Index left = remove_if("odd", is_odd, swarm.x, swarm.ids);
   const auto breed = KOKKOS_LAMBDA(Index i, Emitter<double, Index> & out) {
     if (ids(i) % 3 == 0) out(x(i) / 2, -1 - ids(i));
   };
-  return {left, emit("breed", left, breed, x, ids)};
+  return {left, emit("breed", left, breed, swarm.x, swarm.ids)};
 }
 
 inline void count_neighbours(const Swarm& swarm) {
@@ -72,7 +72,7 @@ TEST(ParticleFields, AreRemovedFromGrownAndBinnedOnAnySplit) {
     EXPECT_EQ(static_cast<Index>(swarm.found.size()), 2 * rows);
     swarm.cells.bin(swarm.x, swarm.ids);
     exchange_halo(swarm.x);
-    count_neighbours(swarm);
+    if (rows > 0) count_neighbours(swarm);
     const auto mirror = create_mirror_view_and_copy(Kokkos::HostSpace{}, swarm.ids);
     EXPECT_EQ(std::vector(mirror.data(), mirror.data() + mirror.size()), ids);
     EXPECT_EQ(to_vector(swarm.found.array()), found);

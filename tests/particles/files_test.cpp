@@ -32,7 +32,8 @@ struct Population {
 
   /// Goes on from the checkpoint, and returns the step at which that was.
   Index run(const std::string& path, Index end) const {
-    io::Checkpoint checkpoint(path, {.resume = true, .every = 1, .warn = [](const std::string&) {}});
+    io::Checkpoint checkpoint(path,
+                              {.resume = true, .every = 1, .warn = [](const std::string&) {}});
     checkpoint.add("keys", keys, [&](Index count) { resize(keys, count); });
     checkpoint.add("rows", rows, [&](Index count) { resize(rows, count); });
     const Index start = checkpoint.restore();

@@ -35,7 +35,8 @@ std::vector<T> counting(Index count) {
 
 /// The rows of `values`, each of `width` elements, that `rows` lists.
 template <class T>
-std::vector<T> picked(const std::vector<T>& values, const std::vector<Index>& rows, Index width = 1) {
+std::vector<T> picked(const std::vector<T>& values, const std::vector<Index>& rows,
+                      Index width = 1) {
   std::vector<T> found;
   for (const Index row : rows) {
     found.insert(found.end(), values.begin() + row * width, values.begin() + (row + 1) * width);

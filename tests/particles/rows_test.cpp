@@ -45,7 +45,8 @@ TEST(Resize, RefusesAndKeepsTheArray) {
   const auto array = array_of(group, "array", counting(10));
   expect_error<UsageError>([&] { resize(array, -1); }, {"'array'", "-1"});
   expect_error<MemoryError>([&] { resize(array, Index{1} << 46); }, {"'array'"});
-  expect_error<UsageError>([&] { repeat(group, 9, [&] { resize(array, 11); }); }, {"'array'", "hook"});
+  expect_error<UsageError>([&] { repeat(group, 9, [&] { resize(array, 11); }); },
+                           {"'array'", "hook"});
   EXPECT_EQ(to_vector(array), counting(10));
 }
 
@@ -87,7 +88,8 @@ TEST(Select, RefusesArraysThatDoNotFit) {
   const Array<Index, 2> wide(group, "wide", {10, 3});
   const IsMultiple any{a.read(), 1};
   expect_error<UsageError>([&] { select("k", any, a, b, b, a); }, {"'a' is given twice"});
-  expect_error<UsageError>([&] { select("k", any, narrow, wide); }, {"'wide'", "do not fit 'narrow'"});
+  expect_error<UsageError>([&] { select("k", any, narrow, wide); },
+                           {"'wide'", "do not fit 'narrow'"});
 }
 
 /// Row i has i % `period` children, and is negated.
@@ -135,7 +137,9 @@ TEST(Rows, BoxesAreRefusedAndKeepTheirValues) {
   const Cells<1> cells(group, "cells", {.upper = {64}, .cells = {8}});
   for (const std::function<void()>& call : std::vector<std::function<void()>>{
            [&] { resize(boxes, 9); }, [&] { reserve(boxes, 9); }, [&] { sort_by_key(keys, boxes); },
-           [&] { remove_if("k", IsMultiple{keys.read(), 1}, keys, boxes); },
+           [&] {
+             remove_if("k", IsMultiple{keys.read(), 1}, keys, boxes);
+           },
            [&] { cells.bin(boxes); }}) {
     expect_error<UsageError>(call, {"'boxes' is split into boxes"});
   }

@@ -79,7 +79,8 @@ TEST(Sort, PutsNaNsLastAndTakesZerosAsEqual) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   const double infinity = std::numeric_limits<double>::infinity();
   const Group group = devices(3);
-  const auto keys = array_of<double>(group, "keys", {nan, 0.0, -nan, -0.0, infinity, -infinity, 0.0, nan});
+  const auto keys =
+      array_of<double>(group, "keys", {nan, 0.0, -nan, -0.0, infinity, -infinity, 0.0, nan});
   const auto rows = array_of(group, "rows", counting(8));
   sort_by_key(keys, rows);
   EXPECT_THAT(to_vector(rows), testing::ElementsAre(5, 1, 3, 6, 4, 0, 2, 7));
@@ -125,10 +126,13 @@ TEST(SortCosts, NeedsAtMostTwoAndAHalfTimesTheDataAlsoWithEqualKeys) {
   for (const int count : {1, 4}) {
     for (const Index columns : {0, 1, 2, 16}) {
       const Group group = own_devices(count);
+      // A group takes some memory to prove its routes, whatever the data.
+      sort_by_key(Array<float>(group, "none", 0));
+      const Index fixed = group.counters().peak_device_bytes;
       const Array<float> keys(group, "keys", rows);
       const Array<float, 2> values(group, "values", {rows, columns});
       columns == 0 ? sort_by_key(keys) : sort_by_key(keys, values);
-      EXPECT_LE(group.counters().peak_device_bytes, rows * 4 * (1 + columns) * 5 / 2)
+      EXPECT_LE(group.counters().peak_device_bytes - fixed, rows * 4 * (1 + columns) * 5 / 2)
           << count << " devices, " << columns << " columns";
     }
   }

@@ -1,5 +1,6 @@
-// Melts a crystal of 864 atoms, and prints the energy of each. Every digit is the same on any number
-// of devices. Name a checkpoint file, and a run that was stopped goes on, with any other number.
+// Melts a crystal of 864 atoms, and prints the energy of each. Every digit is the same on any
+// number of devices. Name a checkpoint file, and a run that was stopped goes on, with any other
+// number.
 #include "lennard_jones.hpp"
 
 #include <cstdio>

@@ -20,7 +20,8 @@ struct Model {
 
   KOKKOS_FUNCTION double first_position(pk::Index i) const {
     const pk::Index place = i / 2;
-    const double even = length * (static_cast<double>(place) + 0.5) * 2 / static_cast<double>(electrons);
+    const double even =
+        length * (static_cast<double>(place) + 0.5) * 2 / static_cast<double>(electrons);
     return even + (i % 2 == 0 ? ripple : -ripple) * sin(even);
   }
   KOKKOS_FUNCTION static double first_velocity(pk::Index i) {
@@ -74,9 +75,8 @@ class Simulation {
     const auto charge = near.add(charge_);
     pk::scatter_add(
         "deposit", x_.range(), KOKKOS_LAMBDA(pk::Index i) {
-          grid.for_each_corner({x(i)}, [&](Grid::Indices node, double weight) {
-            charge(node[0]) -= each * weight;
-          });
+          grid.for_each_corner(
+              {x(i)}, [&](Grid::Indices node, double weight) { charge(node[0]) -= each * weight; });
         });
   }
 
@@ -106,9 +106,8 @@ class Simulation {
     pk::parallel_for(
         "push", x_.range(), KOKKOS_LAMBDA(pk::Index i) {
           double here = 0;
-          grid.for_each_corner({x(i)}, [&](Grid::Indices node, double weight) {
-            here += weight * field(node[0]);
-          });
+          grid.for_each_corner(
+              {x(i)}, [&](Grid::Indices node, double weight) { here += weight * field(node[0]); });
           v(i) -= Model::dt * here;
           x(i) = grid.wrapped(0, x(i) + Model::dt * v(i));
         });
