@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fstream>
+#include <iostream>
 #include <optional>
 #include <string>
 
@@ -12,7 +13,15 @@ namespace pk::test {
 /// Tests that hold on any number of ranks. mpi_test.cpp runs them on several.
 class AcrossRanks : public testing::Test {
  protected:
-  void TearDown() override { ranks.barrier(); }
+  // Only rank 0's standard output is shown.
+  void TearDown() override {
+    const testing::TestResult& result =
+        *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int part = 0; !is_first && part < result.total_part_count(); ++part) {
+      std::cerr << "rank " << ranks.rank() << ": " << result.GetTestPartResult(part) << '\n';
+    }
+    ranks.barrier();
+  }
 
   /// In rank 0's folder.
   std::string shared(const std::string& name) const {

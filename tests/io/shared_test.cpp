@@ -248,7 +248,10 @@ TEST_F(AcrossRanks, AWriteThatFailsOnOneRankLeavesEveryFileAsItWas) {
   const Values values = rough_values(x.size(), 4);
   deep_copy(x, values);
   write_three_ways(where, x);
+  // Rank 0's lock file comes and goes with its checkpoint.
+  ranks.barrier();
   const auto names = names_in(where);
+  ranks.barrier();
   {
     io::Checkpoint checkpoint(where + "/run.h5", quietly_resuming());
     checkpoint.add("x", x);
