@@ -1,4 +1,4 @@
-// The formulas of docs/mpi.md, and each rank's memory.
+// What three ranks send for a step of each workload, and each rank's memory.
 #include <polykos/array/detail/tiling.hpp>
 
 #include "mpi/launch.hpp"
@@ -8,9 +8,10 @@ namespace pk::test {
 namespace {
 
 constexpr Index rank_count = 3;
-constexpr Index device_count = 2 * rank_count;
+/// A gather brings each rank's part to each other one.
 constexpr Index rank_pairs = rank_count * (rank_count - 1);
-constexpr Index shared = device_count * (rank_count - 1);
+/// Ranks 1 and 2 swap. Then rank 0 tells both, and hears from rank 1.
+constexpr Index of_a_collective = 5;
 
 class Costs : public Command {
  protected:
@@ -47,8 +48,8 @@ TEST_F(Costs, HeatSendsItsHalosOnceAPassAndItsChangesIfAsked) {
   EXPECT_EQ(plain.bytes, 2 * (rank_count - 1) * 2 * 8 * 50);
   const Words testing = heat + Words{"--tolerance", "0", "--steps"};
   const Traffic tested = of_a_step(testing + Words{"12"}, testing + Words{"32"});
-  EXPECT_EQ(tested.messages, plain.messages + 2 * rank_pairs);
-  EXPECT_EQ(tested.bytes, plain.bytes + 24 * rank_pairs);
+  EXPECT_EQ(tested.messages, plain.messages + of_a_collective);
+  EXPECT_EQ(tested.bytes, plain.bytes + 16 * of_a_collective);
 }
 
 TEST_F(Costs, LatticeSendsOneReductionAShift) {
@@ -59,8 +60,8 @@ TEST_F(Costs, LatticeSendsOneReductionAShift) {
                       "--points",    "1024",
                       "--shifts"};
   const Traffic shift = of_a_step(lattice + Words{"4"}, lattice + Words{"14"});
-  EXPECT_EQ(shift.messages, shared);
-  EXPECT_EQ(shift.bytes, 608 * shared);
+  EXPECT_EQ(shift.messages, of_a_collective);
+  EXPECT_EQ(shift.bytes, 608 * rank_pairs);
 }
 
 TEST_F(Costs, FilterSendsItsTilesAndOnlyTheAncestorsThatCross) {
@@ -70,10 +71,12 @@ TEST_F(Costs, FilterSendsItsTilesAndOnlyTheAncestorsThatCross) {
     return Words{"filter", dataset(file, std::vector(steps, 0.5)), "--particles", "2^16"};
   };
   const Traffic step = of_a_step(filter("short.h5", 4), filter("long.h5", 14));
-  EXPECT_GE(step.messages, shared + rank_pairs);
-  EXPECT_LE(step.messages, shared + 2 * rank_pairs);
+  // Each rank relays in two rounds who has ancestors for whom, and only neighbours have any.
+  constexpr Index notices = 2 * rank_count;
+  EXPECT_GE(step.messages, of_a_collective + notices);
+  EXPECT_LE(step.messages, of_a_collective + notices + 2 * (rank_count - 1));
   const Index fixed =
-      48 * detail::Tiling::of({particles}, 1).count() * (rank_count - 1) + 8 * rank_pairs;
+      48 * detail::Tiling::of({particles}, 1).count() * (rank_count - 1) + 120 * notices;
   EXPECT_GT(step.bytes, fixed);
   EXPECT_LT((step.bytes - fixed) / 16, particles / 100);
 }
@@ -82,8 +85,9 @@ TEST_F(Costs, AddSendsOneReductionAChunk) {
   REQUIRE_MPI();
   const Words add{"add", "--chunk", "1000", "--size"};
   const Traffic chunk = of_a_step(add + Words{"2000"}, add + Words{"12000"});
-  EXPECT_EQ(chunk.messages, shared + 3 * rank_pairs);
-  EXPECT_EQ(chunk.bytes, 304 * shared + 48 * rank_pairs);
+  // Its timing takes a barrier, and a gather of sizes and then of values.
+  EXPECT_EQ(chunk.messages, 4 * of_a_collective);
+  EXPECT_EQ(chunk.bytes, of_a_collective + (304 + 8 + 32) * rank_pairs);
 }
 
 TEST_F(Costs, EachOfFourRanksNeedsAQuarterOfTheMemoryForHeat) {

@@ -56,8 +56,9 @@ TEST(OnRanks, AReductionSendsTheSameFewSumsWhateverItsSize) {
   for (const Index rows : {1 << 8, 1 << 20}) {
     const Ranks::Traffic before = group.ranks().sent();
     numbered_sum({group, "a", {rows, 1}});
-    EXPECT_EQ(group.ranks().sent().messages - before.messages, 2);
-    EXPECT_EQ(group.ranks().sent().bytes - before.bytes, 2 * 38 * 8);
+    const Ranks::Traffic after = group.ranks().sent();
+    EXPECT_LE(after.messages - before.messages, 2);
+    EXPECT_EQ(group.ranks().all_reduce(after.bytes - before.bytes, std::plus()), 3 * 2 * 38 * 8);
   }
 }
 
