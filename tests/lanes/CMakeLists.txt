@@ -21,7 +21,8 @@ list(FILTER sources INCLUDE REGEX "\\.cpp$")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 polykos_test(lane_tests
   SOURCES ${sources} ${resident_sources} fibres.cpp ../kernels/many_devices_test.cpp ../kernels/scan_passes_test.cpp
-    ../particles/merge_test.cpp ../porting/team_sums_test.cpp ../resample/batches_test.cpp
+    ../boxes/sums_test.cpp ../particles/merge_test.cpp
+    ../porting/team_sums_test.cpp ../resample/batches_test.cpp
   LIBRARIES test_devices polykos_host polykos_core polykos_float_flags Kokkos::kokkos Boost::context)
 target_compile_definitions(lane_tests PRIVATE POLYKOS_HOST_LANES)
 target_include_directories(lane_tests PRIVATE ${PROJECT_SOURCE_DIR}/apps)

@@ -94,6 +94,36 @@ TEST(ParticleFields, AreSortedAndPermuted) {
   EXPECT_EQ(to_vector(later.array()), to_vector(carried.array()));
 }
 
+KERNEL_TEST(ParticleFields, DepositOntoAFieldAndReadFromIt) {
+  const Group group = devices(3);
+  const Swarm swarm(group, {8.5 / 9, 0.25 / 9, 4.0 / 9, 0.5 / 9});
+  const Field<double*> grid("grid", 9, group);
+  const Field<double*> seen("seen", 4, group);
+  swarm.cells.bin(swarm.x, swarm.ids);
+  const Ghosts near = swarm.cells.ghosts(grid.array().split());
+  const Field<const double*> x = swarm.x;
+  const auto box = swarm.cells.grid();
+  const auto sums = near.add(grid.array());
+  scatter_add(
+      "deposit", range(group, 4), KOKKOS_LAMBDA(Index i) {
+        box.for_each_corner({x(i)},
+                            [&](CellGrid<1>::Indices node, double part) { sums(node[0]) += part; });
+      });
+  exchange_ghosts(grid.array(), near);
+  const auto charge = near.read(grid.array());
+  parallel_for(
+      "read", range(group, 4), KOKKOS_LAMBDA(Index i) {
+        box.for_each_corner({x(i)}, [&](CellGrid<1>::Indices node, double part) {
+          seen(i) += part * charge(node[0]);
+        });
+      });
+  const auto are_near = [](const std::vector<double>& values) {
+    return testing::Pointwise(testing::DoubleNear(1e-12), values);
+  };
+  EXPECT_THAT(to_vector(grid.array()), are_near({1.75, 0.75, 0, 0, 1, 0, 0, 0, 0.5}));
+  EXPECT_THAT(to_vector(seen.array()), are_near({1.5, 1.25, 1, 1.125}));
+}
+
 TEST(ParticleFields, ThatAreNotPlainRowsAreRefused) {
   const Group group = devices(2);
   const Field<int*> table("table", 12, group, Table{});

@@ -151,7 +151,8 @@ class CellView {
     const auto index = static_cast<int>(rest % static_cast<std::uint32_t>(count));
     rest /= static_cast<std::uint32_t>(count);
     if (!is_periodic_[dimension]) {
-      return {detail::greater(index - reach_, 0), index + 1 + detail::lesser(reach_, count - index - 1)};
+      return {detail::greater(index - reach_, 0),
+              index + 1 + detail::lesser(reach_, count - index - 1)};
     }
     return count - reach_ > reach_ ? Span{index - reach_, index + reach_ + 1} : Span{0, count};
   }

@@ -73,8 +73,9 @@ struct ReadPosition {
 }  // namespace detail
 
 /// Keeps particles in the order of a grid's cells. A particle is a row of several arrays or
-/// fields. Those stay ordinary ones, split by their rows, so each device has a run of cells and its share of the
-/// particles, however they cluster; a crowded cell may span devices. It is a handle, like Array.
+/// fields. Those stay ordinary ones, split by their rows, so each device has a run of cells and its
+/// share of the particles, however they cluster; a crowded cell may span devices. It is a handle,
+/// like Array.
 template <int Dim>
 class Cells {
  public:

@@ -71,7 +71,8 @@ struct EmitRows {
   void open(const RowCounts& counts, DeviceId device, std::vector<Access>& accesses) {
     blank.is_final_ = true;
     for (std::size_t array = 0; array < sizeof...(Row); ++array) {
-      blank.outboxes_[array] = access<std::byte>(counts.outbox(array, device), Usage::write, accesses);
+      blank.outboxes_[array] =
+          access<std::byte>(counts.outbox(array, device), Usage::write, accesses);
     }
   }
 
@@ -91,10 +92,10 @@ struct EmitRows {
 }  // namespace detail
 
 /// Runs `functor(i, out)` over the range, where each call of the Emitter `out` adds a row to the
-/// end of the arrays or fields. The new rows are in the order of i, and then of the calls. The functor runs
-/// twice, first to count them, and must make the same calls both times. It may read the arrays that
-/// grow. They are then split again as by `resize`. Waits, and returns how many rows were added. If
-/// memory runs out, MemoryError leaves all the arrays as they were.
+/// end of the arrays or fields. The new rows are in the order of i, and then of the calls. The
+/// functor runs twice, first to count them, and must make the same calls both times. It may read
+/// the arrays that grow. They are then split again as by `resize`. Waits, and returns how many rows
+/// were added. If memory runs out, MemoryError leaves all the arrays as they were.
 template <class Functor, class... Arrays>
 Index emit(const std::string& label, const Range<1>& range, const Functor& functor,
            const Arrays&... arrays) {

@@ -37,7 +37,8 @@ Index select_rows(const char* call, const std::string& label, const Predicate& p
                   bool wanted, const Leading& leading, Arrays to, Arrays from) {
   require_selectable(to, from, call);
   const Group& group = leading.group();
-  const MarkRows<Predicate, decltype(reader_of(leading))> mark{predicate, reader_of(leading), wanted};
+  const MarkRows<Predicate, decltype(reader_of(leading))> mark{predicate, reader_of(leading),
+                                                               wanted};
   std::optional<RowCounts> counts;
   {
     const Box rows = box_of({from.front()->rows()}, label);
@@ -76,8 +77,8 @@ Index select_pairs(const std::string& label, const Predicate& predicate, const A
 /// and are split again as by `resize`. Waits, and returns how many remain. If memory runs out,
 /// MemoryError leaves all the arrays as they were.
 template <class Predicate, detail::ArrayOrField First, class... Arrays>
-Index remove_if(const std::string& label, const Predicate& predicate,
-                const First& array, const Arrays&... more) {
+Index remove_if(const std::string& label, const Predicate& predicate, const First& array,
+                const Arrays&... more) {
   const std::array all = detail::changed_states(array, more...);
   return detail::select_rows("remove_if", label, predicate, false, array, all, all);
 }
@@ -85,8 +86,8 @@ Index remove_if(const std::string& label, const Predicate& predicate,
 /// Makes `to` the rows i of `from` for which `predicate(i)` is true, in their order. More pairs of
 /// `to` and `from` may follow, and an array may be its own partner. The rest is as in `remove_if`.
 template <class Predicate, detail::ArrayOrField To, class From, class... Arrays>
-Index select(const std::string& label, const Predicate& predicate, const To& to,
-             const From& from, const Arrays&... more) {
+Index select(const std::string& label, const Predicate& predicate, const To& to, const From& from,
+             const Arrays&... more) {
   static_assert(sizeof...(Arrays) % 2 == 0, "select takes its arrays in pairs: to, from, to, from");
   return detail::select_pairs(label, predicate, std::tie(to, from, more...),
                               std::make_index_sequence<1 + sizeof...(Arrays) / 2>{});

@@ -24,7 +24,8 @@ class Permutation {
 
 /// Sorts the keys in ascending order, and the rows of the other arrays with them, as
 /// `std::stable_sort` would on the whole arrays. All have one split, which stays; only rows that
-/// change device travel. Empty arrays stay empty. Any of them may be a field, and none may be boxes.
+/// change device travel. Empty arrays stay empty. Any of them may be a field, and none may be
+/// boxes.
 ///
 /// Keys are numbers of 4 or 8 bytes. Zeros of both signs are equal, and come out as +0. NaNs are
 /// equal too, and come out last, as the quiet NaN.
@@ -53,8 +54,7 @@ void sort_by_key(Permutation& order, const Keys& keys, const Arrays&... arrays) 
 /// does not wait, and a step of `repeat` may call it.
 template <detail::ArrayOrField First, class... Arrays>
 void permute(const Permutation& order, const First& array, const Arrays&... more) {
-  detail::permute(detail::Internals::state(order).get(),
-                  detail::changed_states(array, more...));
+  detail::permute(detail::Internals::state(order).get(), detail::changed_states(array, more...));
 }
 
 }  // namespace pk

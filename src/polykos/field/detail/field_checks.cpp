@@ -67,17 +67,11 @@ void FieldChecks::poison_stale_copies() const {
   }
 }
 
-void FieldChecks::watch(const Region& region, std::function<std::size_t()> checksum,
-                        std::function<void()> on_change) {
-  const auto before = std::make_shared<std::size_t>();
-  emit(region, [checksum, before] { *before = checksum(); });
-  watches_.push_back({region, std::move(checksum), before, std::move(on_change)});
-}
-
-void FieldChecks::watch(DeviceId device, const Box& box, std::function<void()> on_change) {
-  const ArrayState& array = *field_.as_array();
-  watch(array.shards().place(device, box).region, array.checksum(device, box),
-        std::move(on_change));
+void FieldChecks::watch(Watch given) {
+  const auto watched = watches_.emplace_back(std::make_shared<Watch>(std::move(given)));
+  emit(watched->region, [watched] {
+    for (Watch::Part& part : watched->parts) part.before = part.checksum();
+  });
 }
 
 void FieldChecks::watch_halos(const std::string& kernel) {
@@ -88,13 +82,14 @@ void FieldChecks::watch_halos(const std::string& kernel) {
     const Index count = array.shape().is_boxes() ? rows.size()
                         : array.is_flat()        ? array.partition().rule().family.unit
                                                  : 1;
+    const Fault fault = array.shape().is_boxes() ? Fault::wrote_box_halo : Fault::wrote_halo;
+    Watch watched{array.shards().place(move.to, move.box_there).region, {}};
     for (Index row = rows.begin; row < rows.end; row += count) {
       Box some = move.box_there;
       some.rows() = {row, lesser(row + count, rows.end)};
-      watch(move.to, some,
-            reporter(kernel, array.shape().is_boxes() ? Fault::wrote_box_halo : Fault::wrote_halo,
-                     row));
+      watched.parts.push_back({array.checksum(move.to, some), reporter(kernel, fault, row)});
     }
+    watch(std::move(watched));
   }
 }
 
@@ -108,22 +103,27 @@ void FieldChecks::watch_own_rows(const std::string& kernel) {
   const auto launches = static_cast<unsigned long>(++record.launches);
   if (record.has_changed || (launches > first_launches && !std::has_single_bit(launches))) return;
   for (const DeviceId device : group.ids()) {
-    watch(device, field_.as_array()->box_on(device), [&record] { record.has_changed = true; });
+    const ArrayState& array = *field_.as_array();
+    const Box own = array.box_on(device);
+    watch({array.shards().place(device, own).region,
+           {{array.checksum(device, own), [&record] { record.has_changed = true; }}}});
   }
 }
 
 void FieldChecks::watch_table(const std::string& kernel) {
   for (const DeviceId device : field_.group_state().local_ids()) {
     const Region region = field_.window({}, device, {}).region;
-    watch(
-        region, [region] { return checksum_of(region); }, reporter(kernel, Fault::wrote_table, 0));
+    watch({region,
+           {{[region] { return checksum_of(region); }, reporter(kernel, Fault::wrote_table, 0)}}});
   }
 }
 
 void FieldChecks::compare() {
-  for (const Watch& watched : std::exchange(watches_, {})) {
-    emit(watched.region, [watched] {
-      if (watched.checksum() != *watched.before) watched.on_change();
+  for (const auto& watched : std::exchange(watches_, {})) {
+    emit(watched->region, [watched] {
+      for (const Watch::Part& part : watched->parts) {
+        if (part.checksum() != part.before) part.on_change();
+      }
     });
   }
 }

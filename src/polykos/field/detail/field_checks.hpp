@@ -25,21 +25,23 @@ class FieldChecks {
   void compare();
 
  private:
+  /// One operation looks at all its parts, since a halo of particles has thousands of rows.
   struct Watch {
+    struct Part {
+      std::function<std::size_t()> checksum;
+      std::function<void()> on_change;
+      std::size_t before = 0;
+    };
     Region region;
-    std::function<std::size_t()> checksum;
-    std::shared_ptr<std::size_t> before;
-    std::function<void()> on_change;
+    std::vector<Part> parts;
   };
 
-  void watch(const Region& region, std::function<std::size_t()> checksum,
-             std::function<void()> on_change);
-  void watch(DeviceId device, const Box& box, std::function<void()> on_change);
+  void watch(Watch given);
   std::function<void()> reporter(const std::string& kernel, Fault fault, Index row) const;
   void emit(const Region& region, std::function<void()> work, const Region& source = {}) const;
 
   Resource& field_;
-  std::vector<Watch> watches_;
+  std::vector<std::shared_ptr<Watch>> watches_;
 };
 
 }  // namespace pk::detail

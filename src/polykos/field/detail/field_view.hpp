@@ -85,7 +85,8 @@ class FieldView : public View<T, Rank, Layout> {
   }
 
  protected:
-  explicit FieldView(const FieldState& field) : Base(field.resource().id(), mode, field.present_shape()) {}
+  explicit FieldView(const FieldState& field)
+      : Base(field.resource().id(), mode, field.present_shape()) {}
   template <class Other, class OtherLayout>
   POLYKOS_FUNCTION explicit FieldView(const FieldView<Other, Rank, OtherLayout>& other)
       : Base(other, mode) {}

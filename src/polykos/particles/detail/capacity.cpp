@@ -67,8 +67,8 @@ void require_resizable(const ArrayState& array, std::string_view call) {
   array.group_state().require_outside_step("changes the rows of", array.name());
   const Partition& partition = array.partition();
   if (partition.rule().family.unit > 1) {
-    throw UsageError(fmt::format("{}: '{}' is pk::Flat or made of pk::Blocks, so its rows are fixed",
-                                 call, array.name()));
+    throw UsageError(fmt::format(
+        "{}: '{}' is pk::Flat or made of pk::Blocks, so its rows are fixed", call, array.name()));
   }
   if (partition.is_ragged() || partition.rule().costs) {
     throw UsageError(
@@ -97,8 +97,8 @@ Reshaping::Reshaping(ArrayState& array, const Partition& partition, Halo halo)
             shape.extents[shape.split] = partition.rows();
             return shape;
           }(),
-          array.element_bytes(), halo.width == array.halo().width ? array.halo_room() : halo.width) {
-}
+          array.element_bytes(),
+          halo.width == array.halo().width ? array.halo_room() : halo.width) {}
 
 bool Reshaping::is_in_place() const {
   const Shards& now = array_->shards();
@@ -145,7 +145,8 @@ void emit_turnover(GroupState& group, const BufferPtr& buffer) {
 }
 
 Index steady_size(Index bytes) {
-  const auto step = static_cast<Index>(std::bit_ceil<std::uint64_t>(std::max<Index>(bytes / 32, 256)));
+  const auto step =
+      static_cast<Index>(std::bit_ceil<std::uint64_t>(std::max<Index>(bytes / 32, 256)));
   return divide_up(bytes, step) * step;
 }
 

@@ -110,9 +110,8 @@ void CellsState::index_cells() {
     const Interval own = partition.rows_of(device);
     occupied_[device.index] = {ends[2 * device.index], ends[2 * device.index + 1]};
     const Index before = found_until.empty() ? 0 : found_until.back();
-    found_until.push_back(own.end == partition.rows()
-                              ? cells
-                              : std::max(before, occupied_[device.index].end));
+    found_until.push_back(
+        own.end == partition.rows() ? cells : std::max(before, occupied_[device.index].end));
   }
 
   Shipments shipments;
@@ -152,11 +151,12 @@ void CellsState::index_cells() {
     if (!group.is_local(from)) continue;
     const Index bytes = rows.size() * start_bytes;
     const Index cell = wrap(first_cells[k], cells);
-    emit_cell_starts(group, label,
-                     from == to ? inboxes[to].part(slot * start_bytes, bytes)
-                                : outboxes[from].part(rows.begin * start_bytes, bytes),
-                     cell, keys_->shards().own_region(from),
-                     partition.rows_of(from).begin + (first_cells[k] - cell) / cells * keys_->rows());
+    emit_cell_starts(
+        group, label,
+        from == to ? inboxes[to].part(slot * start_bytes, bytes)
+                   : outboxes[from].part(rows.begin * start_bytes, bytes),
+        cell, keys_->shards().own_region(from),
+        partition.rows_of(from).begin + (first_cells[k] - cell) / cells * keys_->rows());
   }
   std::erase_if(shipments, [](const Shipment& shipment) { return shipment.from == shipment.to; });
   send_shipments(group, label, shipments, start_bytes, outboxes, inboxes);
@@ -229,8 +229,10 @@ Ghosts CellsState::ghosts(const Split& split) {
     if (still_serves) return known->ghosts;
     grid_plans_.erase(known);
   }
-  GridPlan plan{
-      rows, {}, std::make_shared<ArrayState>(group(), name(), ArrayShape{{0}}, start_bytes, Halo{}), {}};
+  GridPlan plan{rows,
+                {},
+                std::make_shared<ArrayState>(group(), name(), ArrayShape{{0}}, start_bytes, Halo{}),
+                {}};
   list_rows(plan);
   plan.ghosts = Ghosts(split, Internals::make<Array<Index>>(plan.indices));
   return grid_plans_.emplace_back(std::move(plan)).ghosts;

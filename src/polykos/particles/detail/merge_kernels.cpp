@@ -144,8 +144,8 @@ struct MergeTiles : SortedRuns<Key> {
   }
 
   /// Fills places [next, end) with their part of the merges of pairs of `width` runs.
-  POLYKOS_FUNCTION static void merge_places(Tile& to, const Tile& from, const int* edges,
-                                             int width, int next, int end) {
+  POLYKOS_FUNCTION static void merge_places(Tile& to, const Tile& from, const int* edges, int width,
+                                            int next, int end) {
     while (next < end) {
       const int run = run_at(edges, next) & -(2 * width);
       const int left_end = edges[run + width];

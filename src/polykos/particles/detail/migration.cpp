@@ -12,14 +12,15 @@ namespace {
 
 Index rows_through(const Shipments& shipments, DeviceId Shipment::*end, DeviceId device) {
   Index rows = 0;
-  for (const Shipment& shipment : shipments) rows += shipment.*end == device ? shipment.sent.size() : 0;
+  for (const Shipment& shipment : shipments)
+    rows += shipment.*end == device ? shipment.sent.size() : 0;
   return rows;
 }
 
 }  // namespace
 
 Shipments shipments_in_order(const GroupState& group, const std::vector<Index>& starts,
-                         const Partition& to) {
+                             const Partition& to) {
   Shipments shipments;
   const Interval own{to.rows_of(group.local_ids().front()).begin,
                      to.rows_of(group.local_ids().back()).end};
@@ -30,16 +31,16 @@ Shipments shipments_in_order(const GroupState& group, const std::vector<Index>& 
       const DeviceId owner = move.from;
       if (!group.is_local(from) && !group.is_local(owner)) continue;
       shipments.push_back({from,
-                         {move.rows.begin - first, move.rows.end - first},
-                         owner,
-                         move.rows.begin - std::max(to.rows_of(owner).begin, starts.front())});
+                           {move.rows.begin - first, move.rows.end - first},
+                           owner,
+                           move.rows.begin - std::max(to.rows_of(owner).begin, starts.front())});
     }
   }
   return shipments;
 }
 
 void send_shipments(GroupState& group, const std::string& label, const Shipments& shipments,
-                  Index row_bytes, const Regions& outboxes, const Regions& inboxes) {
+                    Index row_bytes, const Regions& outboxes, const Regions& inboxes) {
   if (row_bytes == 0) return;
   std::vector<Transfer> transfers;
   transfers.reserve(shipments.size());

@@ -23,10 +23,10 @@ using Shipments = std::vector<Shipment>;
 /// For outboxes that hold the rows from `starts[device]` to the next start. An inbox starts with
 /// the first of those rows that its device owns.
 Shipments shipments_in_order(const GroupState& group, const std::vector<Index>& starts,
-                         const Partition& to);
+                             const Partition& to);
 
 void send_shipments(GroupState& group, const std::string& label, const Shipments& shipments,
-                  Index row_bytes, const Regions& outboxes, const Regions& inboxes);
+                    Index row_bytes, const Regions& outboxes, const Regions& inboxes);
 
 /// Where the rows of an array go.
 struct Migration {

@@ -22,8 +22,7 @@ void reshape_keeping_rows(const std::string& label, ArrayState& array, const Par
   secure(array.group(), [&] {
     next.emplace(array, partition, halo);
     for (const DeviceId device : array.group().local_devices()) {
-      rooms[device] =
-          workspace_on(array.group_state(), device, room_to_keep_rows(*next, device));
+      rooms[device] = workspace_on(array.group_state(), device, room_to_keep_rows(*next, device));
     }
   });
   keep_rows(label, *next, rooms);
@@ -95,9 +94,9 @@ void require_selectable(Arrays to, Arrays from, std::string_view call) {
     ArrayShape wanted = from[k]->shape();
     wanted.extents[wanted.split] = to[k]->rows();
     if (wanted != to[k]->shape()) {
-      throw UsageError(fmt::format("{}: the rows of '{}', which is {}, do not fit '{}', which is {}",
-                                   call, from[k]->name(), from[k]->shape().text(), to[k]->name(),
-                                   to[k]->shape().text()));
+      throw UsageError(fmt::format(
+          "{}: the rows of '{}', which is {}, do not fit '{}', which is {}", call, from[k]->name(),
+          from[k]->shape().text(), to[k]->name(), to[k]->shape().text()));
     }
   }
 }
@@ -110,7 +109,8 @@ void require_appendable(const Group& group, Arrays to) {
       fmt::format("emit: the range and '{}' are on different groups", to.front()->name()));
 }
 
-RowCounts::RowCounts(const Group& group, std::string label, const Partition& partition, Interval items)
+RowCounts::RowCounts(const Group& group, std::string label, const Partition& partition,
+                     Interval items)
     : group_(group),
       state_(*Internals::state(group)),
       label_(std::move(label)),
@@ -195,7 +195,7 @@ void RowCounts::append() const {
     for (Index& start : starts) start += array.rows();
     keep_rows(label, grown_[k], rooms_);
     send_shipments(state_, label, shipments_in_order(state_, starts, array.partition()),
-                 array.row_bytes(), outboxes_[k], rooms_);
+                   array.row_bytes(), outboxes_[k], rooms_);
     for (const DeviceId device : group_.local_devices()) {
       const Region added =
           array.shards().region(device, rows_from_on(array.partition(), device, starts.front()));

@@ -154,12 +154,14 @@ void emit_offsets(GroupState& group, const std::string& label, const Region& cou
   std::vector<Access> accesses;
   const SumCounts body{access<Index>(counts, Usage::write, accesses), count_of<Index>(counts) - 1,
                        access<Index>(total, Usage::write, accesses)};
-  group.emit(
-      {{device_holding(counts)}, label, std::move(accesses), Work([label, body](const Space& space) {
-         using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
-         const std::lock_guard turn(launch_turn);
-         Kokkos::parallel_scan(label, Policy(instance_of(space), 0, body.last + 1), body);
-       })});
+  group.emit({{device_holding(counts)},
+              label,
+              std::move(accesses),
+              Work([label, body](const Space& space) {
+                using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+                const std::lock_guard turn(launch_turn);
+                Kokkos::parallel_scan(label, Policy(instance_of(space), 0, body.last + 1), body);
+              })});
 }
 
 void emit_picks(GroupState& group, const std::string& label, const Region& picks,

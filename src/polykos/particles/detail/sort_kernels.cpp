@@ -103,10 +103,10 @@ void emit_radix_sort(GroupState& group, const std::string& label, KeyType type, 
     sort.values = access<std::uint32_t>(pairs.values, Usage::write, accesses);
     sort.spare_values = access<std::uint32_t>(spare.values, Usage::write, accesses);
   }
-  group.emit({{device_holding(room)},
-              label,
-              std::move(accesses),
-              Work([label, sort](const Space& space) { radix_sort(space, label, sort); })});
+  group.emit(
+      {{device_holding(room)}, label, std::move(accesses), Work([label, sort](const Space& space) {
+         radix_sort(space, label, sort);
+       })});
 }
 
 void emit_probes(GroupState& group, const std::string& label, KeyType type, const Region& keys,

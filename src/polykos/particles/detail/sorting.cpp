@@ -166,7 +166,8 @@ void sort_by_key(Arrays arrays, KeyType type, PermutationState* kept) {
   require_alike(arrays, "sort_by_key");
   keys.group_state().require_outside_step("sorts", keys.name());
   if (kept != nullptr) {
-    if (Internals::state(kept->group).get() != &keys.group_state()) *kept = PermutationState(keys.group());
+    if (Internals::state(kept->group).get() != &keys.group_state())
+      *kept = PermutationState(keys.group());
     kept->name = keys.name();
     kept->partition.reset();
     kept->migration = Migration(keys.group_state());
@@ -186,17 +187,17 @@ void permute(const PermutationState* permutation, Arrays arrays) {
   }
   if (Internals::state(permutation->group).get() != &group ||
       !permutation->partition->is_cut_like(first.partition())) {
-    throw UsageError(
-        fmt::format("permute: '{}' needs the {} rows, the group and the split that '{}' had when it "
-                    "was sorted",
-                    first.name(), permutation->partition->rows(), permutation->name));
+    throw UsageError(fmt::format(
+        "permute: '{}' needs the {} rows, the group and the split that '{}' had when it "
+        "was sorted",
+        first.name(), permutation->partition->rows(), permutation->name));
   }
   group.require_stoppable_step("permutes", first.name());
   Regions rooms(group);
   secure(first.group(), [&] {
     for (const DeviceId device : first.group().local_devices()) {
-      rooms[device] =
-          workspace_on(group, device, first.partition().rows_of(device).size() * longest_row(arrays));
+      rooms[device] = workspace_on(group, device,
+                                   first.partition().rows_of(device).size() * longest_row(arrays));
     }
   });
   for (ArrayState* array : arrays) {

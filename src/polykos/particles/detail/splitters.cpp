@@ -127,7 +127,8 @@ class SplitterSearch {
     const auto total = [&](Index k) { return totals.empty() ? own_total(k) : totals[k]; };
 
     for (const Index cut : std::exchange(open_, {})) {
-      const Index first = (std::ranges::lower_bound(ranges, prefixes_[cut]) - ranges.begin()) * each;
+      const Index first =
+          (std::ranges::lower_bound(ranges, prefixes_[cut]) - ranges.begin()) * each;
       Index found = first;
       for (Index step = each / 2; step > 0; step /= 2) {
         if (total(found + step - 1) < target(cut)) found += step;
