@@ -11,6 +11,7 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.4)
 endif()
 
 add_library(four_gpus MODULE devices.cpp driver.cpp kernels.cpp memory.cpp streams.cpp)
+target_compile_features(four_gpus PRIVATE cxx_std_20)
 target_include_directories(four_gpus PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(four_gpus PRIVATE CUDA::cudart CUDA::cuda_driver ${CMAKE_DL_LIBS})
 set_target_properties(four_gpus PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
