@@ -165,7 +165,7 @@ TEST_F(UnderMpi, KillingARankLeavesTheLastCheckpointGood) {
     ASSERT_TRUE(saves(job)) << job.outcome().err;
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 30'000));
     send(SIGKILL, static_cast<int>(random() % ranks));
-    EXPECT_EQ(job.outcome().status, 128 + SIGKILL);
+    EXPECT_EQ(job.outcome().status, has_mpich() ? SIGKILL : 128 + SIGKILL);
     const Index before = std::exchange(step, saved_step());
     EXPECT_GT(step, before);
   }
