@@ -185,19 +185,30 @@ Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group, int* bu
   return most;
 }
 
-double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group) {
-  Reception reception;
-  cost_on_ranks(probe, ranks, make_group, &reception.rank);
-  run_simulated(ranks, [&](const Ranks& own) { probe(make_group(own), ranks); },
-                {.reception = &reception});
-  std::vector<double> seconds;
-  for (int run = 0; run < 51; ++run) {
-    replay_rank(
-        ranks, [&](const Ranks& own) { seconds.push_back(probe(make_group(own), ranks).seconds); },
-        reception);
+std::vector<double> seconds_on_ranks(Probe probe, const std::vector<int>& counts,
+                                     const GroupMaker& make_group) {
+  std::vector<Reception> receptions;
+  for (const int ranks : counts) {
+    Reception& reception = receptions.emplace_back();
+    cost_on_ranks(probe, ranks, make_group, &reception.rank);
+    run_simulated(ranks, [&](const Ranks& own) { probe(make_group(own), ranks); },
+                  {.reception = &reception});
   }
-  std::ranges::sort(seconds);
-  return seconds[seconds.size() / 2];
+  std::vector<std::vector<double>> samples(counts.size());
+  for (int run = 0; run < 101; ++run) {
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+      const auto sample = [&](const Ranks& own) {
+        samples[k].push_back(probe(make_group(own), counts[k]).seconds);
+      };
+      replay_rank(counts[k], sample, receptions[k]);
+    }
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& seconds : samples) {
+    std::ranges::sort(seconds);
+    medians.push_back(seconds[seconds.size() / 2]);
+  }
+  return medians;
 }
 
 }  // namespace pk::test

@@ -36,7 +36,9 @@ Index halo_cells_on_ranks(Index side, bool has_boxes, int ranks, const GroupMake
 /// The most that any rank has of each cost. Throws std::runtime_error unless every rank has the
 /// digest of one device. `busiest` gets a rank that sends the most messages.
 Cost cost_on_ranks(Probe probe, int ranks, const GroupMaker& make_group, int* busiest = nullptr);
-/// The busiest rank's seconds: the median of several runs on its own.
-double seconds_on_ranks(Probe probe, int ranks, const GroupMaker& make_group);
+/// The busiest rank's seconds for each count: the median of runs on its own. The counts take turns,
+/// so that the machine's other work slows them alike.
+std::vector<double> seconds_on_ranks(Probe probe, const std::vector<int>& counts,
+                                     const GroupMaker& make_group);
 
 }  // namespace pk::test

@@ -35,19 +35,19 @@ void print_costs(const std::vector<int>& counts, const GroupMaker& make_group) {
   }
 }
 
-void print_host_times(const std::vector<int>& counts, const GroupMaker& make_group) {
+void print_host_times(std::vector<int> counts, const GroupMaker& make_group) {
+  counts.insert(counts.begin(), 8);
   fmt::print(
       "\n| split | ranks | the busiest rank's CPU time for a heat step | over that at 8 |\n"
       "|---|---|---|---|\n");
   for (const auto& [name, probe] : {std::pair<const char*, Probe>{"slabs", probe_heat_step},
                                     {"boxes", probe_heat_step_on_boxes}}) {
-    const double base = seconds_on_ranks(probe, 8, make_group);
-    fmt::print("| {} | 8 | {:.2f} us | 1.00 |\n", name, 1e6 * base);
-    for (const int ranks : counts) {
-      const double seconds = seconds_on_ranks(probe, ranks, make_group);
-      fmt::print("| {} | {} | {:.2f} us | {:.2f} |\n", name, ranks, 1e6 * seconds, seconds / base);
-      std::fflush(stdout);
+    const std::vector<double> seconds = seconds_on_ranks(probe, counts, make_group);
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+      fmt::print("| {} | {} | {:.2f} us | {:.2f} |\n", name, counts[k], 1e6 * seconds[k],
+                 seconds[k] / seconds.front());
     }
+    std::fflush(stdout);
   }
 }
 
