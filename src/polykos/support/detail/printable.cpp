@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <cwchar>
 #include <locale>
 #include <utility>
@@ -16,7 +17,7 @@ std::pair<char32_t, std::size_t> first_character(std::string_view text) {
       std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
   std::array<char8_t, 4> bytes{};
   const std::size_t size = std::min(text.size(), bytes.size());
-  std::copy_n(text.begin(), size, bytes.begin());
+  std::memcpy(bytes.data(), text.data(), size);
   std::mbstate_t state{};
   const char8_t* read = bytes.data();
   char32_t code = 0;
