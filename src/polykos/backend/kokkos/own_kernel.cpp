@@ -40,10 +40,10 @@ void OwnStream::launch(const std::string& label, const void* kernel, const Launc
   Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance_),
                                   &number);
   // A tool may have Kokkos fence every GPU, which leaves the last one current.
-  instance_.cuda_stream();
+  cudaSetDevice(instance_.cuda_device());
   const cudaError_t status = cudaLaunchKernelExC(&launch, kernel, arguments);
   Kokkos::Tools::endParallelFor(number);
-  instance_.cuda_stream();
+  cudaSetDevice(instance_.cuda_device());
   require_launch(status, label);
 }
 

@@ -27,7 +27,7 @@ inline bool can_start_early(const cudaFuncAttributes& attributes) {
   return attributes.ptxVersion >= 90;
 }
 
-/// An instance's stream. Making one makes its GPU current, which takes the host some time.
+/// An instance's stream, whose GPU must be current.
 class OwnStream {
  public:
   explicit OwnStream(const ExecutionSpace& instance)
