@@ -40,29 +40,60 @@ struct FindTiles : SortedRuns<Key> {
       sample -= this->samples_of(run);
     }
     const Key key = load_read_only(this->keys + row);
-    const auto is_before = [&](LocalRow other) {
-      const Key other_key = load_read_only(this->keys + other);
-      return other_key < key || (other_key == key && other < row);
-    };
+    LocalRow firsts[Runs::most];
     LocalRow before[Runs::most];
+    POLYKOS_UNROLL()
+    for (int run = 0; run < Runs::most; ++run) {
+      firsts[run] = this->bounds[run];
+      before[run] = this->samples_of(run);
+    }
+    count_before(row, key, firsts, Runs::sample_gap, before);
     LocalRow place = 0;
     POLYKOS_UNROLL()
-    for (int run = 0; run < Runs::most; ++run) {
-      const LocalRow first = this->bounds[run];
-      before[run] = first_not<LocalRow>(0, this->samples_of(run), [&](LocalRow other) {
-        return is_before(first + other * Runs::sample_gap);
-      });
-      place += before[run];
-    }
+    for (int run = 0; run < Runs::most; ++run) place += before[run];
     if (place % Runs::tile_samples != 0) return;
-    LocalRow* starts = this->tile_starts + Index{place / Runs::tile_samples} * Runs::most;
+
+    // The tile starts after each run's last earlier sample, and no later than at its next.
     POLYKOS_UNROLL()
     for (int run = 0; run < Runs::most; ++run) {
-      const LocalRow next = this->bounds[run] + before[run] * Runs::sample_gap;
-      starts[run] = before[run] == 0 ? next
-                                     : first_not(next - Runs::sample_gap + 1,
-                                                 lesser(next, this->bounds[run + 1]), is_before);
+      const LocalRow next = firsts[run] + before[run] * Runs::sample_gap;
+      if (before[run] > 0) firsts[run] = next - Runs::sample_gap + 1;
+      before[run] = lesser(next, this->bounds[run + 1]) - firsts[run];
     }
+    count_before(row, key, firsts, 1, before);
+    LocalRow* starts = this->tile_starts + Index{place / Runs::tile_samples} * Runs::most;
+    POLYKOS_UNROLL()
+    for (int run = 0; run < Runs::most; ++run) starts[run] = firsts[run] + before[run];
+  }
+
+  /// Of each run's `counts` keys, which lie `gap` apart, leaves the number that come before this
+  /// row's. The searches go in step, so that their loads overlap.
+  POLYKOS_FUNCTION void count_before(LocalRow row, Key key, const LocalRow (&firsts)[Runs::most],
+                                     LocalRow gap, LocalRow (&counts)[Runs::most]) const {
+    LocalRow step = 1;
+    LocalRow found[Runs::most] = {};
+    POLYKOS_UNROLL()
+    for (int run = 0; run < Runs::most; ++run) {
+      while (2 * step <= counts[run]) step *= 2;
+    }
+    for (; step > 0; step /= 2) {
+      LocalRow others[Runs::most];
+      Key keys_there[Runs::most];
+      POLYKOS_UNROLL()
+      for (int run = 0; run < Runs::most; ++run) {
+        const LocalRow last = found[run] + step - 1;
+        others[run] = last < counts[run] ? firsts[run] + last * gap : row;
+        keys_there[run] = load_read_only(this->keys + others[run]);
+      }
+      POLYKOS_UNROLL()
+      for (int run = 0; run < Runs::most; ++run) {
+        const bool is_before =
+            keys_there[run] < key || (keys_there[run] == key && others[run] < row);
+        found[run] += is_before ? step : 0;
+      }
+    }
+    POLYKOS_UNROLL()
+    for (int run = 0; run < Runs::most; ++run) counts[run] = found[run];
   }
 };
 
@@ -93,12 +124,8 @@ struct MergeTiles : SortedRuns<Key> {
     if (team.lane() == 0) place_runs(team.rank(), edges, firsts);
     Team::barrier();
     const int total = edges[Runs::most];
-    POLYKOS_UNROLL(4)
-    for (int k = team.lane(); k < total; k += Team::size) {
-      const int run = run_at(edges, k);
-      const LocalRow row = firsts[run] + (k - edges[run]);
-      tile->keys[k] = load_read_only(this->keys + row);
-      tile->values[k] = values == nullptr ? row : load_read_only(values + row);
+    for (int begin = team.lane(); begin < total; begin += Team::size * per_lane) {
+      load_places(*tile, edges, firsts, begin);
     }
     Team::barrier();
     for (int width = 1; width < runs; width *= 2) {
@@ -134,6 +161,28 @@ struct MergeTiles : SortedRuns<Key> {
     }
     edges[Runs::most] = edge;
     firsts[Runs::most] = merged;
+  }
+
+  /// Fills a lane's places from `begin` on. No test lies between its loads, so they overlap.
+  POLYKOS_FUNCTION void load_places(Tile& tile, const int* edges, const LocalRow* firsts,
+                                    int begin) const {
+    const int total = edges[Runs::most];
+    Key own_keys[per_lane];
+    LocalRow own_values[per_lane];
+    POLYKOS_UNROLL()
+    for (int k = 0; k < per_lane; ++k) {
+      const int place = lesser(begin + k * Team::size, total - 1);
+      const int run = run_at(edges, place);
+      const LocalRow row = firsts[run] + (place - edges[run]);
+      own_keys[k] = load_read_only(this->keys + row);
+      own_values[k] = values == nullptr ? row : load_read_only(values + row);
+    }
+    POLYKOS_UNROLL()
+    for (int k = 0; k < per_lane; ++k) {
+      if (begin + k * Team::size >= total) break;
+      tile.keys[begin + k * Team::size] = own_keys[k];
+      tile.values[begin + k * Team::size] = own_values[k];
+    }
   }
 
   POLYKOS_FUNCTION static int run_at(const int* edges, int k) {
