@@ -51,7 +51,9 @@ TEST_F(Heat, GivesTheSameOnAnyGrid) {
       {{37, 53}, {"2x3", "1x6", "6", "auto"}}, {{19, 14, 17}, {"1x2x3", "3x2", "2x1x3", "auto"}}};
   for (const auto& [shape, grids] : cases) {
     Field field(shape);
-    const Words job = job_for(field) + Words{"--steps", "200", "--tolerance", "2"};
+    const Words plain = job_for(field);
+    const std::string tolerance = json_of(plain + Words{"--steps", "30"})["residual"].dump();
+    const Words job = plain + Words{"--steps", "200", "--tolerance", tolerance};
     const auto alone = json_of(job + Words{"--devices", "1"});
     ASSERT_LT(alone["steps"], 200);
     for (int step = 0; step < alone["steps"]; ++step) field.relax();
@@ -65,11 +67,11 @@ TEST_F(Heat, GivesTheSameOnAnyGrid) {
 
 TEST_F(Heat, ResumesOnAnotherGrid) {
   const Words job = job_for(Field({12, 13, 14}));
-  const Words saving = job + Words{"--checkpoint", path("saved.h5"), "--resume"};
+  const Words saving = job + Words{"--checkpoint", path("saved.h5")};
   EXPECT_EQ(json_of(saving + Words{"--steps", "5", "--devices", "8", "--grid", "auto"})["grid"],
             "2x2x2");
   const auto resumed =
-      json_of(saving + Words{"--steps", "12", "--devices", "6", "--grid", "1x3x2"});
+      json_of(saving + Words{"--resume", "--steps", "12", "--devices", "6", "--grid", "1x3x2"});
   EXPECT_EQ(resumed["resumed_from"], 5);
   EXPECT_EQ(resumed["digest"], json_of(job + Words{"--steps", "12"})["digest"]);
 }
