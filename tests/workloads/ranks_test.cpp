@@ -128,6 +128,7 @@ TEST_F(OnRanks, MustAgreeOnTheCommandItsOptionsAndEveryInput) {
 
 // As under another MPI's launcher, the process is alone in its world.
 TEST_F(OnRanks, ALauncherThatMpiDoesNotKnowIsRefused) {
+  if (has_mpich()) GTEST_SKIP() << "needs an MPI that does not read PMI_SIZE itself";
   for (const std::string variable : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const Outcome outcome =
         run_program("polykos", {"add", "--size", "9", "--output", path("out.h5")},

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <vector>
 
 #include <polykos/io/detail/shape.hpp>
@@ -11,7 +12,7 @@ namespace {
 using io::detail::Handle;
 using io::detail::PlainFile;
 
-/// A file in memory with one plain dataset, whose header each input damages in place.
+/// A file with one plain dataset, whose header each input damages in place.
 struct Sample {
   Sample() {
     const io::detail::LibraryLock lock;
@@ -28,13 +29,23 @@ struct Sample {
     image.resize(H5Fget_file_image(made.id(), nullptr, 0));
     H5Fget_file_image(made.id(), image.data(), image.size());
 
-    const Handle file(H5Fopen(file_with(image).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    // HDF5 opens only a file that has a name.
+    std::string path = std::filesystem::temp_directory_path() / "polykos-fuzz-XXXXXX";
+    descriptor = mkstemp(path.data());
+    store(image);
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    unlink(path.c_str());
     plain = PlainFile::of(file.id());
     require(plain.has_value(), "the sample is plain");
     while (header < image.size() && !plain->find(header)) ++header;
     require(header < image.size(), "the sample's dataset is found");
   }
 
+  void store(std::string_view bytes) const {
+    require(pwrite(descriptor, bytes.data(), bytes.size(), 0) == ssize(bytes), "it can be stored");
+  }
+
+  int descriptor = -1;
   std::string image;
   std::optional<PlainFile> plain;
   std::size_t header = 0;
@@ -44,12 +55,13 @@ struct Sample {
 
 // The input is pairs of a position in the header and the byte to put there.
 void parse(std::string_view bytes) {
-  static const Sample sample;
+  // Never destroyed, since HDF5 may have shut down by then.
+  static const Sample& sample = *new Sample;
   std::string image = sample.image;
   for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
     image.at(sample.header + static_cast<unsigned char>(bytes[0])) = bytes[1];
   }
-  file_with(image);
+  sample.store(image);
   const auto dataset = sample.plain->find(sample.header);
   if (!dataset) return;
   const std::size_t size = io::detail::element_count(dataset->shape) * size_of(dataset->type);
