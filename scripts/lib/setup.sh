@@ -138,8 +138,9 @@ install_for() {
   if [[ $1 == host ]] && ! names_host_kokkos; then packages+=(libtrilinos-kokkos-dev); fi
   for extra in "${@:2}"; do
     case $extra in
-      tests) packages+=(libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev chromium doxygen
-        python3-h5py python3-tables python3-netcdf4 python3-scipy python3-pandas python3-vtk9) ;;
+      tests) packages+=(libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev chromium
+        doxygen libhdf5-openmpi-dev python3-h5py python3-tables python3-netcdf4 python3-scipy
+        python3-pandas python3-vtk9) ;;
       benchmarks) packages+=(libbenchmark-dev) ;;
       lint) packages+=(git clang-format clang-tidy-22 shellcheck flake8 mypy) ;;
       *) die "install_for knows no '$extra'" ;;

@@ -52,7 +52,7 @@ TEST(Group, TakesItsSizeFromTheEnvironment) {
 }
 
 TEST(Group, RefusesBadOptions) {
-  expect_error<UsageError>([] { devices(0); }, {"1 to 64"});
+  expect_error<UsageError>([] { devices(0); }, {"1 to 4096"});
   expect_error<UsageError>([] { devices({.devices = 2, .balance = {1}}); }, {"1 weights for 2"});
   expect_error<UsageError>([] { devices({.devices = 2, .balance = {0, 0}}); }, {"not all zero"});
   expect_error<UsageError>([] { GroupOptions().set("--route", "fast"); }, {"zero-copy", "fast"});

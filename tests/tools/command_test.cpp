@@ -160,7 +160,7 @@ TEST_F(Scale, RefusesBadUsageInOneLine) {
   const Words add{"--", "add", "--size", "9"};
   expect_early({"scale"}, 2, "after --");
   expect_early({"scale", "--", "no-such-program"}, 2, "no-such-program");
-  for (const char* counts : {"0", "1,,2", "65", "two", ""})
+  for (const char* counts : {"0", "1,,2", "4097", "two", ""})
     expect_early(quick(counts) + add, 2, "--devices");
   expect_early(Words{"scale", "--repeats", "0"} + add, 2, "--repeats");
   expect_early(quick("2,3") + Words{"--weak"} + add, 2, "multiple of 2");

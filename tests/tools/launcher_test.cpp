@@ -82,7 +82,7 @@ TEST_F(ScaleRanks, RefusesBadUsageInOneLine) {
   const Words good{"--launcher", "env N={}"};
   for (const char* ranks : {"0", "", "1,x"}) expect(good + Words{"--ranks", ranks}, "--ranks");
   expect(good + Words{"--ranks", "1,2", "--devices", "1,2"}, "one number");
-  expect(good + Words{"--ranks", "33", "--devices", "2"}, "64");
+  expect(good + Words{"--ranks", "2049", "--devices", "2"}, "4096");
 }
 
 }  // namespace
