@@ -65,11 +65,12 @@ def load_recipe():
 def sought_in(*folders):
     """What the CMakeLists.txt files under these folders look for, by Spack's names."""
     files = [file for folder in folders for file in (ROOT / folder).rglob("CMakeLists.txt")]
-    return sought_by(file for file in files if "consumer" not in file.parts[-2])
+    return sought_by(file for file in files
+                     if "consumer" not in file.parts[-2] and file.parts[-2] != "examples")
 
 
 def sought_by(files):
-    pattern = re.compile(r"find_(?:package\(|(?:library|path|program)\(\w+ )([\w./]+)")
+    pattern = re.compile(r"find_(?:package\(|(?:library|path|program)\(\w+ )(?!NAMES)([\w./]+)")
     names = {name for file in files for name in pattern.findall(file.read_text())}
     return {SPACK_NAMES.get(name, name) for name in names}
 
@@ -84,7 +85,8 @@ class Recipe(unittest.TestCase):
                 if (keywords.get("type") == "test") == for_tests}
 
     def test_dependencies_are_the_projects(self):
-        top = [ROOT / name for name in ("CMakeLists.txt", "cmake/kokkos.cmake", "cmake/mpi.cmake")]
+        top = [ROOT / "CMakeLists.txt"]
+        top += [ROOT / f"cmake/{name}.cmake" for name in ("hdf5", "kokkos", "mpi")]
         product = sought_by(top) | sought_in("src", "io", "apps")
         self.assertEqual(self.dependencies(for_tests=False), product | {"c", "cxx", "cmake"})
         self.assertEqual(self.dependencies(for_tests=True), sought_in("tests") - product)

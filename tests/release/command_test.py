@@ -24,6 +24,8 @@ COMMANDS = "filter add lattice heat channels solve inspect import scale explain 
 CALL_LIBM = ("filter", "lattice", "demo")
 LOCAL_LEVEL = ("--model local-level --param obs_var=4 --param state_var=1 --param init_mean=0 "
                "--param init_var=10")
+# That commit refused more than 64 devices.
+BEYOND_THE_OLD_LIMIT = "add --size 8 --devices 65"
 # In this order, in one folder.
 RUNS = [
     "add --size 100003 --devices 3",
@@ -50,7 +52,7 @@ RUNS = [
     "demo",
     *(f"{command} --no-such-flag" for command in COMMANDS),
     *(f"{command} absent.h5" for command in ("filter", "heat", "solve", "inspect", "explain")),
-    "add --size 8 --devices 65",
+    BEYOND_THE_OLD_LIMIT,
     "add --size 8 --output absent/sum.h5",
     "no-such-command",
 ]
@@ -140,7 +142,8 @@ class Runs(unittest.TestCase):
                 if self.then[line]["digest"] and line.startswith(CALL_LIBM) == calls_libm]
 
     def test_exit_statuses(self):
-        self.expect_same("status", RUNS)
+        self.expect_same("status", [line for line in RUNS if line != BEYOND_THE_OLD_LIMIT])
+        self.assertEqual(self.now[BEYOND_THE_OLD_LIMIT]["status"], 0)
 
     def test_json_keys(self):
         for line in RUNS:
