@@ -16,7 +16,8 @@ namespace pk::bench {
 struct OurPairs {
   static constexpr Index count = Index{1} << 26;
 
-  explicit OurPairs(const Group& group) : keys(group, "keys", count), values(group, "values", count) {}
+  explicit OurPairs(const Group& group)
+      : keys(group, "keys", count), values(group, "values", count) {}
 
   void unsort() const {
     const auto key = keys.write();
@@ -99,7 +100,8 @@ Comparison md_vs_kokkos() {
           {rival_side("kokkos", rival, 1)},
           [=] { expect_near("the energy of an atom", ours->energy(), rival->energy(), 1e-6); },
           static_cast<double>(melt.steps_a_list),
-0, runs_to_settle};
+          0,
+          runs_to_settle};
 }
 
 Comparison md_split() {
@@ -109,12 +111,14 @@ Comparison md_split() {
           {dynamics_side("one_slice", whole)},
           [=] { expect_near("the energy on 8 slices", ours->energy(), whole->energy(), 0); },
           static_cast<double>(melt.steps_a_list),
-0, runs_to_settle};
+          0,
+          runs_to_settle};
 }
 
-[[maybe_unused]] const bool registered =
-    register_comparison("sort_vs_cub", sort_vs_cub) && register_comparison("sort_split", sort_split) &&
-    register_comparison("md_vs_kokkos", md_vs_kokkos) && register_comparison("md_split", md_split);
+[[maybe_unused]] const bool registered = register_comparison("sort_vs_cub", sort_vs_cub) &&
+                                         register_comparison("sort_split", sort_split) &&
+                                         register_comparison("md_vs_kokkos", md_vs_kokkos) &&
+                                         register_comparison("md_split", md_split);
 
 }  // namespace
 }  // namespace pk::bench
