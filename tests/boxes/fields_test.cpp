@@ -95,8 +95,8 @@ TEST(BoxFields, PassThroughMirrorsAndFiles) {
   const TemporaryFolder folder;
   const Field<double**, LayoutLeft> u("u", 9, 10, Along{0, 1}.on_grid(2, 3), Halo{1});
   const auto mirror = create_mirror_view(u);
-  std::vector<double> values;
-  for (int at = 0; at < 90; ++at) values.push_back(mirror(at / 10, at % 10) = at + 0.5);
+  std::vector<double> values(90);
+  for (int at = 0; at < 90; ++at) values[at] = mirror(at / 10, at % 10) = at + 0.5;
   deep_copy(u, mirror);
   io::write((folder / "u.h5").native(), u);
   EXPECT_EQ(io::Reader((folder / "u.h5").native()).read_all<double>(), values);

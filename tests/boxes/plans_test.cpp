@@ -60,7 +60,7 @@ TEST(BoxPlans, ThousandsOfDevicesGetEvenShares) {
       const Decomposition boxes = even_boxes(cube_of(side), devices);
       Index largest = 0;
       Index all = 0;
-      for (DeviceId device; device.index < devices; ++device.index) {
+      for (DeviceId device; device.index != devices; ++device.index) {
         largest = std::max(largest, boxes.box_on(cube_of(side), device).size());
         all += boxes.box_on(cube_of(side), device).size();
       }
@@ -75,7 +75,7 @@ TEST(BoxPlans, ComputedCutsAreThoseOfAnyEqualWeights) {
     for (const Index rows : {Index{0}, Index{77}, Index{1} << 28, Index{10'000'000'019}}) {
       const Partition computed(rows, std::vector(devices, 1.0));
       EXPECT_EQ(computed, Partition(rows, std::vector(devices, 2.0)));
-      for (DeviceId device; device.index < devices; ++device.index) {
+      for (DeviceId device; device.index != devices; ++device.index) {
         const Interval own = computed.rows_of(device);
         ASSERT_TRUE(own.empty() || computed.owner_of(own.begin) == device);
         ASSERT_LE(own.size(), rows / devices + rows / devices / 7 + 1);

@@ -23,7 +23,7 @@ class DirectMessages : public testing::Test {
     return {.devices = 1 + ranks.rank() % 2,
             .route = route,
             .ranks = ranks,
-            .warn = [this](const std::string& text) { warnings_.push_back(text); }};
+            .warn = [this](const std::string& text) { warnings.push_back(text); }};
   }
 
   /// Moves an array between all ranks, and expects it to arrive.
@@ -55,23 +55,23 @@ class DirectMessages : public testing::Test {
                   {.claims_gpu_memory = claims, .fate = fate_of});
   }
 
-  std::vector<std::string> warnings_;
+  std::vector<std::string> warnings;
 };
 
 TEST_F(DirectMessages, AreUsedOnlyWhereClaimedAndProven) {
   expect_staging(false, true, Fate::delivered);
   expect_staging(true, false, Fate::garbled);
   expect_staging(true, true, Fate::garbled, Route::staged);
-  EXPECT_THAT(warnings_, IsEmpty());
+  EXPECT_THAT(warnings, IsEmpty());
 }
 
 TEST_F(DirectMessages, GiveWayToStagingOnAllRanksWithOneWarning) {
   for (const Fate fate : {Fate::garbled, Fate::refused, Fate::lost})
     expect_staging(true, true, fate);
-  EXPECT_THAT(warnings_, ElementsAre(AllOf(HasSubstr("from rank 2 to rank 3 delivered wrong bytes"),
-                                           HasSubstr("--route staged")),
-                                     HasSubstr("pinned host memory: a trial on rank"),
-                                     HasSubstr("on rank 3 ended with 'a message did not arrive")));
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("from rank 2 to rank 3 delivered wrong bytes"),
+                                          HasSubstr("--route staged")),
+                                    HasSubstr("pinned host memory: a trial on rank"),
+                                    HasSubstr("on rank 3 ended with 'a message did not arrive")));
 }
 
 TEST_F(DirectMessages, AreNotTriedWhereAMachinesRanksSeeDifferentGpus) {
@@ -95,7 +95,7 @@ TEST_F(DirectMessages, AreNotTriedWhereAMachinesRanksSeeDifferentGpus) {
     run_simulated(2, program, network);
     EXPECT_EQ(trials == 0, share_a_machine);
   }
-  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("--gpus-per-task")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("--gpus-per-task")));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ class CellsState final : public Resource {
   [[noreturn]] void throw_outside(const ArrayState& array, Index row,
                                   std::span<const double> position) const;
   void finish_binning(Arrays arrays);
-  Ghosts ghosts(const Split& rows);
+  Ghosts ghosts(const Split& split);
 
   Window window(const ViewSpec& spec, DeviceId device, Interval rows) const override;
   void prepare() const override;
