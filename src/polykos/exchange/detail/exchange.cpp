@@ -7,7 +7,6 @@
 #include <polykos/exchange/detail/box_moves.hpp>
 #include <polykos/exchange/detail/halo_moves.hpp>
 #include <polykos/exchange/exchange.hpp>
-#include <polykos/kernels/detail/launch.hpp>
 #include <polykos/runtime/detail/strided_transfer.hpp>
 
 namespace pk::detail {
@@ -69,14 +68,11 @@ std::vector<Transfer> transfers_of(const Shards& to, const Shards& from,
 void move_declared_halo(ArrayState& array, const std::string& label) {
   const Shards& shards = array.shards();
   const bool is_field = array.hooks() != nullptr;
-  GroupState& group = array.group_state();
-  // A kernel claims a field's whole shard, and a small one is not cut, so no part of it could
-  // overlap the copies.
-  const bool is_small =
-      !group.is_simulated() && array.size() < smallest_interior_items * group.size();
-  if (!(is_field || is_small) || array.shape().is_boxes()) {
+  if (!is_field || array.shape().is_boxes()) {
     return move_halo(label, shards, BoxHalo::of(array.halo(), array.shape()));
   }
+  // A kernel claims a field's whole shard, so no part of it could overlap the copies.
+  GroupState& group = array.group_state();
   transfer_between_kernels(
       group, label,
       transfers_of(shards, shards,

@@ -24,9 +24,6 @@ struct Segment {
   Interval rows;
 };
 
-/// Below this size another launch costs more than it hides. Simulated devices cut regardless.
-inline constexpr Index smallest_interior_items = Index{1} << 16;
-
 /// Simulated devices only, whose memory the host can read.
 std::size_t checksum_of(const Region& region);
 

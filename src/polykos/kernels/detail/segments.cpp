@@ -6,7 +6,8 @@
 namespace pk::detail {
 namespace {
 
-// As for interiors, smaller chunks do not pay.
+// Below these sizes another launch costs more than it hides. Simulated devices cut regardless.
+constexpr Index smallest_interior_items = Index{1} << 16;
 constexpr Index smallest_chunk_bytes = Index{1} << 20;
 constexpr Index most_chunks = 8;
 // Keeps the number of teams in one kernel within 31 bits.
