@@ -168,6 +168,7 @@ TEST(Layouts, MovesFromRight) { for_all_splits(300, expect_right_moves<LayoutRig
 inline void expect_right_ghosts(const Case& drawn) {
   const std::vector<double> values = rough_values(3 * drawn.rows, drawn.seed);
   const ArrayOf<double* [3], LayoutLeft> points(drawn.group, "points", drawn.rows);
+  static_assert(std::is_same_v<decltype(points.read()), ViewOf<const double* [3], LayoutLeft>>);
   deep_copy(points, values);
   std::vector<int> picks(drawn.rows);
   for (Index i = 0; i < drawn.rows; ++i) picks[i] = static_cast<int>((7 * i + 3) % drawn.rows);

@@ -43,7 +43,8 @@ class Mixer {
 
   /// A step as one call that a program makes again and again.
   void frequent_step() {
-    internals(group_).calls().run(detail::key_of<Mixer>(), [this] { there_and_back(); });
+    internals(group_).calls().run(detail::key_of<Mixer>(), detail::Waits::few,
+                                  [this] { there_and_back(); });
     step_on_host();
   }
 

@@ -103,7 +103,7 @@ KERNEL_TEST(DualField, CopiesOnlyWhatWasModified) {
   EXPECT_THROW(dual.modify_device(), UsageError);
   dual.sync_device();
   pk::parallel_for(
-      "double", 20, KOKKOS_LAMBDA(int i) { dual.d_view(i) *= 2; });
+      "double", 20, KOKKOS_LAMBDA(int i) { dual.view_device()(i) *= 2; });
   dual.sync_host();
   EXPECT_EQ(dual.h_view(13), 4);
   dual.modify_device();

@@ -160,6 +160,24 @@ TEST(FieldLaunches, APoolAndAutomaticHalosGiveTheSameOnAnyDevicesAndInAReplay) {
   }
 }
 
+std::vector<double> drawn_from(const RandomPool& pool) {
+  const Field<double*> x("x", 100);
+  pk::parallel_for(
+      "draw", 100, KOKKOS_LAMBDA(int i) { x(i) = pool.get_state(i).drand(); });
+  return to_vector(x.array());
+}
+
+TEST(FieldLaunches, APoolGoesOnFromASavedCount) {
+  const UseGroup used(devices(3));
+  const RandomPool pool(7);
+  const std::vector<double> first = drawn_from(pool);
+  const RandomPool resumed(7);
+  resumed.set_launches(pool.launches());
+  const std::vector<double> second = drawn_from(pool);
+  EXPECT_NE(second, first);
+  EXPECT_EQ(drawn_from(resumed), second);
+}
+
 TEST(Generator, DrawsWithinItsBoundsWithTheRightMeans) {
   constexpr int draws = 20'000;
   double integers = 0;

@@ -1,5 +1,5 @@
-// On GPUs, a small call that comes again and again becomes a graph, and its result stays on one
-// device until another needs it. Neither may show.
+// On GPUs, a scan or a small call that comes again and again becomes a graph, and a sum stays on
+// one device until another needs it. Neither may show.
 #include <gmock/gmock.h>
 
 #include <polykos/polykos.hpp>
@@ -25,6 +25,40 @@ inline void set_to(const Array<double>& array, const Scalar<double>& total, doub
   const auto value = total.read();
   parallel_for(
       "set", array.range(), KOKKOS_LAMBDA(Index i) { x(i) = value() / divisor + 1; });
+}
+
+inline Scalar<double> running_sums(const Array<double>& to, const Array<double>& from,
+                                   double factor) {
+  const auto y = to.write();
+  const auto x = from.read();
+  return parallel_scan(
+      "sums", from.range(),
+      KOKKOS_LAMBDA(Index i, double& sum, bool is_final) {
+        sum += factor * x(i);
+        if (is_final) y(i) = sum;
+      },
+      Sum<double>{});
+}
+
+TEST(FrequentCalls, ScansOfAnySizeFollowTheirValuesAmongOtherWork) {
+  const Group group = devices(3);
+  const bool has_graphs = group.info({0}).kind != DeviceKind::simulated;
+  // The second size is too large for the graph of a loop, and makes the scan's scratch grow.
+  for (const Index size : {Index{1000}, Index{has_graphs ? 5'000'000 : 5000}}) {
+    const Array<double> terms(group, "terms", size);
+    const Array<double> sums(group, "sums", size);
+    const auto graphs_before = group.counters().graph_launches;
+    for (int call = 1; call <= 60; ++call) {
+      const double factor = call % 19 == 0 ? 3 : 1;
+      add_to(terms, 1, size);
+      if (call == 35) rebalance(group, {1, 0, 2});
+      const Scalar<double> total = running_sums(sums, terms, factor);
+      const auto count = static_cast<double>(size);
+      ASSERT_EQ(total_of(sums).value(), factor * call * count * (count + 1) / 2) << call;
+      ASSERT_EQ(total.value(), factor * call * count) << call;
+    }
+    EXPECT_EQ(group.counters().graph_launches > graphs_before, has_graphs);
+  }
 }
 
 TEST(FrequentCalls, FollowTheirValuesArraysAndRanges) {

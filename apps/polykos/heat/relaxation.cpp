@@ -57,7 +57,7 @@ Result Relaxation<Rank>::run(const Options& options) {
     Options some = options;
     some.steps = count;
     some.progress = report;
-    return advance_in_stretches(first, some);
+    return advance_in_batches(first, some);
   };
   Index steps = 0;
   const double seconds = workload::detail::seconds_for(current_.group(), [&] {
@@ -81,9 +81,9 @@ void Relaxation<Rank>::restore(const Options& options) {
   checkpoint.restore(options.steps);
 }
 
-// A stretch ends with a frame or, without frames, with a report.
+// A batch of steps ends with a frame or, without frames, with a report.
 template <int Rank>
-Index Relaxation<Rank>::advance_in_stretches(Index first, const Options& options) {
+Index Relaxation<Rank>::advance_in_batches(Index first, const Options& options) {
   constexpr Index reports = 40;
   if (options.frames == nullptr && !options.progress)
     return advance(options.steps, options.tolerance);

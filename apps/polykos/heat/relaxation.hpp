@@ -57,7 +57,7 @@ class Relaxation {
 
  private:
   void restore(const Options& options);
-  Index advance_in_stretches(Index first, const Options& options);
+  Index advance_in_batches(Index first, const Options& options);
   Index advance(Index steps, std::optional<double> tolerance);
 
   Array<double, Rank> current_;

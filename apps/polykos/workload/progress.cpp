@@ -6,7 +6,7 @@
 namespace pk::workload::detail {
 namespace {
 
-// After the first step, a short run is one stretch, so its reports cost next to nothing.
+// After the first step, a short run is one batch, so its reports cost next to nothing.
 Index run_paced(const PacedProgress& progress, Index end,
                 const std::function<Index(Index, Index, const ProgressCallback&)>& advance) {
   constexpr double goal_seconds = 1;

@@ -106,6 +106,7 @@ namespace detail {
 struct ValueType {
   constexpr ValueType(ElementType each, bool is_pair = false) : part(each), is_complex(is_pair) {}
   constexpr std::size_t bytes() const { return (is_complex ? 2 : 1) * size_of(part); }
+  friend constexpr bool operator==(ValueType, ValueType) = default;
 
   ElementType part;
   bool is_complex;

@@ -19,7 +19,7 @@ void emit_scan(GroupState& group, QueueId queue, const std::string& label,
   group.emit(
       {queue, label, std::move(accesses), Work([label, kernel, stop_flag](const Space& space) {
          Kernel launched = kernel;
-         launched.is_light = kernel.is_light && fits_its_registers<Kernel>(space);
+         launched.is_light = kernel.is_light && fits_its_registers<Kernel>();
          launch_bounded_teams(space, label, kernel.tiles + kernel.lag, launched, stop_flag);
        })});
 }
@@ -109,7 +109,7 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
                                           const Functor& functor, const Reducer& reducer,
                                           const Placement& placement = {}) {
   using Value = typename Reducer::value_type;
-  Launch launch(range.group(), label, Launch::Kind::split, Internals::state(range),
+  Launch launch(range.group(), label, Launch::Kind::scan, Internals::state(range),
                 AnyFunctor(functor), 1, placement);
   const Tiling tiling = launch.tiling().refined(usual_scan_tile);
   Scalar<Value> total = unset_scalar<Value>(range.group(), label);
@@ -118,7 +118,11 @@ Scalar<typename Reducer::value_type> scan(const std::string& label, const Range<
       tiling.count() > 0) {
     scan_in_one_pass(launch, tiling, functor, reducer, results);
   } else {
-    scan_in_two_passes(launch, tiling, functor, reducer, results);
+    const auto key = [&] {
+      return is_known_by_type<Reducer> ? results.added_to(key_of<ScanKernel<Functor, Reducer>>())
+                                       : CallKey{};
+    };
+    launch.run(key, [&] { scan_in_two_passes(launch, tiling, functor, reducer, results); });
   }
   results.close(false);
   return total;

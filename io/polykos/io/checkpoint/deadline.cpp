@@ -33,7 +33,7 @@ Deadline::Clock::duration Deadline::margin(Clock::duration allowed) const {
   // For ending the process, and for work that has not been timed yet.
   const auto spare = std::min<Clock::duration>(allowed / 10, std::chrono::minutes(1));
   // A running save has to end before the last one starts.
-  return std::min(spare + longest_stretch_ + 2 * longest_save_, allowed / 2);
+  return std::min(spare + longest_batch_ + 2 * longest_save_, allowed / 2);
 }
 
 }  // namespace pk::io::detail

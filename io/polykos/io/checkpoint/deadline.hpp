@@ -9,7 +9,7 @@
 
 namespace pk::io::detail {
 
-/// Fires the InterruptWatch early enough for a run to finish its stretch of steps and be saved by a
+/// Fires the InterruptWatch early enough for a run to finish its batch of steps and be saved by a
 /// given time. Any thread may use it.
 class Deadline {
  public:
@@ -21,7 +21,7 @@ class Deadline {
   explicit Deadline(std::optional<Clock::time_point> time);
 
   /// These tell it how long the work takes. It leaves room for the longest of each.
-  void note_stretch(Clock::duration taken) { note(longest_stretch_, taken); }
+  void note_batch(Clock::duration taken) { note(longest_batch_, taken); }
   void note_save(Clock::duration taken) { note(longest_save_, taken); }
 
  private:
@@ -30,7 +30,7 @@ class Deadline {
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  Clock::duration longest_stretch_{};
+  Clock::duration longest_batch_{};
   Clock::duration longest_save_{};
   std::jthread timer_;
 };

@@ -18,10 +18,10 @@ using namespace std::chrono_literals;
 constexpr int status_at_deadline = 4;
 
 // Long enough to hide the cost of starting a loop, and short enough to answer a signal in time.
-Index next_stretch(Index stretch, Index steps, std::chrono::duration<double> taken) {
+Index next_batch(Index batch, Index steps, std::chrono::duration<double> taken) {
   constexpr auto goal = 250ms;
   constexpr double longest = 1e12;
-  const double most = std::min(16 * static_cast<double>(stretch), longest);
+  const double most = std::min(16 * static_cast<double>(batch), longest);
   return static_cast<Index>(std::clamp(static_cast<double>(steps) * (goal / taken), 1.0, most));
 }
 
@@ -148,17 +148,17 @@ Index Checkpoint::run(Index end, const std::function<Index(Index, Index)>& advan
   // A time limit that is shorter than the start-up must not keep a chain of jobs from ever ending.
   bool must_advance =
       detail::on_any_rank(state.ranks, state.signals.signal() == detail::Deadline::signal);
-  for (Index stretch = 1; step < end;) {
+  for (Index batch = 1; step < end;) {
     if (!std::exchange(must_advance, false)) stop_if_signalled(step);
-    const Index count = std::min({stretch, end - step, every > 0 ? every - step % every : stretch});
+    const Index count = std::min({batch, end - step, every > 0 ? every - step % every : batch});
     const State::Clock::time_point start = State::Clock::now();
     const Index steps = advance(step, count);
     if (state.group) state.group->fence();
     step += steps;
     if (steps < count) break;
     const auto taken = state.ranks.all_reduce(State::Clock::now() - start, std::ranges::max);
-    state.deadline.note_stretch(taken);
-    stretch = next_stretch(stretch, steps, taken);
+    state.deadline.note_batch(taken);
+    batch = next_batch(batch, steps, taken);
     save_if_due(step);
   }
   save_and_wait(step);

@@ -128,7 +128,7 @@ bool Snapshot::find_room_on_devices(const Group& group) {
   std::map<int, Index> needed;
   for (const Piece& piece : pieces_) {
     if (!piece.device.buffer || piece.is_copy) continue;
-    needed[piece.device.buffer->place().device.index] += piece.bytes_on_device();
+    needed[piece.device.device().index] += piece.bytes_on_device();
   }
   GroupState& state = *Internals::state(group);
   for (const auto& [index, bytes] : needed) {
@@ -156,7 +156,7 @@ bool Snapshot::copy_on_devices(const Group& group) {
   std::map<int, Index> used;
   for (Piece& piece : pieces_) {
     if (!piece.device.buffer || piece.is_copy) continue;
-    const DeviceId device = piece.device.buffer->place().device;
+    const DeviceId device = piece.device.device();
     const Region copy =
         whole(device_copies_[device.index]).part(used[device.index], piece.bytes_on_device());
     used[device.index] += copy.size();
@@ -225,7 +225,7 @@ void Snapshot::stream(std::size_t item, const PutBytes& put) {
 
 void Snapshot::download(const Piece& piece, const TakeSlab& take) {
   GroupState& state = *Internals::state(*downloader_);
-  const pk::detail::QueueId queue{{piece.device.buffer->place().device.index - first_local_},
+  const pk::detail::QueueId queue{{piece.device.device().index - first_local_},
                                   pk::detail::Lane::download};
   const Index bytes = piece.bytes_on_device();
   for (Index offset = 0; offset < bytes; offset += pinned_slab_->size()) {

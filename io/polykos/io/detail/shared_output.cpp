@@ -35,13 +35,10 @@ struct SharedOutput::State {
 
   const Dataset& created(std::string_view dataset, detail::ValueType type) const {
     const auto found = datasets.find(detail::absolute_name(dataset));
-    if (found != datasets.end() && found->second.type.part == type.part &&
-        found->second.type.is_complex == type.is_complex) {
-      return found->second;
+    if (found == datasets.end() || found->second.type != type) {
+      detail::throw_not_created(printable(dataset), type);
     }
-    throw UsageError(fmt::format("{} was not created as {}{}; call create() with that type first",
-                                 printable(dataset), type.is_complex ? "complex " : "",
-                                 name_of(type.part)));
+    return found->second;
   }
 
   void write(Index offset, const detail::Runs& runs, std::span<const std::byte> bytes) {

@@ -11,6 +11,7 @@
 #include <random>
 #include <utility>
 
+#include <polykos/comm/detail/collectives.hpp>
 #include <polykos/io/detail/agreement.hpp>
 #include <polykos/io/detail/text.hpp>
 #include <polykos/io/file/read_fully.hpp>
@@ -24,12 +25,6 @@ struct RelayedPart {
   Index offset = 0;
   std::size_t size = 0;
 };
-
-std::string text_of_first_rank(const Ranks& ranks, std::string text) {
-  text.resize(from_first_rank(ranks, text.size()));
-  ranks.broadcast(std::as_writable_bytes(std::span(text)));
-  return text;
-}
 
 }  // namespace
 
@@ -47,7 +42,7 @@ SharedFile::SharedFile(Ranks ranks, const std::function<OpenedFile()>& open)
     if (file_.number < 0) fail_to_write(path_, errno);
   });
   if (ranks_.size() == 1) return;
-  const std::string names = text_of_first_rank(
+  const std::string names = pk::detail::first_text(
       ranks_, pk::detail::host_name() + '\0' + name_.native() + '\0' + path_.native());
   const std::size_t name_start = names.find('\0') + 1;
   is_on_first_machine_ = names.substr(0, name_start - 1) == pk::detail::host_name();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <polykos/io/hdf5/output_calls.hpp>
@@ -22,5 +23,8 @@ struct WriterAccess {
   /// structure. That is so for one that began empty.
   static bool flush_for_others(Writer& writer);
 };
+
+/// For a write to a dataset that is missing, or has another type.
+[[noreturn]] void throw_not_created(const std::string& described, ValueType type);
 
 }  // namespace pk::io::detail

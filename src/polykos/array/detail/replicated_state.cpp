@@ -75,11 +75,11 @@ void ReplicatedState::prepare() const {
     }
   };
   CallKey key;
-  if (group.calls().takes(1)) {
+  if (group.calls().takes(1, Waits::few)) {
     key = {key_word(&type_tag<ReplicatedState>), key_word(address()),
            static_cast<std::uint64_t>(bytes())};
   }
-  group.calls().run(std::move(key), fetch);
+  group.calls().run(std::move(key), Waits::few, fetch);
 }
 
 Region ReplicatedState::region(DeviceId device) const {

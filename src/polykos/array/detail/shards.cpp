@@ -78,7 +78,7 @@ Index Shards::offset_of(DeviceId device, Index row) const {
 }
 
 Region Shards::region(DeviceId device, Interval rows) const {
-  if (shape_.is_boxes()) refuse_boxes();
+  require_slabs();
   if (rows.empty() || run_bytes_ == 0) return {buffer(device), {}};
   const Index first = offset_of(device, rows.begin);
   return {buffer(device),

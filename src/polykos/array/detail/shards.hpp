@@ -39,9 +39,12 @@ class Shards {
   const Decomposition& decomposition() const { return decomposition_; }
   const BufferPtr& buffer(DeviceId device) const;
 
-  // These three are for one split dimension, and throw UsageError for boxes.
-  const Partition& partition() const {
+  // These are for one split dimension, and throw UsageError for boxes.
+  void require_slabs() const {
     if (shape_.is_boxes()) refuse_boxes();
+  }
+  const Partition& partition() const {
+    require_slabs();
     return decomposition_.axis(0);
   }
   /// Rows that the device owns or has in its margins.

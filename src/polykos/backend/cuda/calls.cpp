@@ -20,6 +20,15 @@ bool is_open(int gpu) noexcept {
          cuDevicePrimaryCtxGetState(device, &flags, &is_active) == CUDA_SUCCESS && is_active != 0;
 }
 
+bool sees_one_gpu() noexcept {
+  static const int gpus = [] {
+    int count = 0;
+    cudaGetDeviceCount(&count);
+    return count;
+  }();
+  return gpus == 1;
+}
+
 void check(cudaError_t status, std::string_view action, int gpu) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Otherwise the next launch would be blamed.

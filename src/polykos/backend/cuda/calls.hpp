@@ -15,16 +15,20 @@ void check(CUresult status, std::string_view action, int gpu);
 
 /// Whether this process has a context on the GPU.
 bool is_open(int gpu) noexcept;
+bool sees_one_gpu() noexcept;
 
 /// Makes a GPU current, and restores the caller's: Kokkos leaves the current device changed. A GPU
 /// with no context is not restored, since that would open one, and every thread starts on GPU 0.
+/// With one GPU it does not ask, which would slow every launch.
 class GpuGuard {
  public:
   explicit GpuGuard(int gpu) noexcept {
+    if (sees_one_gpu()) return;
     cudaGetDevice(&previous_);
     if (gpu != previous_) cudaSetDevice(gpu);
   }
   ~GpuGuard() {
+    if (sees_one_gpu()) return;
     int current = previous_;
     cudaGetDevice(&current);
     if (current != previous_ && is_open(previous_)) cudaSetDevice(previous_);

@@ -8,13 +8,12 @@ namespace pk::detail {
 void launch_compiled_blocks(const Space& space, const std::string& label, const void* entry,
                             int threads, BlockRequest request, void* arguments) {
   const ExecutionSpace& instance = instance_of(space);
-  const OwnStream stream(instance);
   if (request.shared_bytes > 0) {
-    stream.allow_shared_memory(label, entry, most_shared_bytes(instance.cuda_device()));
+    allow_shared_memory(label, entry, most_shared_bytes(instance.cuda_device()));
   }
   void* all[] = {arguments, static_cast<void*>(&request.stop_flag)};
-  stream.launch(
-      label, entry,
+  launch_own_kernel(
+      instance, label, entry,
       {dim3(request.blocks), dim3(threads), static_cast<std::size_t>(request.shared_bytes)}, all);
 }
 

@@ -1,13 +1,10 @@
 #include <cstdint>
 
+#include <polykos/backend/detail/wide_word.hpp>
 #include <polykos/backend/execution_space.hpp>
 #include <polykos/backend/launch_teams.hpp>
 
 namespace pk::detail {
-
-struct alignas(16) WideWord {
-  std::uint64_t halves[2];
-};
 
 /// Copies words, or zeroes them if `from` is null.
 template <class Word>

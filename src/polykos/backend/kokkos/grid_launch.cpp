@@ -12,19 +12,20 @@ CompiledGrid::CompiledGrid(const void* function, GridKind kind) : entry(function
 }
 
 void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
-                     void* arguments, Grid& grid, const GridRequest& request) {
-  const OwnStream stream(instance_of(space));
+                     const GridRequest& request, const void* functor) {
+  const ExecutionSpace& instance = instance_of(space);
   const auto launcher = [&](const Block& block) {
-    grid = Grid(request.work, block);
+    GridArguments arguments{Grid(request.work, block), request.stop_flag, request.is_left};
+    void* both[] = {&arguments, const_cast<void*>(functor)};
     // An early start saves the host half a microsecond.
-    const LaunchShape shape{dim3(static_cast<unsigned>(grid.blocks()), 1, kernel.layers),
+    const LaunchShape shape{dim3(static_cast<unsigned>(arguments.grid.blocks()), 1, kernel.layers),
                             dim3(block.threads[0], block.threads[1], block.threads[2]), 0,
                             kernel.may_start_early && request.is_direct};
-    stream.launch(label, kernel.entry, shape, &arguments);
+    launch_own_kernel(instance, label, kernel.entry, shape, both);
   };
-  static_cast<const KokkosSpace&>(space).tuner().launch(stream.get(), kernel.entry, request.work,
-                                                        request.sms, request.stop_flag == nullptr,
-                                                        std::ref(launcher));
+  static_cast<const KokkosSpace&>(space).tuner().launch(
+      instance.cuda_stream(), kernel.entry, request.work, request.sms, request.stop_flag == nullptr,
+      std::ref(launcher));
 }
 
 }  // namespace pk::detail

@@ -20,30 +20,30 @@ int most_shared_bytes(int gpu) {
   return bytes;
 }
 
-void OwnStream::allow_shared_memory(const std::string& label, const void* kernel, int bytes) const {
+void allow_shared_memory(const std::string& label, const void* kernel, int bytes) {
   require_launch(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
                  label);
 }
 
-void OwnStream::launch(const std::string& label, const void* kernel, const LaunchShape& shape,
-                       void** arguments) const {
+void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
+                       const LaunchShape& shape, void** arguments) {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t launch{shape.blocks, shape.threads, shape.shared_bytes,
-                                  stream_,      &early,        shape.starts_early ? 1U : 0U};
+  const cudaLaunchConfig_t launch{
+      shape.blocks,           shape.threads, shape.shared_bytes,
+      instance.cuda_stream(), &early,        shape.starts_early ? 1U : 0U};
   if (!Kokkos::Tools::profileLibraryLoaded()) {
     return require_launch(cudaLaunchKernelExC(&launch, kernel, arguments), label);
   }
   const std::lock_guard turn(launch_turn);
   std::uint64_t number = 0;
-  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance_),
-                                  &number);
+  Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(instance), &number);
   // A tool may have Kokkos fence every GPU, which leaves the last one current.
-  cudaSetDevice(instance_.cuda_device());
+  cudaSetDevice(instance.cuda_device());
   const cudaError_t status = cudaLaunchKernelExC(&launch, kernel, arguments);
   Kokkos::Tools::endParallelFor(number);
-  cudaSetDevice(instance_.cuda_device());
+  cudaSetDevice(instance.cuda_device());
   require_launch(status, label);
 }
 

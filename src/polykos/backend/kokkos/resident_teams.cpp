@@ -12,11 +12,10 @@ int most_resident_bytes(const ExecutionSpace& space) {
 void detail::launch_resident_kernel(const ExecutionSpace& space, const std::string& label,
                                     Index teams, int bytes, const void* kernel, void* body) {
   if (teams == 0) return;
-  const OwnStream stream(space);
-  stream.allow_shared_memory(label, kernel, most_resident_bytes(space));
+  allow_shared_memory(label, kernel, most_resident_bytes(space));
   const LaunchShape shape{dim3(static_cast<unsigned>(teams)), dim3(FixedTeam::size),
                           static_cast<std::size_t>(bytes)};
-  stream.launch(label, kernel, shape, &body);
+  launch_own_kernel(space, label, kernel, shape, &body);
 }
 #else
 int most_resident_bytes(const ExecutionSpace& /*space*/) {

@@ -32,19 +32,16 @@ WideShape shape_for(const void* kernel, const WideRequest& request, const std::s
 
 }  // namespace
 
-std::size_t local_bytes_of(const Space& space, const void* kernel) {
-  // Asking for the stream makes its GPU the current one.
-  static_cast<void>(instance_of(space).cuda_stream());
+std::size_t local_bytes_of(const void* kernel) {
   cudaFuncAttributes attributes{};
   require_launch(cudaFuncGetAttributes(&attributes, kernel), "parallel_scan or scatter_add");
   return attributes.localSizeBytes;
 }
 
-const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded) {
+const void* better_wide_kernel(const void* light, const void* unbounded) {
   // Measured: somewhat above this, the spills cost what the threads gain.
   constexpr std::size_t harmless_bytes = 16;
-  const bool spills =
-      local_bytes_of(space, light) > local_bytes_of(space, unbounded) + harmless_bytes;
+  const bool spills = local_bytes_of(light) > local_bytes_of(unbounded) + harmless_bytes;
   return spills ? unbounded : light;
 }
 
@@ -52,15 +49,14 @@ void launch_wide_kernel(const Space& space, const std::string& label, const void
                         void* arguments, const WideRequest& request) {
   constexpr int usual_shared_bytes = 48 << 10;
   const ExecutionSpace& instance = instance_of(space);
-  const OwnStream stream(instance);
   if (request.shared_bytes > usual_shared_bytes) {
-    stream.allow_shared_memory(label, kernel, most_shared_bytes(instance.cuda_device()));
+    allow_shared_memory(label, kernel, most_shared_bytes(instance.cuda_device()));
   }
   const WideShape shape = shape_for(kernel, request, label);
-  stream.launch(label, kernel,
-                {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
-                 static_cast<std::size_t>(request.shared_bytes)},
-                &arguments);
+  launch_own_kernel(instance, label, kernel,
+                    {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
+                     static_cast<std::size_t>(request.shared_bytes)},
+                    &arguments);
 }
 
 }  // namespace pk::detail

@@ -13,10 +13,7 @@ namespace pk {
 namespace {
 
 std::string text_of_rank(const Ranks& ranks, int rank, std::string_view own) {
-  const auto said =
-      detail::first_said(ranks, std::as_bytes(std::span(ranks.rank() == rank ? own : "")));
-  if (!said) return {};
-  return {reinterpret_cast<const char*>(said->bytes.data()), said->bytes.size()};
+  return detail::first_text(ranks, ranks.rank() == rank ? own : "");
 }
 
 /// 0 unless the error is the news that another rank has failed.

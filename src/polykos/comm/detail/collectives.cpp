@@ -106,6 +106,12 @@ std::optional<Said> first_said(const Ranks& ranks, std::span<const std::byte> ow
   return said;
 }
 
+std::string first_text(const Ranks& ranks, std::string_view own) {
+  const std::optional<Said> first = first_said(ranks, std::as_bytes(std::span(own)));
+  if (!first) return {};
+  return {reinterpret_cast<const char*>(first->bytes.data()), first->bytes.size()};
+}
+
 // Bruck's routing: in each round, a notice covers one binary digit of the distance that is left.
 Amounts announce(const Ranks& ranks, const Amounts& outgoing) {
   const int own = ranks.rank();

@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <polykos/backend/detail/halving.hpp>
@@ -27,6 +29,7 @@ struct Said {
 };
 /// The bytes of the lowest rank that gives any.
 std::optional<Said> first_said(const Ranks& ranks, std::span<const std::byte> own);
+std::string first_text(const Ranks& ranks, std::string_view own);
 
 /// An amount for each of some ranks.
 using Amounts = std::map<int, Index>;

@@ -17,12 +17,6 @@ namespace {
 // Earlier than any event, even one of a tracer that was injected before the runtime started.
 const std::int64_t program_start = trace_clock();
 
-std::string first_text(const Ranks& ranks, std::string_view own) {
-  const std::optional<Said> first = first_said(ranks, std::as_bytes(std::span(own)));
-  if (!first) return {};
-  return {reinterpret_cast<const char*>(first->bytes.data()), first->bytes.size()};
-}
-
 /// The file is that of the lowest rank that names one, and a folder is wanted if any wants one: a
 /// launcher may pass the environment to some machines only.
 TraceRequest agree_on(const Ranks& ranks, const TraceRequest& own) {

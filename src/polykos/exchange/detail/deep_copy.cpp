@@ -66,7 +66,7 @@ void download_for(Audience audience, const ArrayState& from,
   std::vector<Outgoing> sends;
   std::vector<Incoming> receives;
   for (const auto& [host, region] : pieces) {
-    const int owner = group.info(region.buffer->place().device).rank;
+    const int owner = group.info(region.device()).rank;
     const std::span bytes(host, region.size());
     if (owner != own && own < listeners) receives.push_back({owner, bytes});
     for (int rank = 0; owner == own && rank < listeners; ++rank) {

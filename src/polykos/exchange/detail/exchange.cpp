@@ -116,9 +116,10 @@ void exchange_halo(ArrayState& array, const char* remark) {
   }
   array.group_state().note({"exchange_halo", {array.as_argument()}});
   CallCache& calls = array.group_state().calls();
-  calls.run(calls.takes(array.size())
+  calls.run(calls.takes(array.size(), Waits::few)
                 ? CallKey{key_word(&type_tag<Halo>), array.id(), key_word(remark)}
                 : CallKey{},
+            Waits::few,
             [&] { move_declared_halo(array, "exchange_halo " + array.name() + remark); });
   array.mark_halo_fresh();
 }

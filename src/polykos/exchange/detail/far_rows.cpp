@@ -133,14 +133,15 @@ void for_each_batch(const std::string& label, const LocalShards& indices, const 
   GroupState& group = *indices.group;
   const Index most = rows_at_once(group, owners.row_bytes);
   // Wide rows make small batches, for which one look at the indices is enough.
-  const Index stretch = rows_at_once(group, 0);
+  const Index rows_a_look = rows_at_once(group, 0);
   bool has_more = true;
-  for (Index done = 0; has_more; done += stretch) {
+  for (Index done = 0; has_more; done += rows_a_look) {
     RowRequests requests;
     has_more = false;
     for (const DeviceId device : group.local_ids()) {
       const Interval own = indices.partition.rows_of(device);
-      const Interval positions = own.intersection({own.begin + done, own.begin + done + stretch});
+      const Interval positions =
+          own.intersection({own.begin + done, own.begin + done + rows_a_look});
       if (!positions.empty())
         add_requests(label, indices, owners.partition, device, positions, requests);
       has_more |= positions.end < own.end;

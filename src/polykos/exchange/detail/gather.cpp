@@ -44,9 +44,8 @@ void require_indexed_copy(const std::string& call, const ArrayState& to, const A
     throw UsageError(
         fmt::format("{} cannot write '{}' while it reads it; use a second array", call, to.name()));
   }
-  // These refuse boxes.
-  to.partition();
-  from.partition();
+  to.shards().require_slabs();
+  from.shards().require_slabs();
   ArrayShape alike = from.shape();
   alike.extents[alike.split] = to.rows();
   if (to.shape() != alike) {

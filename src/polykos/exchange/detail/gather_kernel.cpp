@@ -96,7 +96,7 @@ void with_word_for(Index run_bytes, const Visit& visit) {
 template <class Word>
 void pack_words(const std::string& label, const Region& to, const ArrayState& from,
                 const Region& rows) {
-  const DeviceId device = to.buffer->place().device;
+  const DeviceId device = to.device();
   std::vector<Access> accesses;
   const PackKernel<Word> kernel{
       from.partition().rows_of(device).begin,

@@ -8,7 +8,6 @@
 namespace pk::detail {
 
 struct MergeKernel {
-  Index count;
   Index row_words;
   Index first_row;
   bool is_real;
@@ -17,9 +16,8 @@ struct MergeKernel {
   const AtomicWord* inbox;
   const Index* listed;
 
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index word = team.rank() * Team::size + team.lane();
-    if (word >= count || inbox[word] == 0) return;
+  POLYKOS_FUNCTION void operator()(Index word) const {
+    if (inbox[word] == 0) return;
     const Index k = word / row_words;
     const Index row = listed != nullptr ? listed[k] : rows.begin + k % rows.size();
     merge_word(sums, (row - first_row - k) * row_words + word, inbox[word], is_real);
@@ -28,14 +26,11 @@ struct MergeKernel {
 
 template <class T>
 struct TotalsKernel {
-  Index count;
   RowLayout layout;
   const AtomicWord* sums;
   T* values;
 
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index k = team.rank() * Team::size + team.lane();
-    if (k >= count) return;
+  POLYKOS_FUNCTION void operator()(Index k) const {
     const Index row = layout.run_size == layout.row_size ? 0 : k / layout.row_size;
     T& value = values[layout.offset(row, k - row * layout.row_size)];
     if constexpr (std::is_floating_point_v<T>) {
@@ -48,7 +43,6 @@ struct TotalsKernel {
 
 template <class T>
 struct TermsKernel {
-  Index count;
   RowLayout layout;
   Interval rows;
   Index first_position;
@@ -59,9 +53,7 @@ struct TermsKernel {
   const T* values;
   const Index* indices;
 
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index item = team.rank() * Team::size + team.lane();
-    if (item >= count) return;
+  POLYKOS_FUNCTION void operator()(Index item) const {
     const Index row_size = layout.row_size;
     const Index k = row_size == 1 ? item : item / row_size;
     const Index row = indices[k];
@@ -86,36 +78,31 @@ void with_element_type(const RowSums& sums, const Visit& visit) {
   return sums.is_real ? visit(float{}) : visit(std::uint32_t{});
 }
 
-template <class Kernel>
-void emit_items(GroupState& group, const RowSums& sums, const std::string& label,
-                std::vector<Access>& accesses, const Kernel& kernel) {
-  if (kernel.count == 0) return;
-  emit_teams(group, {sums.device()}, label, std::move(accesses),
-             divide_up(kernel.count, Team::size), kernel);
-}
-
 }  // namespace
 
 void emit_merge(GroupState& group, const std::string& label, const RowSums& sums,
                 const Region& inbox, Interval rows, const Region& listed) {
   std::vector<Access> accesses;
-  emit_items(
-      group, sums, label, accesses,
-      MergeKernel{inbox.size() / Index{sizeof(AtomicWord)}, sums.row_words(), sums.first_row,
-                  sums.is_real, rows, access<AtomicWord>(sums.words, Usage::write, accesses),
-                  access<const AtomicWord>(inbox, Usage::read, accesses),
-                  listed.buffer ? access<const Index>(listed, Usage::read, accesses) : nullptr});
+  const MergeKernel body{
+      sums.row_words(),
+      sums.first_row,
+      sums.is_real,
+      rows,
+      access<AtomicWord>(sums.words, Usage::write, accesses),
+      access<const AtomicWord>(inbox, Usage::read, accesses),
+      listed.buffer ? access<const Index>(listed, Usage::read, accesses) : nullptr};
+  emit_items(group, sums.device(), label, std::move(accesses),
+             inbox.size() / Index{sizeof(AtomicWord)}, body);
 }
 
 void emit_totals(GroupState& group, const std::string& label, const RowSums& sums, Interval rows,
                  const Region& values) {
   with_element_type(sums, [&]<class T>(T) {
     std::vector<Access> accesses;
-    emit_items(group, sums, label, accesses,
-               TotalsKernel<T>{rows.size() * sums.row_size,
-                               row_layout(values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
+    const TotalsKernel<T> body{row_layout(values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
                                access<const AtomicWord>(sums.rows(rows), Usage::read, accesses),
-                               access<T>(values, Usage::write, accesses)});
+                               access<T>(values, Usage::write, accesses)};
+    emit_items(group, sums.device(), label, std::move(accesses), rows.size() * sums.row_size, body);
   });
 }
 
@@ -123,14 +110,17 @@ void emit_terms(GroupState& group, const std::string& label, const RowSums& sums
                 const Terms& terms) {
   with_element_type(sums, [&]<class T>(T) {
     std::vector<Access> accesses;
-    emit_items(
-        group, sums, label, accesses,
-        TermsKernel<T>{terms.values.total_size() / Index{sizeof(T)},
-                       row_layout(terms.values, sums.row_size * Index{sizeof(T)}, sizeof(T)), rows,
-                       terms.first_position, terms.all_rows, group.checker().report(), terms.site,
-                       access<AtomicWord>(sums.rows(rows), Usage::write, accesses),
-                       access<const T>(terms.values.hull(), Usage::read, accesses),
-                       access<const Index>(terms.indices, Usage::read, accesses)});
+    const TermsKernel<T> body{row_layout(terms.values, sums.row_size * Index{sizeof(T)}, sizeof(T)),
+                              rows,
+                              terms.first_position,
+                              terms.all_rows,
+                              group.checker().report(),
+                              terms.site,
+                              access<AtomicWord>(sums.rows(rows), Usage::write, accesses),
+                              access<const T>(terms.values.hull(), Usage::read, accesses),
+                              access<const Index>(terms.indices, Usage::read, accesses)};
+    emit_items(group, sums.device(), label, std::move(accesses),
+               terms.values.total_size() / Index{sizeof(T)}, body);
   });
 }
 

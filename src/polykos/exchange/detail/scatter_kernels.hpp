@@ -16,7 +16,7 @@ struct RowSums {
   Index element_bytes = 0;
   bool is_real = false;
 
-  DeviceId device() const { return words.buffer->place().device; }
+  DeviceId device() const { return words.device(); }
   Index row_words() const { return row_size * (is_real ? UnorderedSum::words : 1); }
   Index row_bytes() const { return row_words() * Index{sizeof(AtomicWord)}; }
   Region rows(Interval some) const {

@@ -29,7 +29,7 @@ void FieldChecks::emit(const Region& region, std::function<void()> work,
   if (region.total_size() == 0) return;
   std::vector<Access> accesses{{region, Usage::write}};
   if (source.buffer) accesses.push_back({source, Usage::read});
-  field_.group_state().emit({{region.buffer->place().device},
+  field_.group_state().emit({{region.device()},
                              "polykos check " + field_.name(),
                              std::move(accesses),
                              Work([work = std::move(work)](const Space& /*space*/) { work(); }),

@@ -7,7 +7,6 @@
 namespace pk::detail {
 
 struct AcceptChanges {
-  Index count;
   Index width;
   /// In elements.
   RowLayout layout;
@@ -20,9 +19,7 @@ struct AcceptChanges {
   int site;
   int doubt;
 
-  POLYKOS_FUNCTION void operator()(const Team& team) const {
-    const Index item = team.rank() * Team::size + team.lane();
-    if (item >= count) return;
+  POLYKOS_FUNCTION void operator()(Index item) const {
     std::byte* element = own + layout.offset(0, item) * width;
     // Two devices may write different members of one struct.
     const Index part = width <= 8 ? width : width % 4 == 0 ? 4 : 1;
@@ -80,8 +77,7 @@ void Spill::deliver(const std::string& kernel) {
   for (std::size_t k = 0; k < all.size(); ++k) {
     const Region& own = all[k].own;
     std::vector<Access> accesses;
-    const AcceptChanges accept{own.total_size() / element_bytes_,
-                               element_bytes_,
+    const AcceptChanges accept{element_bytes_,
                                row_layout(own, own.total_size(), element_bytes_),
                                own.size() / element_bytes_ / all[k].rows.size(),
                                all[k].rows.begin,
@@ -91,8 +87,8 @@ void Spill::deliver(const std::string& kernel) {
                                group.checker().report(),
                                group.checker().site(kernel, field_.name(), Fault::wrote_twice),
                                group.checker().site(kernel, field_.name(), Fault::wrote_alike)};
-    emit_teams(group, {own.buffer->place().device}, label, std::move(accesses),
-               divide_up(accept.count, Team::size), accept);
+    emit_items(group, own.device(), label, std::move(accesses), own.total_size() / element_bytes_,
+               accept);
   }
 }
 

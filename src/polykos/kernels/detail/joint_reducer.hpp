@@ -35,6 +35,10 @@ struct Pack<std::index_sequence<Position...>, T...> : Slot<Position, T>... {};
 template <class Reducer>
 inline constexpr bool has_no_state = std::is_empty_v<Reducer>;
 
+/// Whether its type and the functor say all about it.
+template <class Reducer>
+inline constexpr bool is_known_by_type = has_no_state<Reducer> || HoldsFunctor<Reducer>;
+
 /// Several reducers as one.
 template <class Positions, class... Reducer>
 struct JointReducer;
@@ -47,8 +51,7 @@ struct JointReducer<std::index_sequence<Position...>, Reducer...> {
     Outlet each[sizeof...(Reducer)];
   };
   static constexpr bool holds_functor = (HoldsFunctor<Reducer> || ...);
-  /// Whether the type and the functor say all about it.
-  static constexpr bool is_stateless = ((has_no_state<Reducer> || HoldsFunctor<Reducer>)&&...);
+  static constexpr bool is_stateless = (is_known_by_type<Reducer> && ...);
 
   Pack<Positions, Reducer...> reducers;
 

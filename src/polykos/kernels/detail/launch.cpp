@@ -122,7 +122,7 @@ CapturedWords Launch::survey(const AnyFunctor& functor) {
   Index items = 1;
   for (const Interval along : box_.along) items *= along.size();
   const bool wants_key =
-      !functor.is_opaque && kind_ != Kind::per_device && group_.calls().takes(items);
+      !functor.is_opaque && kind_ != Kind::per_device && group_.calls().takes(items, waits());
   const bool wants_words = wants_key || group_.step() != nullptr || group_.checks_captures();
   const std::size_t count = wants_words ? (functor.size + 7) / 8 : 0;
   std::vector<std::uint64_t> first(count);
@@ -181,7 +181,7 @@ void Launch::run_keyed(CallKey key, const std::function<void()>& emit) const {
   key.push_back(2 * box_.split + (box_.is_left ? 1 : 0));
   key.push_back(only_on_ ? only_on_->index + 1 : 0);
   key.push_back(placement_.is_masked ? 1 : 0);
-  group_.calls().run(std::move(key), emit);
+  group_.calls().run(std::move(key), waits(), emit);
 }
 
 const Window& Launch::window(const Use& use, const Segment& segment) const {

@@ -47,6 +47,7 @@ class Launch {
   enum class Kind {
     split,       ///< Each row runs once, on its owner.
     scatter,     ///< The same, and its views may add.
+    scan,        ///< As split, and every device waits for all the others.
     replicated,  ///< Every device runs everything.
     per_device   ///< Host code that gets each device's whole shards.
   };
@@ -153,7 +154,8 @@ class Launch {
     const Use* last_use_ = nullptr;
   };
 
-  bool is_split() const { return kind_ == Kind::split || kind_ == Kind::scatter; }
+  bool is_split() const { return kind_ != Kind::replicated && kind_ != Kind::per_device; }
+  Waits waits() const { return kind_ == Kind::scan ? Waits::all_to_all : Waits::few; }
   CapturedWords survey(const AnyFunctor& functor);
   /// What a member's spec becomes under `with_only`. The resource is 0 if it is left unbound.
   ViewSpec granted(const ViewSpec& member) const;

@@ -70,6 +70,4 @@ class WorkspaceParts {
 /// The group's workspace on one device.
 Region workspace_on(GroupState& group, DeviceId device, Index bytes);
 
-inline DeviceId device_holding(const Region& region) { return region.buffer->place().device; }
-
 }  // namespace pk::detail

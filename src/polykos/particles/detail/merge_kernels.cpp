@@ -228,7 +228,7 @@ template <class Key>
 void merge_as(GroupState& group, const std::string& label, const Pairs& to, const Pairs& from,
               bool numbers_rows, std::span<const Index> bounds, const Region& room) {
   using Runs = SortedRuns<Key>;
-  const DeviceId device = device_holding(room);
+  const DeviceId device = room.device();
   const auto count = static_cast<int>(bounds.size()) - 1;
   std::vector<Access> accesses;
   Runs runs{access<const Key>(from.keys, Usage::read, accesses),

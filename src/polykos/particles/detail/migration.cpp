@@ -136,10 +136,7 @@ std::vector<Index> ask_devices(const Group& group, Index each,
 
 void secure(const Group& group, const std::function<void()>& allocate) {
   together(group.ranks(), [&] {
-    GroupState& state = *Internals::state(group);
-    for (const DeviceId one : state.local_ids()) {
-      for (const DeviceId other : state.near_ids(one)) state.router().route(one, other);
-    }
+    Internals::state(group)->router().prove_near_routes();
     allocate();
   });
 }

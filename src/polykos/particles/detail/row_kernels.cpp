@@ -1,14 +1,11 @@
 #include <mutex>
 
+#include <polykos/backend/detail/wide_word.hpp>
 #include <polykos/kernels/reducers.hpp>
 #include <polykos/particles/detail/items.hpp>
 #include <polykos/particles/detail/row_kernels.hpp>
 
 namespace pk::detail {
-
-struct alignas(16) RowWord {
-  std::uint64_t halves[2];
-};
 
 template <class Word>
 struct CopyRows {
@@ -126,7 +123,7 @@ bool copy_rows_if_aligned(const std::string& label, const ArrayState& array, con
       row_layout(from, array.row_bytes(), word),
       picks.buffer ? access<const LocalRow>(picks, Usage::read, accesses) : nullptr,
       to.total_size() / word};
-  emit_teams(array.group_state(), {device_holding(to)}, label, std::move(accesses),
+  emit_teams(array.group_state(), {to.device()}, label, std::move(accesses),
              divide_up(kernel.words, Index{Team::size} * kernel.per_lane), kernel);
   return true;
 }
@@ -136,7 +133,7 @@ bool copy_rows_if_aligned(const std::string& label, const ArrayState& array, con
 void emit_row_copy(const std::string& label, const ArrayState& array, const Region& to,
                    const Region& from, const Region& picks) {
   if (to.total_size() == 0) return;
-  if (copy_rows_if_aligned<RowWord>(label, array, to, from, picks)) return;
+  if (copy_rows_if_aligned<WideWord>(label, array, to, from, picks)) return;
   if (copy_rows_if_aligned<std::uint64_t>(label, array, to, from, picks)) return;
   if (copy_rows_if_aligned<std::uint32_t>(label, array, to, from, picks)) return;
   copy_rows_if_aligned<std::uint8_t>(label, array, to, from, picks);
@@ -145,8 +142,7 @@ void emit_row_copy(const std::string& label, const ArrayState& array, const Regi
 void emit_count_up(GroupState& group, const std::string& label, const Region& list) {
   std::vector<Access> accesses;
   const CountUp body{access<LocalRow>(list, Usage::write, accesses)};
-  emit_items(group, device_holding(list), label, std::move(accesses), count_of<LocalRow>(list),
-             body);
+  emit_items(group, list.device(), label, std::move(accesses), count_of<LocalRow>(list), body);
 }
 
 void emit_offsets(GroupState& group, const std::string& label, const Region& counts,
@@ -154,14 +150,12 @@ void emit_offsets(GroupState& group, const std::string& label, const Region& cou
   std::vector<Access> accesses;
   const SumCounts body{access<Index>(counts, Usage::write, accesses), count_of<Index>(counts) - 1,
                        access<Index>(total, Usage::write, accesses)};
-  group.emit({{device_holding(counts)},
-              label,
-              std::move(accesses),
-              Work([label, body](const Space& space) {
-                using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
-                const std::lock_guard turn(launch_turn);
-                Kokkos::parallel_scan(label, Policy(instance_of(space), 0, body.last + 1), body);
-              })});
+  group.emit(
+      {{counts.device()}, label, std::move(accesses), Work([label, body](const Space& space) {
+         using Policy = Kokkos::RangePolicy<ExecutionSpace, Kokkos::IndexType<Index>>;
+         const std::lock_guard turn(launch_turn);
+         Kokkos::parallel_scan(label, Policy(instance_of(space), 0, body.last + 1), body);
+       })});
 }
 
 void emit_picks(GroupState& group, const std::string& label, const Region& picks,
@@ -169,8 +163,7 @@ void emit_picks(GroupState& group, const std::string& label, const Region& picks
   std::vector<Access> accesses;
   const ListPicks body{access<LocalRow>(picks, Usage::write, accesses),
                        access<const Index>(offsets, Usage::read, accesses)};
-  emit_items(group, device_holding(picks), label, std::move(accesses), count_of<Index>(offsets) - 1,
-             body);
+  emit_items(group, picks.device(), label, std::move(accesses), count_of<Index>(offsets) - 1, body);
 }
 
 void emit_key_range(GroupState& group, const std::string& label, const Region& range,
@@ -179,7 +172,7 @@ void emit_key_range(GroupState& group, const std::string& label, const Region& r
   const FindKeyRange body{access<Index>(range, Usage::write, accesses),
                           access<const std::uint32_t>(keys, Usage::read, accesses),
                           count_of<std::uint32_t>(keys)};
-  emit_items(group, device_holding(keys), label, std::move(accesses), 1, body);
+  emit_items(group, keys.device(), label, std::move(accesses), 1, body);
 }
 
 void emit_cell_starts(GroupState& group, const std::string& label, const Region& starts,
@@ -188,8 +181,7 @@ void emit_cell_starts(GroupState& group, const std::string& label, const Region&
   const FindCellStarts body{access<Index>(starts, Usage::write, accesses), first_cell,
                             access<const std::uint32_t>(keys, Usage::read, accesses),
                             count_of<std::uint32_t>(keys), first_row};
-  emit_items(group, device_holding(starts), label, std::move(accesses), count_of<Index>(starts),
-             body);
+  emit_items(group, starts.device(), label, std::move(accesses), count_of<Index>(starts), body);
 }
 
 void emit_most_rows(GroupState& group, const std::string& label, const Region& most,
@@ -198,7 +190,7 @@ void emit_most_rows(GroupState& group, const std::string& label, const Region& m
   const FindMostRows kernel{access<Index>(most, Usage::write, accesses),
                             access<const Index>(starts, Usage::read, accesses),
                             (count_of<Index>(starts) - 1) / plane_cells, plane_cells, span};
-  emit_teams(group, {device_holding(starts)}, label, std::move(accesses), 1, kernel);
+  emit_teams(group, {starts.device()}, label, std::move(accesses), 1, kernel);
 }
 
 }  // namespace pk::detail

@@ -64,7 +64,7 @@ void recode_as(GroupState& group, const std::string& label, KeyType type, const 
   std::vector<Access> accesses;
   const Recode<Key> kernel{access<Key>(keys, Usage::write, accesses), count_of<Key>(keys),
                            type.kind == KeyType::Kind::real, is_back};
-  emit_teams(group, {device_holding(keys)}, label, std::move(accesses),
+  emit_teams(group, {keys.device()}, label, std::move(accesses),
              divide_up(kernel.count, Index{Team::size} * kernel.per_lane), kernel);
 }
 
@@ -79,7 +79,7 @@ void probe_as(GroupState& group, const std::string& label, const Region& keys,
                             static_cast<unsigned>(probes / count_of<std::uint64_t>(prefixes)),
                             shift,
                             access<LocalRow>(counts, Usage::write, accesses)};
-  emit_items(group, device_holding(keys), label, std::move(accesses), probes, body);
+  emit_items(group, keys.device(), label, std::move(accesses), probes, body);
 }
 
 }  // namespace
@@ -103,10 +103,9 @@ void emit_radix_sort(GroupState& group, const std::string& label, KeyType type, 
     sort.values = access<std::uint32_t>(pairs.values, Usage::write, accesses);
     sort.spare_values = access<std::uint32_t>(spare.values, Usage::write, accesses);
   }
-  group.emit(
-      {{device_holding(room)}, label, std::move(accesses), Work([label, sort](const Space& space) {
-         radix_sort(space, label, sort);
-       })});
+  group.emit({{room.device()}, label, std::move(accesses), Work([label, sort](const Space& space) {
+                radix_sort(space, label, sort);
+              })});
 }
 
 void emit_probes(GroupState& group, const std::string& label, KeyType type, const Region& keys,

@@ -80,7 +80,7 @@ class Loop {
     }
     if (next_ == pause) return;
 
-    // Each stretch between hooks runs the body again, to see that the recording still holds.
+    // After each hook the body runs again, to see that the recording still holds.
     Recording step = record_step();
     if (recording_) require_same_step(*recording_, step);
     if (pause - next_ > 1) require_same_step(step, record_step());

@@ -29,23 +29,22 @@ Replay::Replay(GroupState& group, std::vector<Operation> operations)
   const bool has_messages = std::ranges::any_of(operations_, is_on_host);
   for (auto first = operations_.begin(); first != operations_.end();) {
     const auto last = std::find_if(first, operations_.end(), is_on_host);
-    const std::span<const Operation> stretch(first, last);
+    const std::span<const Operation> part(first, last);
     // The host can only wait for a whole graph, and these are meant to go on during the messages.
     const bool overlaps =
-        has_messages && (std::ranges::any_of(stretch, is_side_kernel) ||
+        has_messages && (std::ranges::any_of(part, is_side_kernel) ||
                          (last != operations_.end() && std::get<HostWork>(last->action).has_more));
     // Measured: a graph of a few copies is slower than the copies.
-    const bool is_worthwhile = !has_messages || std::ranges::count_if(stretch, is_kernel) > 2;
-    stretches_.push_back(
-        {stretch, is_worthwhile && !overlaps ? group.try_capture(stretch) : nullptr});
+    const bool is_worthwhile = !has_messages || std::ranges::count_if(part, is_kernel) > 2;
+    parts_.push_back({part, is_worthwhile && !overlaps ? group.try_capture(part) : nullptr});
     if (last == operations_.end()) break;
     first = last + 1;
-    stretches_.push_back({{last, first}, nullptr});
+    parts_.push_back({{last, first}, nullptr});
   }
 }
 
 void Replay::run() const {
-  for (const auto& [operations, graph] : stretches_) {
+  for (const auto& [operations, graph] : parts_) {
     if (graph) {
       group_.executor().replay(*graph, operations);
     } else {

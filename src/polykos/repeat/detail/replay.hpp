@@ -9,7 +9,7 @@
 namespace pk::detail {
 
 /// Operations that run again and again: as one graph or, where the host passes messages among
-/// them, as a graph for each stretch in between.
+/// them, as a graph for each part in between.
 class Replay {
  public:
   Replay(GroupState& group, std::vector<Operation> operations);
@@ -19,7 +19,7 @@ class Replay {
   void run() const;
 
  private:
-  struct Stretch {
+  struct Part {
     std::span<const Operation> operations;
     /// Null where they are issued one by one.
     std::unique_ptr<Graph> graph;
@@ -27,7 +27,7 @@ class Replay {
 
   GroupState& group_;
   std::vector<Operation> operations_;
-  std::vector<Stretch> stretches_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace pk::detail

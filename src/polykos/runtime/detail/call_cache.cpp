@@ -6,10 +6,11 @@
 
 namespace pk::detail {
 
-bool CallCache::takes(Index items) const {
+bool CallCache::takes(Index items, Waits waits) const {
   constexpr Index most_items_a_device = Index{1} << 17;
-  return group_.size() > 1 && items <= most_items_a_device * group_.size() &&
-         group_.step() == nullptr && !group_.spans_ranks() && group_.may_use_graphs();
+  const bool pays = waits == Waits::all_to_all || items <= most_items_a_device * group_.size();
+  return group_.size() > 1 && pays && group_.step() == nullptr && !group_.spans_ranks() &&
+         group_.may_use_graphs();
 }
 
 bool CallCache::holds(Operation& operation) {
@@ -33,7 +34,7 @@ CallCache::Entry& CallCache::entry_for(CallKey key) {
   return entry;
 }
 
-void CallCache::run(CallKey key, const std::function<void()>& emit) {
+void CallCache::run(CallKey key, Waits waits, const std::function<void()>& emit) {
   constexpr int long_streak = 4;
   // A call within one that is becoming a graph joins that graph.
   if (key.empty() || held_ != nullptr) return emit();
@@ -42,7 +43,7 @@ void CallCache::run(CallKey key, const std::function<void()>& emit) {
   if (entry.calls < calls_before_graph) return emit();
   const int streak = std::min(streak_ + 1, long_streak);
   // A graph waits for every queue, and every queue for it. Between other work, that does not pay.
-  if (streak < long_streak && group_.executor().busy_queues() > 1) {
+  if (waits == Waits::few && streak < long_streak && group_.executor().busy_queues() > 1) {
     emit();
   } else {
     if (!entry.graph) build(entry, emit);

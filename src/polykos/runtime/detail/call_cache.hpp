@@ -28,6 +28,10 @@ CallKey key_of() {
   return {key_word(&type_tag<void(Type * ...)>)};
 }
 
+/// Whether each device waits for all the others within a call. Those waits take the host so long
+/// that a graph pays at any size, and between any other work.
+enum class Waits { few, all_to_all };
+
 /// Small calls that a program makes again and again outside `repeat`. Launching for each device in
 /// turn takes longer than their work, so each becomes one graph.
 class CallCache {
@@ -38,9 +42,9 @@ class CallCache {
   explicit CallCache(GroupState& group) : group_(group) {}
 
   /// Whether a call over so many items should have a key.
-  bool takes(Index items) const;
+  bool takes(Index items, Waits waits) const;
   /// Runs `emit`, or launches what it emitted before. It must change nothing else that lasts.
-  void run(CallKey key, const std::function<void()>& emit);
+  void run(CallKey key, Waits waits, const std::function<void()>& emit);
   /// For when a view may come to mean other memory.
   void forget() { entries_.clear(); }
   /// Sees every operation that is about to be issued. True if it keeps it for a graph instead.

@@ -118,8 +118,7 @@ class DirectProof {
 
   bool holds(const Region& there, const Words& words) const {
     const Region staged = pinned(there.size());
-    group_.emit(
-        copy_operation({there.buffer->place().device, Lane::download}, label, staged, there));
+    group_.emit(copy_operation({there.device(), Lane::download}, label, staged, there));
     group_.await(staged, Usage::read);
     return std::equal(words.begin(), words.end(), staged.buffer->data<std::uint64_t>());
   }

@@ -24,7 +24,7 @@ void for_each_chunk(const GroupState& group, std::span<const HostPiece<Byte>> pi
   for (Index offset = 0; offset < longest; offset += chunk) {
     for (const auto& piece : pieces) {
       const Index size = std::min(chunk, piece.device.size() - offset);
-      if (size > 0 && group.is_local(piece.device.buffer->place().device)) {
+      if (size > 0 && group.is_local(piece.device.device())) {
         visit(piece.host + offset, piece.device.part(offset, size));
       }
     }
@@ -76,7 +76,7 @@ void upload(GroupState& group, const std::string& name,
   const std::byte* staged_from = nullptr;
   Region staged;
   for_each_chunk(group, pieces, [&](const std::byte* host, const Region& to) {
-    const DeviceId device = to.buffer->place().device;
+    const DeviceId device = to.device();
     // The copies of a table all read one chunk.
     if (std::exchange(staged_from, host) != host || staged.size() != to.size()) {
       staged = group.router().staging().next(device, to.size());
@@ -100,7 +100,7 @@ void upload_in_place(GroupState& group, const std::string& name, std::span<const
   const auto send_oldest = [&] {
     auto& [to, staged, filled] = in_flight.front();
     filled.get();
-    const DeviceId device = to.buffer->place().device;
+    const DeviceId device = to.device();
     group.emit(copy_operation({device, Lane::upload}, "upload " + name, to, staged));
     in_flight.pop_front();
   };
@@ -110,11 +110,11 @@ void upload_in_place(GroupState& group, const std::string& name, std::span<const
   Index first = 0;
   for (const Region& region : regions) {
     const Index chunk = Staging::chunk_size(region.size());
-    const bool is_local = group.is_local(region.buffer->place().device);
+    const bool is_local = group.is_local(region.device());
     for (Index offset = 0; is_local && offset < region.size(); offset += chunk) {
       if (in_flight.size() == Staging::chunks_in_flight) send_oldest();
       const Region to = region.part(offset, std::min(chunk, region.size() - offset));
-      const Region staged = group.router().staging().next(to.buffer->place().device, to.size());
+      const Region staged = group.router().staging().next(to.device(), to.size());
       group.await(staged, Usage::write);
       const Interval bytes{first + offset, first + offset + to.size()};
       in_flight.push_back({to, staged, {}});
@@ -138,7 +138,7 @@ void download(GroupState& group, const std::string& name,
   };
   for_each_chunk(group, pieces, [&](std::byte* host, const Region& from) {
     if (in_flight.size() == Staging::chunks_in_flight) finish_oldest();
-    const DeviceId device = from.buffer->place().device;
+    const DeviceId device = from.device();
     const Region staged = group.router().staging().next(device, from.size());
     group.emit(copy_operation({device, Lane::download}, "download " + name, staged, from));
     in_flight.emplace_back(host, staged);

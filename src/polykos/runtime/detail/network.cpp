@@ -28,7 +28,7 @@ Network::Network(std::shared_ptr<Executor> executor, std::shared_ptr<const RankD
     : executor_(std::move(executor)), devices_(std::move(devices)) {}
 
 int Network::rank_of(const Region& region) const {
-  const DeviceId device = region.buffer->place().device;
+  const DeviceId device = region.device();
   return executor_->is_local(device) ? devices_->ranks().rank() : devices_->rank_of(device);
 }
 
@@ -66,8 +66,7 @@ void Network::plan_chunk(const std::string& label, const Transfer& transfer, Ind
     const Region from = transfer.from.part(offset, size);
     const Region sent = is_direct_ ? from : next(outgoing_, turn, size);
     if (!is_direct_) {
-      round.downloads.push_back(
-          staging_copy({from.buffer->place().device, Lane::download}, label, sent, from));
+      round.downloads.push_back(staging_copy({from.device(), Lane::download}, label, sent, from));
     }
     for (const int rank : receivers) round.sends.push_back({rank, sent});
   } else if (is_direct_ && here.size() == 1) {
@@ -76,8 +75,7 @@ void Network::plan_chunk(const std::string& label, const Transfer& transfer, Ind
     const Region received = next(incoming_, turn, size);
     round.receives.push_back({source, received});
     for (const Region& to : here) {
-      round.uploads.push_back(
-          staging_copy({to.buffer->place().device, Lane::upload}, label, to, received));
+      round.uploads.push_back(staging_copy({to.device(), Lane::upload}, label, to, received));
     }
   }
 }

@@ -58,6 +58,7 @@ struct Region {
   /// How far behind `bytes` it really starts.
   Index shift = 0;
 
+  DeviceId device() const { return buffer->place().device; }
   std::byte* data() const { return buffer->data() + bytes.begin + shift; }
   /// In one plane.
   Index size() const { return bytes.size(); }

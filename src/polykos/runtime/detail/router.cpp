@@ -8,11 +8,6 @@
 #include <polykos/runtime/detail/router.hpp>
 
 namespace pk::detail {
-namespace {
-
-DeviceId device_of(const Region& region) { return region.buffer->place().device; }
-
-}  // namespace
 
 Router::Router(std::shared_ptr<Executor> executor, Route requested, Warn warn,
                std::shared_ptr<const RankDevices> rank_devices)
@@ -35,6 +30,14 @@ Route Router::route(DeviceId first, DeviceId second) {
   Route& known = onwards[distance - 1];
   if (known == Route::automatic) known = choose(first, second);
   return known;
+}
+
+void Router::prove_near_routes() {
+  if (knows_near_routes_) return;
+  for (auto one = static_cast<int>(local_.begin); one < local_.end; ++one) {
+    for (int other = one + 1; other < near({one}).end; ++other) route({one}, {other});
+  }
+  knows_near_routes_ = true;
 }
 
 bool Router::is_reachable_from_near(DeviceId device) {
@@ -134,9 +137,9 @@ std::vector<Operation> Router::plan(const std::string& label, std::span<const Tr
   if (!executor_->backend().is_spread()) return plan(label, transfers, route_of);
   std::vector<Transfer> local;
   for (const Transfer& transfer : transfers) {
-    if (!executor_->is_local(device_of(transfer.from))) continue;
+    if (!executor_->is_local(transfer.from.device())) continue;
     std::erase_if(local.emplace_back(transfer).to,
-                  [&](const Region& to) { return !executor_->is_local(device_of(to)); });
+                  [&](const Region& to) { return !executor_->is_local(to.device()); });
   }
   std::vector<Operation> operations = plan(label, local, route_of);
   std::ranges::move(network_.plan(label, transfers), std::back_inserter(operations));
@@ -149,11 +152,11 @@ std::vector<Operation> Router::plan(const std::string& label, std::span<const Tr
   std::vector<Operation> copies;
   const auto plan_chunk = [&](const Transfer& transfer, Index offset, Index size) {
     const Region from = transfer.from.part(offset, size);
-    const DeviceId source = device_of(from);
+    const DeviceId source = from.device();
     std::optional<Region> staged;
     for (const Region& destination : transfer.to) {
       const Region to = destination.part(offset, size);
-      const QueueId upload{device_of(to), Lane::upload};
+      const QueueId upload{to.device(), Lane::upload};
       const Route route = route_of(source, upload.device);
       const bool by_kernel =
           route == Route::zero_copy || (route == Route::peer && transfer.prefers_kernel);
@@ -170,7 +173,7 @@ std::vector<Operation> Router::plan(const std::string& label, std::span<const Tr
   };
   const auto chunk_of = [&](const Transfer& transfer) {
     const bool is_direct = std::ranges::all_of(transfer.to, [&](const Region& to) {
-      return route_of(device_of(transfer.from), device_of(to)) == Route::peer;
+      return route_of(transfer.from.device(), to.device()) == Route::peer;
     });
     // A direct copy is cut only so that it can start while its source is still being written.
     constexpr Index smallest_direct_chunk = Index{8} << 20;

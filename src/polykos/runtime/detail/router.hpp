@@ -26,6 +26,8 @@ class Router {
 
   /// Never `automatic`, and the same in both directions.
   Route route(DeviceId first, DeviceId second);
+  /// Chooses the routes between near devices now, since that takes memory.
+  void prove_near_routes();
   /// See GroupState::near.
   Interval near(DeviceId device) const {
     return local_.size() <= max_near_devices ? local_ : Interval{device.index, device.index + 1};
@@ -54,6 +56,7 @@ class Router {
   Route requested_;
   Warn warn_;
   bool has_warned_ = false;
+  bool knows_near_routes_ = false;
   Interval local_;
   /// To the devices after each one, as far as they have been asked for.
   PerDevice<std::vector<Route>> routes_;

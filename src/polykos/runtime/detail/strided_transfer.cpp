@@ -8,15 +8,13 @@
 namespace pk::detail {
 namespace {
 
-DeviceId holder_of(const Region& region) { return region.buffer->place().device; }
-
 Index packed_room(const Region& region) { return divide_up(region.total_size(), 256) * 256; }
 
 Operation direct_copy(Lane lane, const std::string& label, const Region& to, const Region& from) {
-  Operation operation = planes_operation({holder_of(to), lane}, label, to, from);
+  Operation operation = planes_operation({to.device(), lane}, label, to, from);
   Copy& copy = std::get<Copy>(operation.action);
   copy.by_kernel = true;
-  if (holder_of(to) != holder_of(from)) copy.route = name_of(Route::peer);
+  if (to.device() != from.device()) copy.route = name_of(Route::peer);
   return operation;
 }
 
@@ -46,8 +44,7 @@ void transfer_between_kernels(GroupState& group, const std::string& label,
   for (Transfer& transfer : transfers) {
     if (transfer.from.total_size() == 0) continue;
     std::erase_if(transfer.to, [&](const Region& to) {
-      if (group.router().route(holder_of(transfer.from), holder_of(to)) != Route::peer)
-        return false;
+      if (group.router().route(transfer.from.device(), to.device()) != Route::peer) return false;
       kernels.add(direct_copy(Lane::compute, label, to, transfer.from));
       return true;
     });
@@ -74,19 +71,19 @@ void transfer_planes(GroupState& group, const std::string& label,
     }
     std::vector<Region>& far = indirect.emplace_back(Transfer{from, {}}).to;
     for (const Region& to : transfer.to) {
-      if (group.router().route(holder_of(from), holder_of(to)) != Route::peer) {
+      if (group.router().route(from.device(), to.device()) != Route::peer) {
         far.push_back(to);
-        room[holder_of(to).index] += packed_room(to);
+        room[to.device().index] += packed_room(to);
         continue;
       }
       group.emit(direct_copy(Lane::upload, label, to, from));
     }
-    if (!far.empty()) room[holder_of(from).index] += packed_room(from);
+    if (!far.empty()) room[from.device().index] += packed_room(from);
   }
 
   std::map<int, Index> used;
   const auto packed = [&](const Region& region) {
-    const DeviceId device = holder_of(region);
+    const DeviceId device = region.device();
     const Index offset =
         std::exchange(used[device.index], used[device.index] + packed_room(region));
     return group.scratch().packing(device, room[device.index]).part(offset, region.total_size());
@@ -95,11 +92,10 @@ void transfer_planes(GroupState& group, const std::string& label,
   for (const auto& [from, far, prefers_kernel] : indirect) {
     if (far.empty()) continue;
     Transfer& one = plain.emplace_back(Transfer{packed(from), {}});
-    group.emit(planes_operation({holder_of(from), Lane::download}, label, one.from, from));
+    group.emit(planes_operation({from.device(), Lane::download}, label, one.from, from));
     for (const Region& to : far) {
       one.to.push_back(packed(to));
-      unpacking.push_back(
-          planes_operation({holder_of(to), Lane::upload}, label, to, one.to.back()));
+      unpacking.push_back(planes_operation({to.device(), Lane::upload}, label, to, one.to.back()));
     }
   }
   group.transfer(label, plain);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -54,12 +55,11 @@ struct GridRequest {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-template <class Functor>
+/// The functor is an argument of its own, so that a launch need not copy it.
 struct GridArguments {
   Grid grid;
   const int* stop_flag;
   bool is_left;
-  Functor functor;
 };
 
 /// What a kernel knows at compile time. `any` serves every grid that is not anchored, and may start
@@ -70,7 +70,8 @@ enum class GridKind { any, right, left, anchored, masked };
 inline constexpr std::size_t most_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
 template <int Rank, GridKind Kind, class Functor>
-__device__ __forceinline__ void run_own_items(const GridArguments<Functor>& arguments) {
+__device__ __forceinline__ void run_own_items(const GridArguments& arguments,
+                                              const Functor& functor) {
 #if __CUDA_ARCH__ >= 900
   if constexpr (Kind == GridKind::any) cudaGridDependencySynchronize();
 #endif
@@ -80,20 +81,21 @@ __device__ __forceinline__ void run_own_items(const GridArguments<Functor>& argu
   constexpr bool is_narrow = !is_general && (Rank > 1 || Kind != GridKind::anchored);
   const bool is_left = is_general ? arguments.is_left : Kind == GridKind::left;
   arguments.grid.template run_thread<Rank, Kind == GridKind::anchored, is_narrow>(
-      blockIdx.x, threadIdx.x, threadIdx.y, threadIdx.z,
-      InDimensions<Functor>{arguments.functor, is_left});
+      blockIdx.x, threadIdx.x, threadIdx.y, threadIdx.z, InDimensions<Functor>{functor, is_left});
 }
 
 template <int Rank, GridKind Kind, class Functor>
-static __global__ void run_grid(const __grid_constant__ GridArguments<Functor> arguments) {
-  run_own_items<Rank, Kind>(arguments);
+static __global__ void run_grid(const __grid_constant__ GridArguments arguments,
+                                const __grid_constant__ Functor functor) {
+  run_own_items<Rank, Kind>(arguments, functor);
 }
 
 // The bounds leave a stencil 40 registers, enough to load all its rows at once.
 template <class Functor>
 static __global__ void __launch_bounds__(256, 6)
-    run_stencil(const __grid_constant__ GridArguments<Functor> arguments) {
-  run_own_items<2, GridKind::anchored>(arguments);
+    run_stencil(const __grid_constant__ GridArguments arguments,
+                const __grid_constant__ Functor functor) {
+  run_own_items<2, GridKind::anchored>(arguments, functor);
 }
 
 struct CompiledGrid {
@@ -134,17 +136,15 @@ const CompiledGrid& kernel_for(GridRequest& request) {
   return compiled_grid<Rank, GridKind::right, Functor>();
 }
 
-/// Sets `grid`, which lies within `arguments`, and launches.
 void launch_compiled(const Space& space, const std::string& label, const CompiledGrid& kernel,
-                     void* arguments, Grid& grid, const GridRequest& request);
+                     const GridRequest& request, const void* functor);
 
 template <class Functor>
 void launch_on_gpu(const Space& space, const std::string& label, const CompiledGrid& kernel,
                    const GridRequest& request, const Functor& functor) {
   // Kokkos's atomics on large types need it, once in each translation unit.
   desul::ensure_cuda_lock_arrays_on_device();
-  GridArguments<Functor> arguments{{}, request.stop_flag, request.is_left, functor};
-  launch_compiled(space, label, kernel, &arguments, arguments.grid, request);
+  launch_compiled(space, label, kernel, request, std::addressof(functor));
 }
 
 #endif
@@ -156,7 +156,7 @@ void launch_grid(const Space& space, const std::string& label, GridRequest reque
   if (request.work.items() == 0) return;
 #ifdef KOKKOS_ENABLE_CUDA
   // Kokkos has ways to pass a functor that is too large for a kernel's arguments.
-  constexpr bool fits = sizeof(GridArguments<Functor>) <= most_argument_bytes;
+  constexpr bool fits = sizeof(std::pair<GridArguments, Functor>) <= most_argument_bytes;
   static_assert(fits || !IsMasked, "this kernel captures too much for pk::everywhere");
   if constexpr (IsMasked) {
     request.work.is_anchored = false;

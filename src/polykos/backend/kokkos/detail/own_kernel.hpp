@@ -27,22 +27,11 @@ inline bool can_start_early(const cudaFuncAttributes& attributes) {
   return attributes.ptxVersion >= 90;
 }
 
-/// An instance's stream, whose GPU must be current.
-class OwnStream {
- public:
-  explicit OwnStream(const ExecutionSpace& instance)
-      : instance_(instance), stream_(instance.cuda_stream()) {}
-
-  cudaStream_t get() const { return stream_; }
-  /// Give a kernel the same limit every time, since graphs may hold launches of other sizes.
-  void allow_shared_memory(const std::string& label, const void* kernel, int bytes) const;
-  void launch(const std::string& label, const void* kernel, const LaunchShape& shape,
-              void** arguments) const;
-
- private:
-  const ExecutionSpace& instance_;
-  cudaStream_t stream_;
-};
+// The GPU must be current for these two.
+/// Give a kernel the same limit every time, since graphs may hold launches of other sizes.
+void allow_shared_memory(const std::string& label, const void* kernel, int bytes);
+void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
+                       const LaunchShape& shape, void** arguments);
 
 #endif
 

@@ -81,10 +81,10 @@ static __global__ void __launch_bounds__(Team::size,
   arguments.body(Team(blockIdx.x, static_cast<int>(threadIdx.x)));
 }
 
-/// What each lane keeps outside its registers.
-std::size_t local_bytes_of(const Space& space, const void* kernel);
+/// What each lane keeps outside its registers. It asks the current GPU.
+std::size_t local_bytes_of(const void* kernel);
 /// The light kernel, unless it spills much more. This depends on the compiled code alone.
-const void* better_wide_kernel(const Space& space, const void* light, const void* unbounded);
+const void* better_wide_kernel(const void* light, const void* unbounded);
 void launch_wide_kernel(const Space& space, const std::string& label, const void* kernel,
                         void* arguments, const WideRequest& request);
 
@@ -107,7 +107,7 @@ void launch_wide_teams(const Space& space, const std::string& label, const WideR
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (may_be_wide<Body>) {
     static const void* const kernel =
-        better_wide_kernel(space, reinterpret_cast<const void*>(&run_wide_lightly<Body>),
+        better_wide_kernel(reinterpret_cast<const void*>(&run_wide_lightly<Body>),
                            reinterpret_cast<const void*>(&run_wide<Body>));
     desul::ensure_cuda_lock_arrays_on_device();
     WideArguments<Body> arguments{request.stop_flag, body};
@@ -127,11 +127,11 @@ void launch_wide_teams(const Space& space, const std::string& label, const WideR
 
 /// Whether `launch_bounded_teams` runs this body with hardly any local memory.
 template <class Body>
-bool fits_its_registers([[maybe_unused]] const Space& space) {
+bool fits_its_registers() {
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (may_be_wide<Body>) {
     static const std::size_t bytes =
-        local_bytes_of(space, reinterpret_cast<const void*>(&run_bounded<Body>));
+        local_bytes_of(reinterpret_cast<const void*>(&run_bounded<Body>));
     return bytes <= 24;
   } else
 #endif
