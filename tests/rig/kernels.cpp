@@ -2,6 +2,7 @@
 // is not refused. It is replaced by one that faults, as the original would on a separate GPU.
 
 #include <cstring>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -15,11 +16,16 @@ extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 blocks, dim3
 namespace pk::rig {
 namespace {
 
+/// Its entry and its GPU.
+using LoadedKernel = std::pair<const void*, int>;
+
 struct Kernels {
   std::mutex mutex;
   /// By kernel and GPU: the most dynamic shared memory that it was allowed there.
   std::map<std::pair<cudaKernel_t, int>, std::size_t> shared_limits;
   std::string latest_foreign_address;
+  /// What the program takes for kernels that are loaded on one GPU.
+  std::set<LoadedKernel> loaded;
 };
 
 cudaKernel_t kernel_of(const void* function) {
@@ -130,6 +136,29 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* shape, const void* fun
                                 void** arguments) {
   Launch launch(kernel_of(function), arguments, shape->dynamicSmemBytes, shape->stream);
   return checked(POLYKOS_REAL(cudaLaunchKernelExC)(shape, function, launch.arguments()));
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* loaded, const void* function) {
+  const int gpu = open_current_gpu();
+  const std::lock_guard lock(the<Kernels>().mutex);
+  const LoadedKernel& known = *the<Kernels>().loaded.emplace(function, gpu).first;
+  *loaded = reinterpret_cast<cudaFunction_t>(const_cast<LoadedKernel*>(&known));
+  return cudaSuccess;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* shape, CUfunction loaded, void** arguments,
+                          void** extra) {
+  const auto [function, gpu] = *reinterpret_cast<const LoadedKernel*>(loaded);
+  Launch launch(kernel_of(function), arguments, shape->sharedMemBytes, shape->hStream);
+  if (gpu != current_gpu()) {
+    refuse(describe(kernel_of(function)) + " was loaded on " + name_of(gpu) +
+           ", and is launched on " + name_of(current_gpu()));
+  }
+  cudaFunction_t real = nullptr;
+  POLYKOS_REAL(cudaGetFuncBySymbol)(&real, function);
+  const CUresult status = POLYKOS_REAL(cuLaunchKernelEx)(shape, real, launch.arguments(), extra);
+  if (status == CUDA_ERROR_ILLEGAL_ADDRESS) checked(cudaErrorIllegalAddress);
+  return status;
 }
 
 cudaError_t cudaGetLastError() { return checked(POLYKOS_REAL(cudaGetLastError)()); }

@@ -1,6 +1,8 @@
 // Code that works on one GPU. `rig_mistakes NAME wrong` makes a mistake that fails on several, and
 // `rig_mistakes NAME right` does the same without it.
 
+#include <cuda.h>
+
 #include <Kokkos_Core.hpp>
 #include <functional>
 #include <map>
@@ -38,6 +40,17 @@ void launch_on_other_stream(bool is_wrong) {
   const cudaStream_t stream = stream_on(1);
   cudaSetDevice(is_wrong ? 0 : 1);
   store<<<1, 1, 0, stream>>>(nullptr, 0);
+}
+
+void launch_other_function(bool is_wrong) {
+  cudaSetDevice(is_wrong ? 0 : 1);
+  cudaFunction_t function{};
+  cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(&store));
+  int* to = nullptr;
+  int value = 0;
+  void* arguments[] = {static_cast<void*>(&to), &value};
+  const CUlaunchConfig shape{1, 1, 1, 1, 1, 1, 0, stream_on(1), nullptr, 0};
+  cuLaunchKernelEx(&shape, function, arguments, nullptr);
 }
 
 void record_other_event(bool is_wrong) {
@@ -112,15 +125,11 @@ void allocate_without_instance(bool is_wrong) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, std::function<void(bool)>> mistakes{
-      {"stream", launch_on_other_stream},
-      {"event", record_other_event},
-      {"time", time_across},
-      {"direction", enable_wrong_direction},
-      {"graph", use_address_in_graph},
-      {"fill", fill_other_memory},
-      {"shared", allow_shared_memory_once},
-      {"thread", forget_device_in_thread},
-      {"view", allocate_without_instance}};
+      {"stream", launch_on_other_stream},    {"function", launch_other_function},
+      {"event", record_other_event},         {"time", time_across},
+      {"direction", enable_wrong_direction}, {"graph", use_address_in_graph},
+      {"fill", fill_other_memory},           {"shared", allow_shared_memory_once},
+      {"thread", forget_device_in_thread},   {"view", allocate_without_instance}};
   if (argc != 3) return 2;
   mistakes.at(argv[1])(std::string(argv[2]) == "wrong");
   return cudaGetLastError() == cudaSuccess ? 0 : 1;

@@ -46,6 +46,7 @@ TEST_P(Seeded, IsCaughtAndItsCorrectionPasses) {
 INSTANTIATE_TEST_SUITE_P(
     Mistakes, Seeded,
     testing::Values(Mistake{"stream", "on a stream of GPU 1 while GPU 0 is current"},
+                    Mistake{"function", "was loaded on GPU 0, and is launched on GPU 1"},
                     Mistake{"event", "event of GPU 0 is recorded on a stream of GPU 1"},
                     Mistake{"time", "between events of GPU 0 and GPU 1"},
                     Mistake{"direction", "on GPU 1 uses memory of GPU 0"},

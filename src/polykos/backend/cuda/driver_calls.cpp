@@ -60,6 +60,11 @@ CUresult cuGreenCtxStreamCreate(CUstream* stream, CUgreenCtx slice, unsigned fla
   return call_driver<cuGreenCtxStreamCreate>(__func__, stream, slice, flags, priority);
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig* shape, CUfunction kernel, void** arguments,
+                          void** extra) {
+  return call_driver<cuLaunchKernelEx>(__func__, shape, kernel, arguments, extra);
+}
+
 // Kokkos calls these three to find the GPU of a stream.
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return call_driver<cuStreamGetCtx>(__func__, stream, context);

@@ -13,7 +13,7 @@ void launch_compiled_blocks(const Space& space, const std::string& label, const 
   }
   void* all[] = {arguments, static_cast<void*>(&request.stop_flag)};
   launch_own_kernel(
-      instance, label, entry,
+      instance, label, loaded_kernel(label, entry),
       {dim3(request.blocks), dim3(threads), static_cast<std::size_t>(request.shared_bytes)}, all);
 }
 

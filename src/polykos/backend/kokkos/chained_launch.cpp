@@ -14,7 +14,7 @@ void ChainedKernel::launch(const Space& space, const std::string& label, Index t
                            void* arguments, bool starts_early) const {
   const LaunchShape shape{dim3(static_cast<unsigned>(teams)), dim3(Team::size), 0,
                           may_start_early_ && starts_early};
-  launch_own_kernel(instance_of(space), label, entry_, shape, &arguments);
+  launch_own_kernel(instance_of(space), label, loaded_kernel(label, entry_), shape, &arguments);
 }
 
 }  // namespace pk::detail

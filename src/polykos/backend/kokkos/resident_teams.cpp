@@ -15,7 +15,7 @@ void detail::launch_resident_kernel(const ExecutionSpace& space, const std::stri
   allow_shared_memory(label, kernel, most_resident_bytes(space));
   const LaunchShape shape{dim3(static_cast<unsigned>(teams)), dim3(FixedTeam::size),
                           static_cast<std::size_t>(bytes)};
-  launch_own_kernel(space, label, kernel, shape, &body);
+  launch_own_kernel(space, label, loaded_kernel(label, kernel), shape, &body);
 }
 #else
 int most_resident_bytes(const ExecutionSpace& /*space*/) {

@@ -53,7 +53,7 @@ void launch_wide_kernel(const Space& space, const std::string& label, const void
     allow_shared_memory(label, kernel, most_shared_bytes(instance.cuda_device()));
   }
   const WideShape shape = shape_for(kernel, request, label);
-  launch_own_kernel(instance, label, kernel,
+  launch_own_kernel(instance, label, loaded_kernel(label, kernel),
                     {dim3(static_cast<unsigned>(shape.teams)), dim3(shape.parts * Team::size),
                      static_cast<std::size_t>(request.shared_bytes)},
                     &arguments);

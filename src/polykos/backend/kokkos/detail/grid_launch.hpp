@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <polykos/backend/detail/grid.hpp>
 #include <polykos/backend/launch_teams.hpp>
@@ -106,6 +108,8 @@ struct CompiledGrid {
   bool is_light = false;
   bool may_start_early = false;
   unsigned layers = 1;
+  /// On each GPU, from its first launch there.
+  mutable std::vector<std::atomic<cudaFunction_t>> loaded;
 };
 
 template <int Rank, GridKind Kind, class Functor>

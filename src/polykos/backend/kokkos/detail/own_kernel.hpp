@@ -27,11 +27,13 @@ inline bool can_start_early(const cudaFuncAttributes& attributes) {
   return attributes.ptxVersion >= 90;
 }
 
-// The GPU must be current for these two.
+// The GPU must be current for these three.
+/// The kernel as it is loaded on that GPU.
+cudaFunction_t loaded_kernel(const std::string& label, const void* kernel);
 /// Give a kernel the same limit every time, since graphs may hold launches of other sizes.
 void allow_shared_memory(const std::string& label, const void* kernel, int bytes);
-void launch_own_kernel(const ExecutionSpace& instance, const std::string& label, const void* kernel,
-                       const LaunchShape& shape, void** arguments);
+void launch_own_kernel(const ExecutionSpace& instance, const std::string& label,
+                       cudaFunction_t kernel, const LaunchShape& shape, void** arguments);
 
 #endif
 
