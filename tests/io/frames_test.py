@@ -42,10 +42,12 @@ class Frames(Files):
 
     def assert_frames(self, file):
         """Returns how many there are."""
-        count = len(file["frames/step"])
+        # Both are opened at once, since a running writer soon reuses the structure's place.
+        steps, frames = file["frames/step"], file["frames/u"]
+        count = len(steps)
         self.expected += itertools.islice(self.coming, max(count - len(self.expected), 0))
-        np.testing.assert_array_equal(file["frames/step"], self.every * np.arange(1, count + 1))
-        np.testing.assert_array_equal(file["frames/u"][:],
+        np.testing.assert_array_equal(steps, self.every * np.arange(1, count + 1))
+        np.testing.assert_array_equal(frames[:],
                                       np.reshape(self.expected[:count], (count, *self.first.shape)))
         return count
 

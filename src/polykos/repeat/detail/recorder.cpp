@@ -76,9 +76,11 @@ void require_same_step(const Recording& recorded, const Recording& later) {
 }
 
 std::vector<Operation> with_step_offset(std::vector<Operation> operations, Index offset) {
+  // A Step takes the offset when it is copied: here if the work holds it, or else when that runs.
+  const ScopedStepOffset copying(offset);
   for (Operation& operation : operations) {
     if (Work* work = std::get_if<Work>(&operation.action)) {
-      *work = [offset, inner = std::move(*work)](const Space& space) {
+      *work = [offset, inner = *work](const Space& space) {
         const ScopedStepOffset scope(offset);
         inner(space);
       };
