@@ -159,6 +159,7 @@ struct ReadAt {
 
 TEST(Boxes, AnExchangeMovesOnlyFacesAndAllocatesNothing) {
   for (const Route route : {Route::peer, Route::staged}) {
+    if (route == Route::peer && !has_peers()) continue;
     const Group group = devices({.devices = 9, .route = route});
     const Array<double, 2> u(group, "u", {48, 48}, Halo{1, Ends::periodic}, Along{0, 1});
     exchange_halo(u);

@@ -109,6 +109,7 @@ TEST(Sort, APermutationIsAppliedAgainAlsoInAReplayedStep) {
 }
 
 TEST(SortCosts, OnlyRowsThatChangeDeviceTravel) {
+  SKIP_UNLESS_PEERS("it counts the bytes between devices");
   const Group group = own_devices(4, Route::peer);
   std::vector<Index> before = counting(4096);
   std::swap(before[10], before[4000]);

@@ -113,6 +113,7 @@ TEST(Sparse, ASecondMatrixAndAReadVectorCanTakeTheFirstOnesSplit) {
 }
 
 TEST(Ghosts, MoveOnlyTheirElementsAndAreReplayedWithoutAllocating) {
+  SKIP_UNLESS_PEERS("it counts the bytes between devices");
   constexpr Index n = 40'000;
   const Group group = devices({.devices = 4, .route = Route::peer});
   Pattern band(0, 1);
@@ -135,6 +136,9 @@ TEST(Ghosts, MoveOnlyTheirElementsAndAreReplayedWithoutAllocating) {
     a.multiply(x, y, ghosts);
   };
   for (const int device : {0, 1, 2}) group.route({device}, {device + 1});
+  // The first graph over several GPUs is proven too.
+  const Array<double> other(group, "other", 8, Halo{1});
+  repeat(group, 8, [&] { exchange_halo(other); });
   const Index bytes_of_proof = group.counters().device_bytes;
   repeat(group, 2, step);
   const Counters warm = group.counters();

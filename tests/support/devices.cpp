@@ -51,6 +51,12 @@ bool has_several_shards(const Case& drawn) {
 
 Group devices(const GroupOptions& options) { return runtime->devices(options); }
 
+bool has_peers() {
+  GroupOptions options{.devices = 2, .route = Route::peer, .ranks = Ranks{}};
+  options.warn = [](const std::string& /*message*/) {};
+  return devices(options).route({0}, {1}) == Route::peer;
+}
+
 Index Case::pick(Index count, int salt) const {
   return static_cast<Index>(std::mt19937_64(seed * 100 + salt)() % count);
 }

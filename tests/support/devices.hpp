@@ -27,11 +27,15 @@
   if (pk::backend_name() != "host") GTEST_SKIP() << "needs simulated devices: " reason
 #define SKIP_UNLESS_GPU(reason) \
   if (pk::backend_name() != "cuda") GTEST_SKIP() << "needs a GPU: " reason
+#define SKIP_UNLESS_PEERS(reason) \
+  if (!pk::test::has_peers()) GTEST_SKIP() << "needs peer access: " reason
 
 namespace pk::test {
 
 Group devices(const GroupOptions& options);
 inline Group devices(int count) { return devices({.devices = count}); }
+/// Whether the first two devices can address each other's memory.
+bool has_peers();
 
 /// One drawn case of a property.
 struct Case {

@@ -30,6 +30,7 @@ TEST_F(Tracing, RecordsEveryStepOnEveryDeviceWithItsRoute) {
   constexpr int steps = 70;
   const double untraced = smooth(devices(1), steps);
   for (const Route route : {Route::peer, Route::staged, Route::zero_copy}) {
+    if (route == Route::peer && !has_peers()) continue;
     GroupOptions options{.devices = 3, .route = route, .overlap = false};
     if (on_gpu && route == Route::staged) options.slice_sms = {8};
     const Trace trace =
@@ -56,6 +57,7 @@ TEST_F(Tracing, RecordsEveryStepOnEveryDeviceWithItsRoute) {
 }
 
 TEST_F(Tracing, ShowsAHaloArrivingAfterItsSourceAndBeforeItsReader) {
+  SKIP_UNLESS_PEERS("a halo must be one copy");
   for (std::uint64_t seed = 0; seed < (on_gpu ? 1 : 10); ++seed) {
     const Trace trace =
         trace_of({.devices = 2, .route = Route::peer, .overlap = false, .schedule_seed = seed},

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include <polykos/trace/location.hpp>
 
 #include "support/devices.hpp"
@@ -90,6 +92,9 @@ TEST_F(TracedPrograms, TheCommandRecordsItsFilesAndKeepsItsDigest) {
 
 TEST_F(TracedPrograms, InjectionRecordsAProgramThatKnowsNothingOfPolykos) {
   SKIP_UNLESS_GPU("CUPTI traces CUDA");
+  if (std::getenv("POLYKOS_RIG_PEERS") != nullptr) {
+    GTEST_SKIP() << "the rig replaces cudaMalloc and cudaDeviceSynchronize";
+  }
   const Outcome outcome = run_program("plain_cuda_program", {}, injection());
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   ASSERT_EQ(traces().size(), 1);
