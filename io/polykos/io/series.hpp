@@ -23,8 +23,9 @@ struct SeriesOptions {
 
 /// An array's values at many steps, in an HDF5 file that grows: `/frames/NAME`, with one more
 /// dimension in front, and `/frames/step`. A frame costs the same however many came before it. Any
-/// HDF5 reader may open the file at any moment, also after a kill, and finds whole frames. An XDMF
-/// file beside it describes numbers of rank 1 to 3 to ParaView.
+/// HDF5 reader may open the file at any moment, also after a kill, and finds whole frames. During a
+/// run, it must open the datasets within 3 seconds of the file. An XDMF file beside it describes
+/// numbers of rank 1 to 3 to ParaView.
 ///
 /// Give it to `Checkpoint::add`, and a resumed run has the frames of an unbroken one. Use it on the
 /// group's thread. All the group's ranks make the same calls, and each writes its own part.

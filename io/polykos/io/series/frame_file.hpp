@@ -14,7 +14,8 @@ namespace pk::io::detail {
 
 /// The file of a series, as docs/formats.md lays it out. Frames are added at its end, and then
 /// a Revision shows them. So it is a whole HDF5 file at every moment, and a reader that has opened
-/// it keeps one view. One thread at a time may append, and any may publish meanwhile.
+/// it keeps one view until that revision's slot is used again. One thread at a time may append, and
+/// any may publish meanwhile.
 class FrameFile : public std::enable_shared_from_this<FrameFile> {
  public:
   FrameFile(const std::filesystem::path& path, CheckpointLayout frame, std::optional<Xdmf> xdmf);
