@@ -189,7 +189,7 @@ TEST(Cells, DepositAndInterpolateWithTheSameBitsOnAnySplit) {
 }
 
 TEST(Cells, AParticleOutsideTheGridIsNamedAndNothingMoves) {
-  const Group group = devices(3);
+  const Group group = warned_devices(3);
   const Cells<2> cells(group, "cells", {.upper = {4, 2}, .cells = {4, 2}});
   const Array<double, 2> x(group, "x", {5, 2});
   const auto ids = array_of(group, "ids", counting(5));

@@ -41,7 +41,7 @@ TEST(Resize, KeepsItsRowsAndAddsZeros) {
 }
 
 TEST(Resize, RefusesAndKeepsTheArray) {
-  const Group group = devices(2);
+  const Group group = warned_devices(2);
   const auto array = array_of(group, "array", counting(10));
   expect_error<UsageError>([&] { resize(array, -1); }, {"'array'", "-1"});
   expect_error<MemoryError>([&] { resize(array, Index{1} << 46); }, {"'array'"});

@@ -144,7 +144,7 @@ TEST(Scatter, ManyThreadsMeetOnOneElementOfALargeArray) {
 }
 
 TEST(Scatter, MistakesAreNamed) {
-  const Group group = devices(2);
+  const Group group = warned_devices(2);
   const Array<double> grid(group, "grid", 100, Halo{1});
   const Array<double> charges(group, "charges", 100);
   const Replicated<Index> counts(group, "counts", 3);

@@ -110,7 +110,7 @@ class Unfaithful : public testing::TestWithParam<int> {
     EXPECT_EQ(Scalar<int>(group, 7).value(), 7);
   }
 
-  Group group = devices(GetParam());
+  Group group = warned_devices(GetParam());
   Array<Index> u{group, "u", 10};
   Array<Index> v{group, "v", 10};
 };

@@ -57,6 +57,12 @@ bool has_peers() {
   return devices(options).route({0}, {1}) == Route::peer;
 }
 
+Group warned_devices(int count) {
+  Group group = devices(count);
+  group.route(group.local_devices().front(), group.local_devices().back());
+  return group;
+}
+
 Index Case::pick(Index count, int salt) const {
   return static_cast<Index>(std::mt19937_64(seed * 100 + salt)() % count);
 }

@@ -36,6 +36,8 @@ Group devices(const GroupOptions& options);
 inline Group devices(int count) { return devices({.devices = count}); }
 /// Whether the first two devices can address each other's memory.
 bool has_peers();
+/// Devices that have already given their one warning, if they have no peer access.
+Group warned_devices(int count);
 
 /// One drawn case of a property.
 struct Case {

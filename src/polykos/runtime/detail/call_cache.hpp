@@ -32,8 +32,8 @@ CallKey key_of() {
 /// that a graph pays at any size, and between any other work.
 enum class Waits { few, all_to_all };
 
-/// Small calls that a program makes again and again outside `repeat`. Launching for each device in
-/// turn takes longer than their work, so each becomes one graph.
+/// Scans and small calls that a program makes again and again outside `repeat`. Launching for each
+/// device in turn can take longer than their work, so each becomes one graph.
 class CallCache {
  public:
   /// Building a graph costs about as much as it saves in this many calls.
