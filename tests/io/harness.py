@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,8 +31,12 @@ ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "HDF5_USE_FILE_LOCKIN
 
 
 def run(*words, **variables):
-    return subprocess.run([POLYKOS, *words], capture_output=True, encoding="utf-8",
+    done = subprocess.run([POLYKOS, *words], capture_output=True, encoding="utf-8",
                           errors="replace", env=ENVIRONMENT | variables, timeout=120)
+    # That warning is about the machine, and only tests that name a route look for it.
+    if "--route" not in words:
+        done.stderr = re.sub(r".* have no peer access, so bytes go through .*\n", "", done.stderr)
+    return done
 
 
 class Files(unittest.TestCase):

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <string_view>
 
 namespace pk::test {
 namespace {
@@ -20,12 +21,14 @@ namespace fs = std::filesystem;
 // On a slow machine, any run may last long enough for a line of progress.
 [[maybe_unused]] const int quiet_progress = setenv("POLYKOS_PROGRESS_EVERY", "0", 1);
 
-// That warning is about the machine, and only tests that name a route look for it.
-void drop_missing_link(std::string& errors) {
-  const std::size_t phrase = errors.find(" have no peer access, so bytes go through");
-  if (phrase == std::string::npos) return;
-  const std::size_t line = errors.rfind('\n', phrase) + 1;
-  errors.erase(line, errors.find('\n', phrase) + 1 - line);
+// That warning is about the machine, and only tests that name a route look for it. Each group of a
+// program gives it once.
+void drop_missing_links(std::string& errors) {
+  constexpr std::string_view warning = " have no peer access, so bytes go through";
+  for (auto at = errors.find(warning); at != std::string::npos; at = errors.find(warning)) {
+    const std::size_t line = errors.rfind('\n', at) + 1;
+    errors.erase(line, errors.find('\n', at) + 1 - line);
+  }
 }
 
 }  // namespace
@@ -48,7 +51,7 @@ Outcome run_program(const std::string& name, const Words& arguments, const Words
   rusage usage{};
   wait4(child, &status, 0, &usage);
   std::string errors = contents(captured / "err");
-  if (std::ranges::find(arguments, "--route") == arguments.end()) drop_missing_link(errors);
+  if (std::ranges::find(arguments, "--route") == arguments.end()) drop_missing_links(errors);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           contents(captured / "out"), errors, usage.ru_maxrss};
 }
