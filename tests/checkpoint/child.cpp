@@ -91,7 +91,8 @@ void Child::send(int signal) const {
 
 Outcome Child::outcome() {
   reap(0);
-  return {status_.value_or(127), contents(captured_ / "out"), contents(captured_ / "err")};
+  return {status_.value_or(127), contents(captured_ / "out"),
+          without_missing_links(contents(captured_ / "err"))};
 }
 
 }  // namespace pk::test

@@ -59,7 +59,9 @@ bool has_peers() {
 
 Group warned_devices(int count) {
   Group group = devices(count);
-  group.route(group.local_devices().front(), group.local_devices().back());
+  // Devices share GPUs when there are more of them, and such a pair gives no warning.
+  for (const DeviceId other : group.local_devices())
+    group.route(group.local_devices().front(), other);
   return group;
 }
 

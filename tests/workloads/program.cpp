@@ -21,17 +21,16 @@ namespace fs = std::filesystem;
 // On a slow machine, any run may last long enough for a line of progress.
 [[maybe_unused]] const int quiet_progress = setenv("POLYKOS_PROGRESS_EVERY", "0", 1);
 
-// That warning is about the machine, and only tests that name a route look for it. Each group of a
-// program gives it once.
-void drop_missing_links(std::string& errors) {
+}  // namespace
+
+std::string without_missing_links(std::string errors) {
   constexpr std::string_view warning = " have no peer access, so bytes go through";
   for (auto at = errors.find(warning); at != std::string::npos; at = errors.find(warning)) {
     const std::size_t line = errors.rfind('\n', at) + 1;
     errors.erase(line, errors.find('\n', at) + 1 - line);
   }
+  return errors;
 }
-
-}  // namespace
 
 Outcome run_program(const std::string& name, const Words& arguments, const Words& environment) {
   const TemporaryFolder captured;
@@ -50,10 +49,11 @@ Outcome run_program(const std::string& name, const Words& arguments, const Words
   int status = 0;
   rusage usage{};
   wait4(child, &status, 0, &usage);
-  std::string errors = contents(captured / "err");
-  if (std::ranges::find(arguments, "--route") == arguments.end()) drop_missing_links(errors);
+  const std::string errors = contents(captured / "err");
+  const bool names_route = std::ranges::count(arguments, "--route") > 0;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          contents(captured / "out"), errors, usage.ru_maxrss};
+          contents(captured / "out"), names_route ? errors : without_missing_links(errors),
+          usage.ru_maxrss};
 }
 
 bool Command::has_gpu() { return run({"--version"}).out.find("no CUDA") == std::string::npos; }

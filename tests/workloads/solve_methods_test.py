@@ -13,8 +13,6 @@ from harness import POLYKOS, Files, h5py, needs, np, run
 sparse, linalg, market = needs("scipy.sparse", "scipy.sparse.linalg", "scipy.io")
 
 MATRICES = os.path.join(os.environ.get("POLYKOS_DATA") or sys.argv[1], "matrices")
-# By default, several GPUs would add notes to standard error.
-os.environ["POLYKOS_DEVICES"] = "1"
 METHODS = ("cg", "bicgstab", "gmres")
 PRECONDITIONERS = ("none", "jacobi", "block-jacobi", "ilu0", "lu")
 
