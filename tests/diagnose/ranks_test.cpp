@@ -114,7 +114,7 @@ TEST_F(RankTraces, ShareOneClockThoughAMachinesIsAnHourAhead) {
       if (place["rank"] == 1) expect_causality(trace, error / 1000 + 0.01);
     }
     const json saved = json_of({"explain", path(name)});
-    EXPECT_EQ(saved["devices"][1]["rank"], 1);
+    EXPECT_EQ(saved["devices"].back()["rank"], 1);
     EXPECT_NEAR(saved["seconds"], live["seconds"], 1e-6) << name;
   }
 }

@@ -23,7 +23,8 @@ class Example(unittest.TestCase):
         run = subprocess.run([PROGRAMS.resolve() / "polykos", *words, "--json"], cwd=self.folder,
                              capture_output=True, encoding="utf-8", timeout=300)
         self.assertEqual(run.returncode, status, run.stderr)
-        self.assertNotIn("warning", run.stderr)
+        # A lack of peer access is about the machine, not the example.
+        self.assertNotRegex(run.stderr, r"warning(?!: devices \d+ and \d+ have no peer access)")
         return json.loads(run.stdout)
 
     def result_of(self, name, *more):

@@ -55,7 +55,7 @@ class Batch(Files):
 
     def test_progress_is_logged_and_a_signal_that_kills_leaves_an_object(self):
         child = self.start("heat", self.file, "--steps", "1e10", "--json", "--progress-every",
-                           "50ms")
+                           "50ms", "--devices", "1")
         self.assertRegex(child.stderr.readline(),
                          r"^polykos: progress: 0\.\d% done after \w+s, about \w+ left$")
         child.terminate()
