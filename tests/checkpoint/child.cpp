@@ -46,7 +46,7 @@ void pretend(const Disk& disk) {
 }  // namespace
 
 Child::Child(const Words& arguments, const Disk& disk, const Words& launcher)
-    : last_signal_(launcher.empty() ? SIGKILL : SIGTERM) {
+    : arguments_(arguments), last_signal_(launcher.empty() ? SIGKILL : SIGTERM) {
   Words words = launcher + Words{built_program("polykos")} + arguments;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
@@ -92,7 +92,7 @@ void Child::send(int signal) const {
 Outcome Child::outcome() {
   reap(0);
   return {status_.value_or(127), contents(captured_ / "out"),
-          without_missing_links(contents(captured_ / "err"))};
+          without_missing_links(contents(captured_ / "err"), arguments_)};
 }
 
 }  // namespace pk::test

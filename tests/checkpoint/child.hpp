@@ -35,6 +35,7 @@ class Child {
  private:
   void reap(int options);
 
+  Words arguments_;
   TemporaryFolder captured_;
   /// A launcher must get the chance to end its ranks.
   int last_signal_;

@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-std::string without_missing_links(std::string errors) {
+std::string without_missing_links(std::string errors, const Words& arguments) {
+  if (std::ranges::count(arguments, "--route") > 0) return errors;
   constexpr std::string_view warning = " have no peer access, so bytes go through";
   for (auto at = errors.find(warning); at != std::string::npos; at = errors.find(warning)) {
     const std::size_t line = errors.rfind('\n', at) + 1;
@@ -49,10 +50,8 @@ Outcome run_program(const std::string& name, const Words& arguments, const Words
   int status = 0;
   rusage usage{};
   wait4(child, &status, 0, &usage);
-  const std::string errors = contents(captured / "err");
-  const bool names_route = std::ranges::count(arguments, "--route") > 0;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          contents(captured / "out"), names_route ? errors : without_missing_links(errors),
+          contents(captured / "out"), without_missing_links(contents(captured / "err"), arguments),
           usage.ru_maxrss};
 }
 

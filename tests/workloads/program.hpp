@@ -32,9 +32,9 @@ struct Outcome {
   long peak_kib = 0;
 };
 
-/// Drops the warnings that GPUs have no peer access. They are about the machine, and only tests
-/// that name a route look for them.
-std::string without_missing_links(std::string errors);
+/// Drops the warnings that GPUs have no peer access, which are about the machine, unless the
+/// arguments name a route.
+std::string without_missing_links(std::string errors, const Words& arguments);
 
 /// Runs a program that was built beside this one, with these NAME=VALUE added to the environment.
 Outcome run_program(const std::string& name, const Words& arguments, const Words& environment = {});
